@@ -1,0 +1,1 @@
+"""Find the few columns that explain a target."""

@@ -1,0 +1,12 @@
+"""Short names for the array types that the layers exchange."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Flags = NDArray[np.bool_]
+Codes = NDArray[np.unsignedinteger[Any]]
+Array = NDArray[Any]

@@ -1,0 +1,1 @@
+"""Cuts and level groups, from counts."""

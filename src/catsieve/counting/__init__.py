@@ -1,0 +1,1 @@
+"""The only code that counts rows. Every layer above it sees counts."""

@@ -1,0 +1,43 @@
+"""The errors that catsieve raises on purpose. Each names its cause and what to do."""
+
+from collections.abc import Hashable, Iterable
+from difflib import get_close_matches
+
+
+class CatsieveError(Exception):
+    """The base of every error below."""
+
+
+class DataError(CatsieveError, ValueError):
+    """The table cannot answer the question as it stands."""
+
+
+class ColumnError(DataError):
+    """A column is absent, or its name is ambiguous."""
+
+
+class FileError(DataError):
+    """A file cannot be read or written, or could be read in more than one way."""
+
+
+class LimitError(DataError):
+    """The input is past a documented limit."""
+
+
+class OptionError(CatsieveError, ValueError):
+    """An argument is out of range, or contradicts another."""
+
+
+class MissingExtraError(CatsieveError, ImportError):
+    """An optional dependency is not installed."""
+
+
+def no_such_column(name: Hashable, names: Iterable[Hashable]) -> ColumnError:
+    """The error for an absent column, with the nearest name if one is near."""
+    known = {str(other).casefold(): other for other in names}
+    if nearest := get_close_matches(str(name).casefold(), known, n=1):
+        advice = f"Did you mean {known[nearest[0]]!r}?"
+    else:
+        shown = ", ".join(repr(other) for other in list(known.values())[:12])
+        advice = f"The columns are {shown}{', ...' if len(known) > 12 else '.'}"
+    return ColumnError(f"There is no column {name!r}. {advice}")

@@ -1,0 +1,1 @@
+"""Counts to numbers: criteria, association, chance and intervals."""

@@ -1,0 +1,1 @@
+"""The fitted profile, its file and its SQL."""

@@ -1,0 +1,75 @@
+"""What a result has to say, apart from how it is drawn.
+
+Every string here is plain text, and much of it is users' text: renderers escape all of it.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from catsieve.arrays import Floats
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows of ready text. Columns whose positions are in `numbers` align right."""
+
+    headers: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    numbers: Sequence[int] = ()
+
+
+@dataclass(frozen=True)
+class Bars:
+    """One value for each label, with further columns of text from `details`."""
+
+    label_name: str
+    labels: Sequence[str]
+    value_name: str
+    values: Floats
+    details: Table | None = None
+
+
+@dataclass(frozen=True)
+class HeatMap:
+    """A matrix of values that mostly lie between 0 and 1. NaN is undefined."""
+
+    row_name: str
+    rows: Sequence[str]
+    column_name: str
+    columns: Sequence[str]
+    values: Floats
+
+
+@dataclass(frozen=True)
+class Mix:
+    """For each label, its share of all rows (`sizes`) and its mix of classes (`shares`)."""
+
+    label_name: str
+    labels: Sequence[str]
+    sizes: Floats
+    classes: Sequence[str]
+    shares: Floats
+    details: Table | None = None
+
+
+Figure = Table | Bars | HeatMap | Mix
+
+
+@dataclass(frozen=True)
+class Section:
+    """A figure, with a caption that says how to read it. The terminal skips `page_only` ones."""
+
+    title: str
+    caption: str
+    figure: Figure
+    page_only: bool = False
+
+
+@dataclass(frozen=True)
+class Document:
+    """The finding in plain sentences, the evidence, and then the small print."""
+
+    title: str
+    findings: Sequence[str]
+    sections: Sequence[Section] = ()
+    notes: Sequence[str] = ()

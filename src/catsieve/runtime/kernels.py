@@ -1,0 +1,49 @@
+"""Numba kernels: serial, free of the GIL, and cached on disk where a folder is writable.
+
+Numba's cache does not notice an edit to a callee in another file, so a kernel calls only
+kernels of its own file.
+"""
+
+import logging
+from collections.abc import Callable
+from functools import cache
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls."""
+    try:
+        return cast(Function, numba.njit(function, cache=True, **_OPTIONS))
+    except RuntimeError:  # no folder is writable
+        return cast(Function, numba.njit(function, **_OPTIONS))
+
+
+def helper(function: Function) -> Function:
+    """Compile a function that only kernels call, and that is cached as part of them."""
+    return cast(Function, numba.njit(function, no_cpython_wrapper=True, **_OPTIONS))
+
+
+@cache
+def _announce_compiling() -> None:
+    logging.getLogger("catsieve").warning(
+        "catsieve is compiling its kernels for this machine. Later runs reuse them."
+    )
+
+
+class _CompileListener(event.Listener):  # type: ignore[misc]
+    def on_start(self, started: Any) -> None:
+        if started.data["dispatcher"].py_func.__module__.startswith("catsieve."):
+            _announce_compiling()
+
+    def on_end(self, ended: Any) -> None:
+        """Numba requires both halves of a listener."""
+
+
+event.register("numba:compile", _CompileListener())

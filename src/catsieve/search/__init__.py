@@ -1,0 +1,1 @@
+"""The searches for columns: forward and backward selection, and reducts."""
