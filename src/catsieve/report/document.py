@@ -31,13 +31,17 @@ class Bars:
 
 @dataclass(frozen=True)
 class HeatMap:
-    """A matrix of values that mostly lie between 0 and 1. NaN is undefined."""
+    """A matrix of values that mostly lie between 0 and 1. NaN is undefined.
+
+    A `trivial_diagonal` compares each thing with itself, so it never counts among the largest.
+    """
 
     row_name: str
     rows: Sequence[str]
     column_name: str
     columns: Sequence[str]
     values: Floats
+    trivial_diagonal: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,128 @@
+"""Cut a figure that is too big to read down to its most telling part, and say what is left out."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+
+from catsieve.arrays import Floats
+from catsieve.report.document import Bars, HeatMap, Mix, Table
+from catsieve.report.formatting import UNDEFINED, matrix_entry, percent
+
+_Item = TypeVar("_Item")
+_Labelled = TypeVar("_Labelled", Bars, Mix)
+
+_LEADERS = 3
+
+
+def largest(values: Floats, limit: int) -> list[int]:
+    """The positions of the largest values, largest first. Ties go to the earlier; NaN is last."""
+    return [int(position) for position in np.argsort(-values, kind="stable")[:limit]]
+
+
+def limit_table(table: Table, limit: int) -> tuple[Table, list[str]]:
+    """The first `limit` rows, and a remark if there were more."""
+    return replace(table, rows=table.rows[:limit]), _showing("first {}", limit, len(table.rows))
+
+
+def limit_bars(bars: Bars, limit: int) -> tuple[Bars, list[str]]:
+    """The `limit` highest bars, in their own order, and a remark if there were more."""
+    kept = sorted(largest(bars.values, limit))
+    shorter = replace(_keep_labels(bars, kept), values=bars.values[kept])
+    return shorter, _showing("{} highest", limit, len(bars.labels))
+
+
+def limit_mix(mix: Mix, limit: int) -> tuple[Mix, list[str]]:
+    """The `limit` most common labels, in their own order, and a remark if there were more."""
+    kept = sorted(largest(mix.sizes, limit))
+    shorter = replace(_keep_labels(mix, kept), sizes=mix.sizes[kept], shares=mix.shares[kept])
+    return shorter, _showing("{} most common", limit, len(mix.labels))
+
+
+def crop(heat_map: HeatMap, limit: int) -> tuple[HeatMap, list[str]]:
+    """At most `limit` rows and columns: those that hold the largest values."""
+    height, width = heat_map.values.shape
+    if max(height, width) <= limit:
+        return heat_map, []
+    values = _telling_values(heat_map)
+    row_peaks, column_peaks = _peaks(values), _peaks(values.T)
+    if _same_axes(heat_map):
+        row_peaks = column_peaks = np.fmax(row_peaks, column_peaks)
+    rows, columns = sorted(largest(row_peaks, limit)), sorted(largest(column_peaks, limit))
+    cropped = replace(
+        heat_map,
+        rows=_pick(heat_map.rows, rows),
+        columns=_pick(heat_map.columns, columns),
+        values=heat_map.values[np.ix_(rows, columns)],
+    )
+    return cropped, [
+        f"Showing the {len(rows)} of {height:,} rows and {len(columns)} of {width:,} columns "
+        "that hold the largest values."
+    ]
+
+
+def largest_entries(heat_map: HeatMap, limit: int) -> tuple[Table, list[str]]:
+    """A matrix too wide to draw, as a list of the largest entries in at most `limit` rows."""
+    height, width = heat_map.values.shape
+    values = _telling_values(heat_map)
+    rows = [
+        (heat_map.rows[row], _leaders(heat_map.columns, values[row], matrix_entry))
+        for row in sorted(largest(_peaks(values), limit))
+    ]
+    remarks = [f"Each row lists up to {_LEADERS} of its {width:,} values, the largest first."]
+    if height > limit:
+        remarks.append(f"Showing the {limit} of {height:,} rows that hold the largest values.")
+    return Table((heat_map.row_name, heat_map.column_name), rows), remarks
+
+
+def commonest_classes(mix: Mix) -> tuple[Table, list[str]]:
+    """A mix of too many classes to tabulate, as a list of the most common ones in each row."""
+    rows = [(_leaders(mix.classes, shares, percent),) for shares in mix.shares]
+    remark = f"Each row lists up to {_LEADERS} of the {len(mix.classes):,} classes."
+    return Table(("Most common classes",), rows), [remark] if len(mix.classes) > _LEADERS else []
+
+
+def number_columns(heat_map: HeatMap) -> tuple[HeatMap, list[str]]:
+    """The matrix with numbers in place of column names that are too long, and the key to them."""
+    numbers = [f"({at + 1})" for at in range(len(heat_map.columns))]
+    key = [f"{number} {name}" for number, name in zip(numbers, heat_map.columns, strict=True)]
+    if _same_axes(heat_map):
+        return replace(heat_map, rows=key, columns=numbers), []
+    return replace(heat_map, columns=numbers), key
+
+
+def _same_axes(heat_map: HeatMap) -> bool:
+    return list(heat_map.rows) == list(heat_map.columns)
+
+
+def _showing(which: str, limit: int, total: int) -> list[str]:
+    return [f"Showing the {which.format(limit)} of {total:,}."] if total > limit else []
+
+
+def _leaders(names: Sequence[str], values: Floats, write: Callable[[float], str]) -> str:
+    if np.isnan(values).all():
+        return UNDEFINED
+    positions = [position for position in largest(values, _LEADERS) if values[position] > 0]
+    return ", ".join(f"{names[at]} ({write(values[at])})" for at in positions) or "none above 0"
+
+
+def _telling_values(heat_map: HeatMap) -> Floats:
+    if not heat_map.trivial_diagonal:
+        return heat_map.values
+    values = heat_map.values.astype(float)
+    np.fill_diagonal(values, np.nan)
+    return values
+
+
+def _peaks(values: Floats) -> Floats:
+    return np.asarray(np.fmax.reduce(values, axis=1, initial=-np.inf))
+
+
+def _keep_labels(figure: _Labelled, kept: Sequence[int]) -> _Labelled:
+    details = figure.details and replace(figure.details, rows=_pick(figure.details.rows, kept))
+    return replace(figure, labels=_pick(figure.labels, kept), details=details)
+
+
+def _pick(items: Sequence[_Item], positions: Sequence[int]) -> list[_Item]:
+    return [items[position] for position in positions]

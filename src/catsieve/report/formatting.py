@@ -1,0 +1,50 @@
+"""How text and numbers are written, and how values are scaled, in every renderer."""
+
+import math
+import re
+
+import numpy as np
+
+from catsieve.arrays import Floats
+
+UNDEFINED = "n/a"
+
+# Controls, line separators, lone surrogates, and the marks that reorder the text after them.
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def visible(text: str) -> str:
+    """The text, with characters that would act instead of show written as Python escapes."""
+    return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def number(value: float, decimals: int = 3) -> str:
+    return UNDEFINED if math.isnan(value) else f"{value:z,.{decimals}f}"
+
+
+def matrix_entry(value: float) -> str:
+    return number(value, decimals=2)
+
+
+def percent(share: float) -> str:
+    """A whole percentage that says 0% only of none and 100% only of all."""
+    if math.isnan(share):
+        return UNDEFINED
+    if 0 < share < 0.01:
+        return "<1%"
+    if share > 0.99 and not math.isclose(share, 1):
+        return ">99%"
+    return f"{share:.0%}"
+
+
+def drawable(values: Floats) -> Floats:
+    """The values, with zero for those that have no length or shade."""
+    return np.where(np.isfinite(values), values, 0.0)
+
+
+def bar_spans(values: Floats) -> list[tuple[float, float]]:
+    """Each bar's start and length, as shares of an axis that just holds zero and every value."""
+    values = drawable(values)
+    low, high = values.min(initial=0), values.max(initial=0)
+    extent = (high - low) or 1
+    return [((min(value, 0) - low) / extent, abs(value) / extent) for value in values]
