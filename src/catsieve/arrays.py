@@ -1,5 +1,6 @@
-"""Short names for the array types that the layers exchange."""
+"""The array types that the layers exchange."""
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -10,3 +11,20 @@ Ints = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 Codes = NDArray[np.unsignedinteger[Any]]
 Array = NDArray[Any]
+
+
+def frozen(array: Array) -> Array:
+    """A contiguous, read-only view. Numba compiles again for each layout and write flag."""
+    view = np.ascontiguousarray(array).view()
+    view.flags.writeable = False
+    return view
+
+
+def code_type(levels: int) -> np.dtype[Any]:
+    """The narrowest unsigned type that holds this many codes."""
+    return np.min_scalar_type(max(levels - 1, 0))
+
+
+def objects(values: Collection[Any]) -> Array:
+    """A flat array of Python objects. `np.array` would unpack tuples and unify types."""
+    return np.fromiter(values, dtype=object, count=len(values))

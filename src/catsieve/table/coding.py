@@ -1,0 +1,123 @@
+"""How a column's values become small integers. Missing, where it occurs, has the last code."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from catsieve.arrays import Array, Codes, Floats, Ints, code_type, frozen
+from catsieve.table import kernels
+from catsieve.table.census import Census, LabelCensus
+from catsieve.table.raw import Indexed, Raw, translate
+from catsieve.table.units import Unit, narrowest_unit
+
+# Whole numbers with no more values than this may be codes, whose order means nothing.
+MOST_INTEGER_CODES = 32
+
+
+@dataclass(frozen=True, eq=False)
+class Nominal:
+    """Code i is `levels[i]`. The order of the levels means nothing."""
+
+    levels: Array
+    has_missing: bool
+
+    @property
+    def size(self) -> int:
+        """The number of codes."""
+        return len(self.levels) + self.has_missing
+
+    def labels(self) -> list[Any]:
+        """The value of each code, with None for missing."""
+        return [*self.levels.tolist(), *[None] * self.has_missing]
+
+    def codes_of(self, values: Array) -> Codes:
+        """The code of each value. Any that is not a level gets the last code."""
+        positions = {level: code for code, level in enumerate(self.levels.tolist())}
+        last = max(self.size - 1, 0)
+        return np.array([positions.get(value, last) for value in values], code_type(self.size))
+
+
+@dataclass(frozen=True, eq=False)
+class Ordered:
+    """Code i covers the observed values from `low[i]` to `high[i]`."""
+
+    low: Floats
+    high: Floats
+    has_missing: bool
+    unit: Unit
+    may_be_codes: bool
+
+    @property
+    def size(self) -> int:
+        """The number of codes."""
+        return len(self.low) + self.has_missing
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether every distinct value has a code of its own."""
+        return bool((self.low == self.high).all())
+
+    def codes_of(self, values: Floats) -> Codes:
+        """The code of each value."""
+        return intervals_of(values, self.high[:-1], len(self.low), self.size)
+
+
+Coding = Nominal | Ordered
+
+
+def coding_from(census: Census, resolution: int) -> Coding:
+    """A code for each label, or for each of at most `resolution` runs of numbers."""
+    if isinstance(census, LabelCensus):
+        return Nominal(census.levels, census.missing > 0)
+    starts = np.flatnonzero(np.diff(even_bins(census.counts, resolution), prepend=-1))
+    ends = np.append(starts[1:], len(census.counts))[: len(starts)]
+    return Ordered(
+        low=census.low[starts],
+        high=census.high[ends - 1],
+        has_missing=census.missing > 0,
+        unit=narrowest_unit(census.unit, census.high),
+        may_be_codes=census.distinct <= min(MOST_INTEGER_CODES, resolution) and census.whole,
+    )
+
+
+def encode(column: Raw, coding: Coding) -> Codes:
+    """The code of each row. It may share memory with the column."""
+    if not isinstance(column, Indexed):
+        return coding.codes_of(column.values)
+    lookup = coding.codes_of(column.values)
+    if lookup.dtype == column.codes.dtype and (lookup == np.arange(len(lookup))).all():
+        return column.codes
+    return translate(column.codes, lookup)
+
+
+def intervals_of(values: Floats, edges: Floats, missing: int, size: int) -> Codes:
+    """The interval (a, b] that holds each value, or `missing` for NaN, as one of `size` codes."""
+    padded = np.full(1 << len(edges).bit_length(), np.inf)
+    padded[: len(edges)] = edges
+    codes = np.empty(len(values), code_type(size))
+    kernels.locate(frozen(values), padded, missing, codes)
+    return codes
+
+
+def even_bins(counts: Floats, most: int) -> Ints:
+    """Merge neighbouring values into at most `most` bins of about equal rows, numbered from 0.
+
+    A heavy value gets a bin to itself and the others share the rest, so that a column which is
+    nearly all zeros keeps its tail.
+    """
+    if len(counts) <= most:
+        return np.arange(len(counts))
+    heaviest = -np.sort(-counts)[: (most + 1) // 2]
+    # Row h: the rows in a bin if the h heaviest values take two places each, which isolates them.
+    rest = counts.sum() - heaviest.cumsum() + heaviest
+    bin_rows = rest / (most - 2 * np.arange(len(heaviest)))
+    rows = bin_rows[np.argmax(heaviest <= 2 * bin_rows)]
+    if rows == 0:
+        return np.cumsum(counts > 0).clip(1) - 1
+    places = np.minimum(counts / rows, 2)
+    # The nudge keeps a middle that falls on a border in one bin, however the sums were rounded.
+    bins = np.minimum(np.floor(places.cumsum() - places / 2 + 1e-9), most - 1)
+    return np.cumsum(np.diff(bins, prepend=bins[0]) > 0)

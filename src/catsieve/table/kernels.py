@@ -1,0 +1,97 @@
+"""Row loops for coding columns. Callers pass read-only inputs, so each compiles once a dtype."""
+
+import numpy as np
+from numba.cpython.unsafe.numbers import leading_zeros
+
+from catsieve.arrays import Array, Codes, Floats, Ints
+from catsieve.runtime.kernels import kernel
+
+_BLOCK = 8192
+_FEW_CODES = 24
+_TILE = 64
+
+
+@kernel
+def tally(codes: Codes, counts: Ints) -> None:
+    """Add the number of rows that hold each code to `counts`."""
+    if len(counts) > _FEW_CODES:
+        for code in codes:
+            counts[code] += 1
+        return
+    # One vector comparison per code beats scattered increments, which wait on each other.
+    for start in range(0, len(codes), _BLOCK):
+        block = codes[start : start + _BLOCK]
+        for code in range(len(counts)):
+            wanted = np.uint8(code)
+            matches = np.uint16(0)
+            for row in range(len(block)):
+                matches = np.uint16(matches + (block[row] == wanted))
+            counts[code] += matches
+
+
+@kernel
+def remap(codes: Codes, lookup: Codes, out: Codes) -> None:
+    """Replace each code by its entry in `lookup`."""
+    for row in range(len(codes)):
+        out[row] = lookup[codes[row]]
+
+
+@kernel
+def locate(values: Floats, edges: Floats, missing: int, out: Codes) -> None:
+    """Count the edges below each value. `edges` is padded with inf to a power of two."""
+    found = np.empty(_TILE, np.uint64)
+    for start in range(0, len(values), _TILE):
+        block = values[start : start + _TILE]
+        found[:] = 0
+        # A tile of branch-free searches advances together, so that their loads overlap.
+        step = np.uint64(len(edges) // 2)
+        while step:
+            last = step - np.uint64(1)
+            for row in range(len(block)):
+                found[row] += step * np.uint64(edges[found[row] + last] < block[row])
+            step >>= np.uint64(1)
+        codes = out[start : start + _TILE]
+        for row in range(len(block)):
+            codes[row] = np.uint64(missing) if np.isnan(block[row]) else found[row]
+
+
+@kernel
+def first_differing_bits(bits: Array, counts: Ints) -> None:
+    """Tally neighbours by the length of their XOR: 0 for equal ones, 64 for another sign."""
+    for row in range(1, len(bits)):
+        difference = bits[row] ^ bits[row - 1]
+        if difference:
+            counts[64 - np.int64(leading_zeros(difference))] += 1
+
+
+@kernel
+def prefix_changes(bits: Array, shift: int, starts: Ints) -> None:
+    """List the rows that differ from the one before in more than their last `shift` bits."""
+    found = 0
+    for row in range(1, len(bits)):
+        if (bits[row] ^ bits[row - 1]) >> np.uint64(shift):
+            starts[found] = row
+            found += 1
+
+
+@kernel
+def transpose(matrix: Codes, first: int, out: Codes) -> None:
+    """Copy columns of a row-major matrix, from `first` on, into the rows of `out`."""
+    for start in range(0, len(matrix), _TILE):
+        tile = matrix[start : start + _TILE]
+        for column in range(len(out)):
+            source = np.uint64(first + column)
+            target = out[column, start : start + _TILE]
+            for row in range(len(tile)):
+                target[row] = tile[row, source]
+
+
+@kernel
+def codes_present(columns: Codes, masks: Array) -> None:
+    """Set bit c of a column's mask if it holds code c. Every code is below 32."""
+    for column in range(len(columns)):
+        codes = columns[column]
+        mask = np.uint32(0)
+        for row in range(len(codes)):
+            mask = np.uint32(mask | np.uint32(1 << (codes[row] & 31)))
+        masks[column] = mask

@@ -1,0 +1,170 @@
+"""What the caller asked of a table, checked against its column names."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal, TypedDict
+
+import numpy as np
+
+from catsieve.errors import DataError, OptionError
+from catsieve.table.frames import Frame
+from catsieve.table.series import library_of
+
+Names = Hashable | Iterable[Hashable]
+
+# With missing, this many pre-bins fill one byte.
+DEFAULT_RESOLUTION = 255
+
+
+class TableKeywords(TypedDict, total=False):
+    """The keywords that mean the same in every function. `Request` describes them."""
+
+    columns: Names | None
+    exclude: Names | None
+    nominal: Names | None
+    numeric: Names | None
+    weights: Any
+    counts: Any
+    missing: Literal["level", "drop"]
+    threads: int | None
+
+
+@dataclass(frozen=True)
+class Source:
+    """Values that go with the rows, such as the target: a column, or a series beside the table."""
+
+    name: Hashable
+    series: Any
+    in_table: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """How to turn a table into coded columns.
+
+    Attributes:
+        target: A name, a list of names read jointly, values by position, or None.
+        columns: The columns to use; they are never set aside. By default, all others.
+        exclude: Columns to leave out.
+        nominal: Columns to take as labels, or "all".
+        numeric: Columns to take as numbers.
+        weights: Sampling weights, as a name or values. Their scale does not matter.
+        counts: How many times each row is repeated, as a name or values.
+        missing: "level" keeps missing as a level; "drop" drops rows with any missing value.
+        threads: The most threads to use. By default, all cores.
+        groups: Labels of rows that belong together, as a name or values.
+        required: Columns to code besides `columns`, and never to set aside.
+        keep_identifiers: Whether identifiers are of use, as in a search for keys.
+        resolution: The most codes for a numeric column's values.
+        borrow: Whether codes may share the caller's memory. Not if they outlive the call.
+    """
+
+    target: Any = None
+    columns: Names | None = None
+    exclude: Names | None = None
+    nominal: Names | None = None
+    numeric: Names | None = None
+    weights: Any = None
+    counts: Any = None
+    missing: Literal["level", "drop"] = "level"
+    threads: int | None = None
+    groups: Any = None
+    required: Names | None = None
+    keep_identifiers: bool = False
+    resolution: int = DEFAULT_RESOLUTION
+    borrow: bool = True
+
+    def __post_init__(self) -> None:
+        if self.missing not in ("level", "drop"):
+            raise OptionError(f"missing must be 'level' or 'drop', not {self.missing!r}.")
+        if self.nominal_names != "all" and (both := self.numeric_names & set(self.nominal_names)):
+            raise OptionError(f"Column {both.pop()!r} is both nominal and numeric. Choose one.")
+
+    @cached_property
+    def nominal_names(self) -> Collection[Hashable] | Literal["all"]:
+        """The columns declared nominal."""
+        if isinstance(self.nominal, str) and self.nominal == "all":
+            return "all"
+        return set(name_list(self.nominal))
+
+    @cached_property
+    def numeric_names(self) -> set[Hashable]:
+        """The columns declared numeric."""
+        return set(name_list(self.numeric))
+
+    @cached_property
+    def named(self) -> set[Hashable]:
+        """The columns that are never set aside."""
+        return {*name_list(self.columns), *name_list(self.required)}
+
+    def is_nominal(self, name: Hashable) -> bool:
+        """Whether a column was declared nominal. With "all", `numeric` names the exceptions."""
+        if self.nominal_names == "all":
+            return name not in self.numeric_names
+        return name in self.nominal_names
+
+    def target_sources(self, frame: Frame) -> list[Source]:
+        """The columns of the target."""
+        target = self.target
+        if target is None:
+            return []
+        is_list = isinstance(target, list | tuple)
+        if isinstance(target, tuple) and target in frame:
+            is_list = False
+        # A list is names unless it has a value for each row and some of them are not names.
+        if is_list and (len(target) != frame.rows or all(name in frame for name in target)):
+            if not target or (len(target) > len(frame.names)):
+                return [source_of(frame, list(target), "target")]
+            return [source_of(frame, name, "target") for name in dict.fromkeys(target)]
+        return [source_of(frame, list(target) if is_list else target, "target")]
+
+    def predictors(self, frame: Frame, sources: Iterable[Source]) -> Sequence[Hashable]:
+        """The columns to code, given those that serve as target, weights, counts or groups."""
+        required = name_list(self.required)
+        declared = () if self.nominal_names == "all" else self.nominal_names
+        for name in (*self.named, *name_list(self.exclude), *declared, *self.numeric_names):
+            frame.position(name)
+        left_out = {*name_list(self.exclude), *(one.name for one in sources if one.in_table)}
+        wanted = frame.names if self.columns is None else name_list(self.columns)
+        if self.columns is None and not left_out:
+            frame.position(wanted[0])  # refuses repeated names
+            return wanted
+        kept = [name for name in wanted if name not in left_out or name in required]
+        return list(dict.fromkeys([*kept, *required]))
+
+
+def name_list(names: Names | None) -> list[Hashable]:
+    """One name or several, as a list."""
+    if names is None:
+        return []
+    if isinstance(names, str) or not isinstance(names, Iterable):
+        return [names]
+    return names.tolist() if isinstance(names, np.ndarray) else list(names)
+
+
+def source_of(frame: Frame, value: Any, purpose: str) -> Source:
+    """The column that `value` names, or `value` itself if it has an entry for each row."""
+    if isinstance(value, str | tuple) or not hasattr(value, "__len__"):
+        return Source(value, frame.series(frame.position(value)), in_table=True)
+    if len(getattr(value, "shape", ())) > 1:
+        if value.shape[1:] != (1,):
+            raise DataError(f"The {purpose} must be one column of values, not {value.shape}.")
+        value = np.asarray(value)[:, 0]
+    if len(value) != frame.rows:
+        raise DataError(
+            f"The {purpose} has {len(value):,} values, but the table has {frame.rows:,} rows. "
+            "Pass one value for each row, or a column's name."
+        )
+    name = getattr(value, "name", None)
+    # `select(table, table["y"])` must not explain y by itself.
+    in_table = name in frame and _same_values(value, frame.series(frame.position(name)))
+    return Source(purpose if name in (None, "") else name, value, in_table)
+
+
+def _same_values(one: Any, other: Any) -> bool:
+    if library_of(one) != library_of(other):
+        return list(one) == list(other)
+    return bool(getattr(one, "array", one).equals(getattr(other, "array", other)))

@@ -1,0 +1,70 @@
+"""The target as classes: sorted, observed, and read jointly if it has several columns."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from catsieve.arrays import Codes, Floats, code_type, objects
+from catsieve.errors import DataError
+from catsieve.table.census import LabelCensus, take_census
+from catsieve.table.coding import Nominal, encode
+from catsieve.table.limits import MOST_CLASSES, check_limit
+from catsieve.table.raw import Indexed, Raw, as_labels
+from catsieve.table.roles import stands_alone
+
+_BIN_IT = "If it is a measurement, cut it into a few classes first."
+
+
+def sorted_labels(labels: Iterable[Any]) -> list[Any]:
+    """Numbers by value, then other labels by type and text, then missing."""
+    return sorted(labels, key=label_order)
+
+
+def label_order(label: Any) -> tuple[Any, ...]:
+    """A key under which labels of mixed types sort."""
+    if label is None:
+        return (3,)
+    if isinstance(label, tuple):
+        return (2, *map(label_order, label))
+    if isinstance(label, Real):
+        return (0, label)
+    return (1, type(label).__name__, str(label))
+
+
+def joint_labels(columns: Sequence[Raw]) -> Indexed:
+    """One column of labels; tuples of them, if there are several columns."""
+    first, *others = map(as_labels, columns)
+    if not others:
+        return first
+    codes, labels = first.codes.astype(np.int64), [(label,) for label in first.values]
+    for other in others:
+        width = len(other.values)
+        keys, codes = np.unique(codes * width + other.codes, return_inverse=True)
+        labels = [(*labels[key // width], other.values[key % width]) for key in keys.tolist()]
+    return Indexed(codes.astype(code_type(len(labels))), objects(labels))
+
+
+def code_target(name: Hashable, column: Indexed, counts: Floats | None) -> tuple[Nominal, Codes]:
+    """The classes and each row's class. No row may be missing."""
+    census = take_census(column, counts)
+    assert isinstance(census, LabelCensus)
+    classes = classes_from(name, census)
+    return classes, encode(column, classes)
+
+
+def classes_from(name: Hashable, census: LabelCensus) -> Nominal:
+    """The sorted classes of a target, or an error if it has too few or too many."""
+    if census.distinct == 1:
+        raise DataError(
+            f"The target {name!r} is constant: it has only one class, {census.levels[0]!r}, so "
+            "there is nothing to explain. Choose a target with two or more classes."
+        )
+    if stands_alone(census):
+        raise DataError(
+            f"The target {name!r} has a different value in nearly every row ({census.distinct:,} "
+            f"values in {census.counts.sum():,.0f} rows), so it has no classes. {_BIN_IT}"
+        )
+    check_limit(census.distinct, MOST_CLASSES, f"classes in the target {name!r}", _BIN_IT)
+    return Nominal(objects(sorted_labels(census.levels.tolist())), has_missing=False)
