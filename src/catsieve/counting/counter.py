@@ -1,0 +1,126 @@
+"""The seam between rows and counts: what a search may ask, wherever the rows are."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+
+from catsieve.arrays import Codes, Floats, Ints, code_type
+from catsieve.counting.counts import Cells, States, Tables, View, run_starts
+from catsieve.counting.folds import Fold
+from catsieve.table.coded import Schema
+
+Score = TypeVar("Score")
+
+
+class Counter(ABC):
+    """Answers requests for counts.
+
+    Sampling weights are scaled so that they sum to Kish's effective number of rows. Counts then
+    read as rows whatever scale the weights came in.
+    """
+
+    def __init__(self, schema: Schema, threads: int) -> None:
+        self.schema = schema
+        self.threads = threads
+
+    @abstractmethod
+    def scan(self, cells: Cells, columns: Ints, score: Callable[[Tables], Score]) -> list[Score]:
+        """Count columns against the cells' states, and score them in consecutive batches."""
+
+    @abstractmethod
+    def cross(self, views: Sequence[View]) -> Floats:
+        """The weight at [bin of one view, bin of another, class], all views' bins in a row."""
+
+    @abstractmethod
+    def split(self, fold: Fold) -> tuple[Counter, Counter]:
+        """Counters of the rows outside a fold and inside it."""
+
+    @abstractmethod
+    def _count_classes(self) -> tuple[Floats, Any]:
+        """The weight and the square of each class, as two rows; and each row's class."""
+
+    @abstractmethod
+    def _refine_rows(self, cells: Cells, view: View, table: Tables) -> Any:
+        """Each row's new state: the number of its entry in the view's table."""
+
+    @abstractmethod
+    def _merge_rows(self, cells: Cells, lookup: Codes) -> Any:
+        """Each row's new state: the entry of `lookup` for its present one."""
+
+    @cached_property
+    def root(self) -> Cells:
+        """All rows in one cell. It has a state for every class, even one that a fold lacks."""
+        (weight, square), rows = self._count_classes()
+        classes = len(weight)
+        states = States(np.zeros(classes, np.int64), np.arange(classes))
+        return Cells((), np.empty((1, 0), np.uint8), states, weight, square, classes, rows)
+
+    def view(self, column: int) -> View:
+        """A column with each code as its own bin."""
+        return View(column, self.schema.codings[column].size)
+
+    def count(self, cells: Cells, view: View) -> Tables:
+        """The table of one view against the cells' states."""
+        [table] = self.scan(cells, np.array([view.column]), _unscored)
+        return table.binned(cells.states, view)
+
+    def level_weights(self, column: int) -> Floats:
+        """The weight of each code of a column."""
+        view = self.view(column)
+        table = self.count(self.root, view)
+        return np.bincount(table.level, table.weight, view.size).astype(np.float64)
+
+    def cells(self, views: Iterable[View]) -> Cells:
+        """The cells that some views make."""
+        cells = self.root
+        for view in views:
+            cells = self.refine(cells, view)
+        return cells
+
+    def refine(self, cells: Cells, view: View) -> Cells:
+        """Split the cells by one more view."""
+        table = self.count(cells, view)
+        parent = cells.states.cell[table.state]
+        starts = run_starts(parent * view.size + table.level)
+        cell = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(parent)))
+        bins = table.level[starts].astype(code_type(view.size))
+        return Cells(
+            views=(*cells.views, view),
+            keys=np.column_stack([cells.keys[parent[starts]], bins]),
+            states=States(cell, cells.states.klass[table.state]),
+            weight=table.weight,
+            square=table.square,
+            classes=cells.classes,
+            rows=self._refine_rows(cells, view, table),
+        )
+
+    def without(self, cells: Cells, place: int) -> Cells:
+        """Merge the cells that differ only in the view at `place`."""
+        views = cells.views[:place] + cells.views[place + 1 :]
+        if not views:
+            return self.root
+        keys = np.delete(cells.keys, place, axis=1)
+        order = np.lexsort(keys.T[::-1])
+        is_new = np.append(True, (keys[order[1:]] != keys[order[:-1]]).any(axis=1))
+        merged = np.empty(len(keys), np.int64)
+        merged[order] = is_new.cumsum() - 1
+        slots = merged[cells.states.cell] * cells.classes + cells.states.klass
+        slots, lookup = np.unique(slots, return_inverse=True)
+        return Cells(
+            views=views,
+            keys=keys[order[is_new]],
+            states=States(*np.divmod(slots, cells.classes)),
+            weight=np.bincount(lookup, cells.weight).astype(np.float64),
+            square=np.bincount(lookup, cells.square).astype(np.float64),
+            classes=cells.classes,
+            rows=self._merge_rows(cells, np.append(lookup, len(slots)).astype(np.uint32)),
+        )
+
+
+def _unscored(tables: Tables) -> Tables:
+    return tables

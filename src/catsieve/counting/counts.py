@@ -1,0 +1,159 @@
+"""What the counter hands upward.
+
+A set of binned columns splits the rows into *cells*. A *state* is a cell together with a class,
+and only states that occur are kept. Each count comes as `weight`, the sum of the rows' weights,
+and `square`, the sum of their squares. Without sampling weights both are the number of rows.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from catsieve.arrays import Array, Codes, Floats, Ints
+from catsieve.table.limits import check_limit
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """A column seen through `lookup`, which gives each code one of `size` bins, or as it is."""
+
+    column: int
+    size: int
+    lookup: Codes | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class States:
+    """The cell and class of each state, sorted by cell and then by class."""
+
+    cell: Ints
+    klass: Ints
+
+    def __len__(self) -> int:
+        return len(self.cell)
+
+    @cached_property
+    def starts(self) -> Ints:
+        """Cell c has the states from `starts[c]` up to `starts[c + 1]`."""
+        return np.append(run_starts(self.cell), len(self.cell))
+
+    def sort_keys(self, state: Array, level: Array, levels: int) -> Ints:
+        """Integers that order by cell, level and class. State `len(self)` sorts last."""
+        cells = len(self.starts) - 1
+        check_limit((cells + 1) * levels * self._widest, 2**63 - 1, "combinations", "Bin first.")
+        rank = np.arange(len(self)) - self.starts[self.cell]
+        bases = np.append(self.cell * levels * self._widest + rank, cells * levels * self._widest)
+        keys: Ints = bases[state]
+        keys += np.multiply(level, self._widest, dtype=np.int64)
+        return keys
+
+    def from_sort_keys(self, keys: Ints, levels: int) -> tuple[Ints, Ints]:
+        """The state and level behind each key."""
+        part, rank = np.divmod(keys, self._widest)
+        cell, level = np.divmod(part, levels)
+        return self.starts[cell] + rank, level
+
+    @cached_property
+    def _widest(self) -> int:
+        return int(np.diff(self.starts).max(initial=1))
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """The cells that `views` make, with counts for each state.
+
+    Cell c has the bins `keys[c]`, and cells are sorted by them. `rows` is the counter's own
+    record of each row's state.
+    """
+
+    views: tuple[View, ...]
+    keys: Codes
+    states: States
+    weight: Floats
+    square: Floats
+    classes: int
+    rows: Any
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    def by_cell(self, values: Floats) -> Floats:
+        """Sum a value of each state over each cell."""
+        return np.bincount(self.states.cell, values, len(self)).astype(np.float64, copy=False)
+
+    def by_class(self, values: Floats) -> Floats:
+        """Sum a value of each state over each class."""
+        return np.bincount(self.states.klass, values, self.classes).astype(np.float64, copy=False)
+
+    def dense(self, values: Floats) -> Floats:
+        """A value of each state, as a matrix of cells by classes."""
+        matrix = np.zeros((len(self), self.classes))
+        matrix[self.states.cell, self.states.klass] = values
+        return matrix
+
+
+@dataclass(frozen=True, eq=False)
+class Tables:
+    """For some columns, the counts of each state and level that occur together.
+
+    Column `columns[j]` has the entries from `offsets[j]` up to `offsets[j + 1]`, sorted by cell,
+    level and class. The entries that share a cell and a level form a *part*.
+    """
+
+    columns: Ints
+    offsets: Ints
+    state: Codes
+    level: Codes
+    weight: Floats
+    square: Floats
+
+    def binned(self, states: States, view: View) -> Tables:
+        """The table of one column, with its levels merged into the view's bins."""
+        if view.lookup is None:
+            return self
+        bins = view.lookup[self.level]
+        return collect(view, states, self.state, bins, self.weight, self.square)
+
+
+def collect(
+    view: View,
+    states: States,
+    state: Array,
+    level: Array,
+    weight: Floats | None = None,
+    square: Floats | None = None,
+) -> Tables:
+    """Sum rows or entries into one column's table, by sorting. State `len(states)` is skipped."""
+    keys = states.sort_keys(state, level, view.size)
+    if weight is None:
+        keys.sort()
+        starts = run_starts(keys)
+        sums = squares = np.diff(starts, append=len(keys)).astype(np.float64)
+    else:
+        order = np.argsort(keys)
+        keys = keys[order]
+        starts = run_starts(keys)
+        sums = squares = np.add.reduceat(weight[order], starts)
+        if square is not None and square is not weight:
+            squares = np.add.reduceat(square[order], starts)
+    state, level = states.from_sort_keys(keys[starts], view.size)
+    kept = int(np.searchsorted(state >= len(states), True))
+    return Tables(
+        columns=np.array([view.column]),
+        offsets=np.array([0, kept]),
+        state=state[:kept].astype(np.uint32),
+        level=level[:kept].astype(np.uint32),
+        weight=sums[:kept],
+        square=squares[:kept],
+    )
+
+
+def run_starts(ordered: Array) -> Ints:
+    """Where each run of equal values begins."""
+    begins = np.ones(len(ordered), bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=begins[1:])
+    return np.flatnonzero(begins)

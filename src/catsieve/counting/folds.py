@@ -1,0 +1,58 @@
+"""Rows to fit on and rows to score on, as two pieces that share their columns."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from catsieve.arrays import Array, Flags, Floats
+from catsieve.counting.piece import Piece
+
+
+@dataclass(frozen=True)
+class Fold:
+    """One of `count` random parts of the rows."""
+
+    number: int
+    count: int
+    seed: int
+
+
+def split(piece: Piece, fold: Fold, classes: int, first_row: int = 0) -> tuple[Piece, Piece]:
+    """The rows outside a fold and inside it. `first_row` places the piece in its table."""
+    if piece.groups is None and piece.counts is not None:
+        held = _held_repeats(piece.counts, fold, first_row)
+        rest = piece.counts - held
+        return (
+            _only(replace(piece, counts=rest), rest > 0, classes),
+            _only(replace(piece, counts=held), held > 0, classes),
+        )
+    units = piece.groups
+    if units is None:
+        units = np.arange(first_row, first_row + len(piece), dtype=np.uint64)
+    inside = _fold_of(units, fold) == fold.number
+    return _only(piece, ~inside, classes), _only(piece, inside, classes)
+
+
+def _only(piece: Piece, rows: Flags, classes: int) -> Piece:
+    return replace(piece, classes=np.where(rows, piece.classes, np.uint32(classes)))
+
+
+def _held_repeats(counts: Floats, fold: Fold, first_row: int) -> Floats:
+    """Deal each row's repeats among the folds, one binomial draw a fold."""
+    generator = np.random.default_rng([fold.seed, first_row])
+    left = counts.astype(np.int64)
+    for number in range(fold.number + 1):
+        held = generator.binomial(left, 1 / (fold.count - number))
+        left -= held
+    return np.asarray(held, np.float64)
+
+
+def _fold_of(units: Array, fold: Fold) -> Array:
+    """A hash, not a random stream, so that a unit's fold is the same in any piece."""
+    salt, *multipliers = np.random.SeedSequence(fold.seed).generate_state(3, np.uint64) | 1
+    mixed = units.astype(np.uint64)
+    mixed += salt
+    for multiplier in multipliers:
+        mixed *= multiplier
+        mixed ^= mixed >> 32
+    return ((mixed & 0xFFFFFFFF) * fold.count) >> 32

@@ -1,0 +1,167 @@
+"""The counting loops.
+
+Columns arrive as addresses and item sizes, so that one compiled loop reads any number of columns
+of any width where they lie. `Piece` keeps the arrays behind those addresses alive.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba import carray, types
+from numba.extending import intrinsic
+
+from catsieve.arrays import Array, Codes, Floats, Ints
+from catsieve.runtime.kernels import helper, kernel
+
+_BLOCK = 1024
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _pointer(typing_context: Any, address: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.inttoptr(arguments[0], context.get_value_type(types.voidptr))
+
+    return types.voidptr(address), generate
+
+
+@helper
+def _add_codes(slots: Codes, base: Codes, address: int, width: int, stride: int) -> None:
+    """slots = base + stride * the codes at `address`, as vector operations."""
+    rows, step = len(slots), np.uint32(stride)
+    if width == 1:
+        narrow = carray(_pointer(address), rows, np.uint8)
+        for row in range(rows):
+            slots[row] = base[row] + step * narrow[row]
+    elif width == 2:
+        middle = carray(_pointer(address), rows, np.uint16)
+        for row in range(rows):
+            slots[row] = base[row] + step * middle[row]
+    else:
+        wide = carray(_pointer(address), rows, np.uint32)
+        for row in range(rows):
+            slots[row] = base[row] + step * wide[row]
+
+
+@helper
+def _peel(joint: Array, levels: int, rest: int, out: Floats) -> None:
+    """Sum joint[level, rest, state] into out[level, state], and fold the levels into the first."""
+    states = len(out) // levels
+    for level in range(levels):
+        totals = out[level * states : (level + 1) * states]
+        block = joint[level * rest : (level + 1) * rest]
+        for start in range(0, rest, states):
+            counts = block[start : start + states]
+            for state in range(states):
+                totals[state] += counts[state]
+        if level:
+            for slot in range(rest):
+                joint[slot] += block[slot]
+
+
+@kernel
+def count_dense(
+    addresses: Ints,
+    widths: Ints,
+    sizes: Ints,
+    row_states: Codes,
+    states: int,
+    weights: Floats | None,
+    joint: Array,
+    pack_slots: int,
+    out: Floats,
+) -> None:
+    """Fill `out` with one levels-by-states table after another.
+
+    The scattered increment is what costs, so neighbouring columns share one: they are counted
+    jointly while their joint table has at most `pack_slots` slots, and summed apart afterwards.
+    """
+    # Two buffers in turn: with one, the compiler must allow for overlap and will not vectorise.
+    slots, spare = np.empty(_BLOCK, np.uint32), np.empty(_BLOCK, np.uint32)
+    first = done = 0
+    while first < len(sizes):
+        last, size = first + 1, states * sizes[first]
+        while last < len(sizes) and size * sizes[last] <= pack_slots:
+            size *= sizes[last]
+            last += 1
+        joint[:size] = 0
+        for start in range(0, len(row_states), _BLOCK):
+            base = row_states[start : start + _BLOCK]
+            rows, stride = len(base), size
+            for column in range(first, last):
+                stride //= sizes[column]
+                address = addresses[column] + start * widths[column]
+                _add_codes(slots[:rows], base, address, widths[column], stride)
+                base, slots, spare = slots[:rows], spare, slots
+            if weights is None:
+                for row in range(rows):
+                    joint[base[row]] += 1
+            else:
+                block = weights[start : start + _BLOCK]
+                for row in range(rows):
+                    joint[base[row]] += block[row]
+        for column in range(first, last):
+            size //= sizes[column]
+            table = out[done : done + sizes[column] * states]
+            _peel(joint, sizes[column], size, table)
+            done += len(table)
+        first = last
+
+
+@kernel
+def list_entries(
+    dense: Floats,
+    dense_squares: Floats,
+    sizes: Ints,
+    cell_starts: Ints,
+    offsets: Ints,
+    state: Codes,
+    level: Codes,
+    weight: Floats,
+    square: Floats,
+) -> None:
+    """List the occupied slots of dense tables by cell, level and class, less the absent state."""
+    states = cell_starts[-1] + 1
+    table, found = 0, np.uint64(0)
+    for column in range(len(sizes)):
+        for cell in range(len(cell_starts) - 1):
+            for code in range(sizes[column]):
+                for one in range(cell_starts[cell], cell_starts[cell + 1]):
+                    slot = np.uint64(table + code * states + one)
+                    state[found], level[found] = one, code
+                    weight[found], square[found] = dense[slot], dense_squares[slot]
+                    found += np.uint64(dense[slot] > 0)
+        table += sizes[column] * states
+        offsets[column + 1] = found
+
+
+@kernel
+def relabel(row_states: Codes, address: int, width: int, lookup: Codes, out: Codes) -> None:
+    """Give each row the state `lookup[its code, its state]`."""
+    slots = np.empty(_BLOCK, np.uint32)
+    flat = lookup.reshape(-1)
+    for start in range(0, len(row_states), _BLOCK):
+        block = out[start : start + _BLOCK]
+        base = row_states[start : start + _BLOCK]
+        _add_codes(slots[: len(block)], base, address + start * width, width, lookup.shape[1])
+        for row in range(len(block)):
+            block[row] = flat[slots[row]]
+
+
+@kernel
+def spread_pairs(dense: Floats, first: Ints, others: Ints, out: Floats) -> None:
+    """Add counts of two packed codes to each pair of the levels that they pack.
+
+    `dense[b, a * classes + s]` counts class s at codes a and b, which stand for the levels
+    `first[a]` and `others[b]`; -1 pads those lists.
+    """
+    classes = out.shape[2]
+    for other in range(len(others)):
+        for column in others[other]:
+            if column < 0:
+                break
+            for code in range(len(first)):
+                counts = dense[other, code * classes : (code + 1) * classes]
+                for row in first[code]:
+                    if row >= 0:
+                        for klass in range(classes):
+                            out[row, column, klass] += counts[klass]

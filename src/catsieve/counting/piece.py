@@ -1,0 +1,162 @@
+"""Coded rows in one process, and the few things that a counter does to them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from catsieve.arrays import Codes, Floats, Ints
+from catsieve.counting import kernels
+from catsieve.counting.counts import States, Tables, View, collect
+from catsieve.table.coded import CodedRows
+from catsieve.table.raw import translate
+
+# A joint table of several columns stays within the second-level cache.
+_PACK_SLOTS = 2**16
+_FEWEST_DENSE_SLOTS = 2**14
+_MOST_DENSE_SLOTS = 2**22
+
+
+class Columns:
+    """Code arrays, with the addresses by which kernels read them."""
+
+    def __init__(self, arrays: Sequence[Codes] | Codes, sizes: Ints) -> None:
+        self.sizes = sizes
+        if isinstance(arrays, np.ndarray):
+            matrix = np.ascontiguousarray(arrays)
+            self.arrays: Sequence[Codes] | Codes = matrix
+            self.addresses = matrix.ctypes.data + matrix[:1].nbytes * np.arange(len(matrix))
+            self.widths = np.full(len(matrix), matrix.itemsize)
+        else:
+            self.arrays = [np.ascontiguousarray(codes) for codes in arrays]
+            self.addresses = np.array([codes.ctypes.data for codes in self.arrays], np.int64)
+            self.widths = np.array([codes.itemsize for codes in self.arrays], np.int64)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Columns, (self.arrays, self.sizes)  # addresses mean nothing in another process
+
+    def count(self, chosen: Ints, row_states: Codes, states: int, weights: Floats | None) -> Floats:
+        """The chosen columns' levels-by-states tables, one under another."""
+        sizes = self.sizes[chosen]
+        # Summing a joint table apart must stay cheap beside the pass that fills it.
+        pack_slots = min(_PACK_SLOTS, len(row_states) // 8)
+        slots = max(pack_slots, states * int(sizes.max()))
+        joint = np.empty(slots, np.uint32 if weights is None else np.float64)
+        out = np.zeros((sizes.sum(), states))
+        addresses, widths = self.addresses[chosen], self.widths[chosen]
+        kernels.count_dense(
+            addresses, widths, sizes, row_states, states, weights, joint, pack_slots, out.ravel()
+        )
+        return out
+
+
+@dataclass(frozen=True, eq=False)
+class Piece:
+    """A table or a part of one.
+
+    A row whose state is one past the last is absent, which is how a fold leaves rows out without
+    a copy. `weights` are sampling weights, on a scale common to all the pieces of a table.
+    """
+
+    columns: Columns
+    classes: Codes
+    weights: Floats | None
+    counts: Floats | None
+    groups: Codes | None
+
+    @classmethod
+    def of(cls, rows: CodedRows, sizes: Ints, weights: Floats | None) -> Piece:
+        """The piece for coded rows whose columns have these numbers of codes."""
+        classes = rows.classes.astype(np.uint32)
+        return cls(Columns(rows.columns, sizes), classes, weights, rows.counts, rows.groups)
+
+    def __len__(self) -> int:
+        return len(self.classes)
+
+    @cached_property
+    def mass(self) -> Floats | None:
+        """What each row adds to `weight`, or None if that is 1."""
+        if self.weights is None:
+            return self.counts
+        return self.weights if self.counts is None else self.weights * self.counts
+
+    @cached_property
+    def squares(self) -> Floats | None:
+        """What each row adds to `square`."""
+        return self.mass if self.weights is None or self.mass is None else self.mass * self.weights
+
+    def class_totals(self, classes: int) -> Floats:
+        """The weight and the square of each class, as two rows."""
+        target = Columns([self.classes], np.array([classes + 1]))
+        one_state = np.zeros(len(self), np.uint32)
+        weight = target.count(np.array([0]), one_state, 1, self.mass)
+        square = weight
+        if self.weights is not None:
+            square = target.count(np.array([0]), one_state, 1, self.squares)
+        return np.stack([weight[:classes, 0], square[:classes, 0]])
+
+    def count(self, row_states: Codes, states: States, columns: Ints) -> Tables:
+        """Count one of the batches from `plan_batches`."""
+        sizes = self.columns.sizes[columns]
+        if len(columns) == 1 and not fits_dense(len(states) * sizes[0], len(self)):
+            view = View(int(columns[0]), int(sizes[0]))
+            codes = self.columns.arrays[view.column]
+            return collect(view, states, row_states, codes, self.mass, self.squares)
+        dense = squares = self.columns.count(columns, row_states, len(states) + 1, self.mass)
+        if self.weights is not None:
+            squares = self.columns.count(columns, row_states, len(states) + 1, self.squares)
+        room = min(dense.size, len(self) * len(columns)) + 1
+        offsets = np.zeros(len(columns) + 1, np.int64)
+        state, level, weight = np.empty(room, np.uint32), np.empty(room, np.uint32), np.empty(room)
+        square = weight if squares is dense else np.empty(room)
+        entries = state, level, weight, square
+        kernels.list_entries(
+            dense.ravel(), squares.ravel(), sizes, states.starts, offsets, *entries
+        )
+        found = offsets[-1]
+        return Tables(
+            columns, offsets, state[:found], level[:found], weight[:found], square[:found]
+        )
+
+    def refine(self, row_states: Codes, states: States, view: View, table: Tables) -> Codes:
+        """Each row's new state: the number of its entry in the view's table."""
+        absent = len(table.state)
+        if fits_dense(len(states) * self.columns.sizes[view.column], len(self)):
+            lookup = np.full((view.size, len(states) + 1), absent, np.uint32)
+            lookup[table.level, table.state] = np.arange(absent)
+            lookup = lookup if view.lookup is None else lookup[view.lookup]
+            address, width = self.columns.addresses[view.column], self.columns.widths[view.column]
+            refined = np.empty(len(self), np.uint32)
+            kernels.relabel(row_states, address, width, lookup, refined)
+            return refined
+        known = states.sort_keys(table.state, table.level, view.size)
+        keys = states.sort_keys(row_states, self.bins(view), view.size)
+        return np.searchsorted(known, keys).astype(np.uint32)
+
+    def bins(self, view: View) -> Codes:
+        """Each row's bin."""
+        codes = self.columns.arrays[view.column]
+        return codes if view.lookup is None else translate(codes, view.lookup)
+
+
+def fits_dense(slots: Any, rows: int) -> Any:
+    """Whether filling and scanning a full table beats sorting the rows."""
+    return slots <= min(max(8 * rows, _FEWEST_DENSE_SLOTS), _MOST_DENSE_SLOTS)
+
+
+def plan_batches(columns: Ints, slots: Ints, rows: int) -> list[Ints]:
+    """Split columns into runs whose tables fit in cache. A sparse column stands alone.
+
+    The plan ignores the thread count, so that sums of weights round alike with any.
+    """
+    share = np.maximum(slots / _PACK_SLOTS, min(rows / 2**23, 1 / 4))
+    if rows * len(columns) > 2**16:
+        share = np.maximum(share, min(4 / len(columns), 1))
+    sparse = ~fits_dense(slots, rows)
+    batch = np.floor(np.cumsum(np.minimum(share, 1)) - 1e-9)
+    breaks = (np.diff(batch) > 0) | sparse[1:] | sparse[:-1]
+    return np.split(columns, np.flatnonzero(breaks) + 1) if len(columns) else []
