@@ -1,0 +1,52 @@
+"""Phrases and small print that several results share."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any
+
+from catsieve.report.document import Section, Table
+from catsieve.table.coded import Schema
+
+INDEPENDENT_ROWS = "P-values, intervals and held-out figures assume that rows are independent."
+
+
+def label_text(label: Any) -> str:
+    """A class, a level or a column name as text."""
+    if isinstance(label, tuple):
+        return " / ".join(map(label_text, label))
+    return "(missing)" if label is None else str(label)
+
+
+def listed(names: Sequence[Any], most: int = 12) -> str:
+    """Names as a phrase: "a, b and c"."""
+    texts = [label_text(name) for name in names[:most]]
+    if len(names) > most:
+        texts.append(f"{len(names) - most:,} more")
+    return " and ".join(filter(None, [", ".join(texts[:-1]), *texts[-1:]]))
+
+
+def counted(count: int, noun: str) -> str:
+    """A number with its noun: "1 column", "2 columns"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def p_value_text(p_value: float) -> str:
+    """A p-value to the precision that matters."""
+    return "< 0.001" if p_value < 0.001 else f"{p_value:.3f}"
+
+
+def table_notes(schema: Schema) -> list[str]:
+    """Which rows were used, and whatever came up while the table was read."""
+    rows = schema.rows
+    sentences = [f"Used {counted(rows.used, 'row')}{', weighted' if schema.weighted else ''}."]
+    if rows.without_target:
+        sentences.append(f"Left out {counted(rows.without_target, 'row')} without a target.")
+    if rows.with_missing:
+        sentences.append(f"Left out {counted(rows.with_missing, 'row')} with missing values.")
+    return [" ".join(sentences), *schema.notes]
+
+
+def set_aside_sections(set_aside: Mapping[Hashable, str]) -> list[Section]:
+    """A section on the columns that were set aside, if any were."""
+    rows = [[label_text(name), reason] for name, reason in set_aside.items()]
+    caption = "These columns were not tried. To try one anyway, name it among the columns to use."
+    return [Section("Set aside", caption, Table(["column", "why"], rows))] if rows else []

@@ -1,0 +1,183 @@
+"""The options that commands share, declared once."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal, get_type_hints
+
+from typer import Argument, Option
+
+from catsieve.errors import FileError, OptionError
+
+if TYPE_CHECKING:
+    from catsieve.api.result import Result
+
+_NAMES = "Repeat the option, or separate names by commas."
+
+
+def names_option(purpose: str, *flags: str) -> Any:
+    """An option that takes column names."""
+    return Option(*flags, metavar="NAMES", help=f"{purpose} {_NAMES}", show_default=False)
+
+
+Target = Annotated[list[str], names_option("The column to explain.", "--target", "-t")]
+ClassWeights = Annotated[
+    str, Option(help="How much each class counts: gk, equal, inverse, or CLASS=WEIGHT,...")
+]
+
+
+@dataclass(frozen=True)
+class Input:
+    """The file, and how to read it."""
+
+    file: Annotated[str, Argument(metavar="FILE", help="A table, or - for standard input.")]
+    sheet: Annotated[str | None, Option(help="The sheet of a workbook.")] = None
+    separator: Annotated[str | None, Option(help="The character between fields.")] = None
+    decimal: Annotated[Literal[".", ","] | None, Option(help="The decimal mark.")] = None
+    encoding: Annotated[str | None, Option(help="The text encoding, if not UTF-8.")] = None
+    header_row: Annotated[int | None, Option(help="The row that holds the names.")] = None
+    dates: Annotated[
+        Literal["day-first", "month-first"] | None, Option(help="How to read 01/02/2024.")
+    ] = None
+
+    @property
+    def data(self) -> Any:
+        """What to pass to a public function as its data."""
+        from catsieve.table.files.options import File
+
+        return File(
+            self.file,
+            self.sheet,
+            self.separator,
+            self.decimal,
+            self.encoding,
+            self.header_row,
+            self.dates,
+        )
+
+    def refuse_to_overwrite(self, *outputs: Path | None) -> None:
+        """Stop if an output would replace the file."""
+        source = Path(self.file)
+        for output in outputs:
+            if output and output.exists() and source.exists() and output.samefile(source):
+                raise FileError(f"{str(output)!r} is the input. Write to another path.")
+
+
+@dataclass(frozen=True)
+class Table(Input):
+    """The file, and the keywords that every public function takes."""
+
+    columns: Annotated[list[str] | None, names_option("Use only these columns.")] = None
+    exclude: Annotated[list[str] | None, names_option("Leave these columns out.")] = None
+    nominal: Annotated[list[str] | None, names_option("Take these, or all, as labels.")] = None
+    numeric: Annotated[list[str] | None, names_option("Take these as numbers.")] = None
+    weights: Annotated[str | None, Option(help="A column of sampling weights.")] = None
+    counts: Annotated[str | None, Option(help="A column that counts repeated rows.")] = None
+    missing: Annotated[
+        Literal["level", "drop"], Option(help="Keep missing as a level, or drop such rows.")
+    ] = "level"
+    threads: Annotated[int | None, Option(help="The most threads to use.")] = None
+
+    @functools.cached_property
+    def data(self) -> Any:
+        """The table, opened so that typed names can be matched to its own."""
+        from catsieve.table.frames import open_frame
+
+        nominal = "all" if self.nominal == ["all"] else _spellings(self.nominal)
+        return open_frame(super().data, nominal=nominal, numeric=_spellings(self.numeric))
+
+    def name(self, typed: str | None) -> str | None:
+        """The column that a typed name means: itself, or the only one that differs by case."""
+        if typed is None or typed in self.data:
+            return typed
+        alike = [name for name in self.data.names if name.casefold() == typed.strip().casefold()]
+        return str(alike[0]) if len(alike) == 1 else typed
+
+    def names(self, typed: Sequence[str] | None) -> list[Any] | None:
+        """The columns that a repeated option means. A comma inside a column's name is kept."""
+        if not typed:
+            return None
+        split = [[one] if self.name(one) in self.data else one.split(",") for one in typed]
+        return [self.name(name) for names in split for name in names]
+
+    def keywords(self) -> dict[str, Any]:
+        """The keywords to pass to a public function."""
+        return {
+            "columns": self.names(self.columns),
+            "exclude": self.names(self.exclude),
+            "nominal": "all" if self.nominal == ["all"] else self.names(self.nominal),
+            "numeric": self.names(self.numeric),
+            "weights": self.name(self.weights),
+            "counts": self.name(self.counts),
+            "missing": self.missing,
+            "threads": self.threads,
+        }
+
+
+@dataclass(frozen=True)
+class Output:
+    """Where a result goes."""
+
+    as_json: Annotated[bool, Option("--json", help="Print JSON, for programs.")] = False
+    report: Annotated[Path | None, Option(help="Also write an HTML page here.")] = None
+
+    def show(self, result: Result) -> None:
+        """Print the result, and write its page if one was asked for."""
+        if self.as_json:
+            print(json.dumps(result.to_dict(), indent=2, allow_nan=False))
+        else:
+            from catsieve.report.terminal import show
+
+            show(result.describe())
+        if self.report is not None:
+            result.to_html(self.report)
+
+
+def with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Turn a command's `Input`, `Table` and `Output` parameters into their fields' options."""
+    hints = get_type_hints(command, include_extras=True)
+    shared = {name: hint for name, hint in hints.items() if hint in (Input, Table, Output)}
+    parameters = [
+        parameter.replace(annotation=hints[name], kind=parameter.KEYWORD_ONLY)
+        for name, parameter in inspect.signature(command).parameters.items()
+        if name not in shared
+    ]
+    for group in shared.values():
+        types = get_type_hints(group, include_extras=True)
+        parameters += [
+            parameter.replace(annotation=types[name], kind=parameter.KEYWORD_ONLY)
+            for name, parameter in inspect.signature(group).parameters.items()
+        ]
+
+    def expanded(**values: Any) -> None:
+        outputs = [values.get(name) for name in ("report", "save", "output")]
+        for name, group in shared.items():
+            values[name] = group(**{one.name: values.pop(one.name) for one in fields(group)})
+            if isinstance(values[name], Input):
+                values[name].refuse_to_overwrite(*outputs)
+        command(**values)
+
+    functools.update_wrapper(expanded, command)
+    expanded.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    expanded.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return expanded
+
+
+def parse_class_weights(text: str) -> Any:
+    """A scheme's name, or a mapping from "CLASS=WEIGHT,..."."""
+    if "=" not in text:
+        return text
+    try:
+        pairs = (pair.rpartition("=") for pair in text.split(","))
+        return {name: float(weight) for name, _, weight in pairs}
+    except ValueError:
+        raise OptionError(f"Write class weights like yes=3,no=1, not {text!r}.") from None
+
+
+def _spellings(typed: Sequence[str] | None) -> set[str]:
+    return {name for one in typed or () for name in (one, *one.split(","))}
