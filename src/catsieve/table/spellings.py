@@ -42,6 +42,10 @@ _CALENDARS = {
     r"\d\d?[ -][A-Za-z]{3,9}[ -]\d\d": ("%d %B %y", "%d-%B-%y"),
     r"[A-Za-z]{3,9} \d\d?,? \d{4}": ("%B %d, %Y", "%B %d %Y"),
 }
+_SHAPES = {
+    f"^{shape}(?:{_CLOCK})?$".replace(r"\d", "[0-9]"): formats
+    for shape, formats in _CALENDARS.items()
+}
 
 
 def tidy(text: pl.Expr) -> pl.Expr:
@@ -49,6 +53,12 @@ def tidy(text: pl.Expr) -> pl.Expr:
     trimmed = text.str.replace_all(f"^[{_PADDING}]+|[{_PADDING}]+$", "")
     plain = trimmed.str.replace_all("[\u00a0\u202f]", " ").str.normalize("NFC")
     return pl.when(plain != "").then(plain)
+
+
+def may_be_untidy(text: pl.Expr) -> pl.Expr:
+    """A quick test that spares most values the cost of `tidy`."""
+    edges = text.str.starts_with(" ") | text.str.ends_with(" ") | (text == "")
+    return edges | text.str.contains("[^ -~]")
 
 
 def is_missing(text: pl.Expr) -> pl.Expr:
@@ -68,6 +78,12 @@ def parse_numbers(text: pl.Series, decimal: DecimalMark = ".") -> pl.Series | No
     """Int64 if all are whole, else Float64, with missing markers as null. None for labels."""
     converter = number_converter(text, decimal)
     return None if converter is None else convert(text, converter)
+
+
+def whole_if_possible(numbers: pl.Series) -> pl.Series:
+    """Floats as Int64 if all are whole, since 12.0 is only another way to write 12."""
+    whole = (numbers == numbers.floor()) & (numbers.abs() <= _EXACT_FLOATS)
+    return numbers.cast(pl.Int64) if whole.all() else numbers
 
 
 def first_label(text: pl.Series, decimal: DecimalMark = ".") -> str | None:
@@ -96,6 +112,12 @@ def is_number(text: pl.Expr, decimal: DecimalMark = ".") -> pl.Expr:
     return _bare(text).str.contains(f"^(?:{signed})$")
 
 
+def is_label(text: pl.Expr) -> pl.Expr:
+    """Whether a value cannot be a number, a date, a truth value or a missing marker."""
+    number = is_number(text, ".") | is_number(text, ",")
+    return ~(number | _is_date_shaped(text) | _is_truth(text) | is_missing(text))
+
+
 def number_converter(text: pl.Series, decimal: DecimalMark = ".") -> Converter | None:
     """How to turn this column into numbers, or None if it holds a label or no number at all."""
     values = present(text)
@@ -113,8 +135,7 @@ def number_converter(text: pl.Series, decimal: DecimalMark = ".") -> Converter |
 def date_converter(text: pl.Series, order: DateOrder) -> Converter | None:
     """How to turn this column into dates or timestamps. Those with an offset become UTC."""
     values = present(text)
-    shapes = {f"^{shape}(?:{_CLOCK})?$": formats for shape, formats in _CALENDARS.items()}
-    if values.is_empty() or not values.str.contains("|".join(shapes)).all():
+    if values.is_empty() or not convert(values, _is_date_shaped).all():
         return None
     parts = ("%d", "%m") if order == "day-first" else ("%m", "%d")
     clocks = [""]
@@ -122,7 +143,7 @@ def date_converter(text: pl.Series, order: DateOrder) -> Converter | None:
         clocks += [gap + clock for gap, clock in product(("T", " ", ", "), _CLOCKS)]
     attempts = [
         (shape, calendar.format(*parts) + clock)
-        for shape, calendars in shapes.items()
+        for shape, calendars in _SHAPES.items()
         if values.str.contains(shape).any()
         for calendar, clock in product(calendars, clocks)
     ]
@@ -144,10 +165,18 @@ def date_converter(text: pl.Series, order: DateOrder) -> Converter | None:
 
 def truth_converter(text: pl.Series) -> Converter | None:
     """Only the full words count: F is as likely to be female."""
-    words = present(text).str.to_lowercase()
-    if words.is_empty() or not words.is_in(["true", "false"]).all():
+    words = present(text)
+    if words.is_empty() or not convert(words, _is_truth).all():
         return None
     return lambda value: pl.when(~is_missing(value)).then(value.str.to_lowercase() == "true")
+
+
+def _is_truth(text: pl.Expr) -> pl.Expr:
+    return text.str.to_lowercase().is_in(["true", "false"])
+
+
+def _is_date_shaped(text: pl.Expr) -> pl.Expr:
+    return text.str.contains("|".join(_SHAPES))
 
 
 def _bare(text: pl.Expr) -> pl.Expr:
@@ -191,6 +220,6 @@ def _narrowest(values: pl.Series, respell: Converter) -> Converter | None:
     long = digits.str.contains("^[+-]?[0-9]+$") & (numbers.abs() > _EXACT_FLOATS)
     if (long | (numbers.is_infinite() & digits.str.contains("[0-9]"))).any():
         return None
-    if ((numbers == numbers.floor()) & (numbers.abs() <= _EXACT_FLOATS)).all():
+    if whole_if_possible(numbers).dtype == pl.Int64:
         return lambda value: floats(value).cast(pl.Int64)
     return floats

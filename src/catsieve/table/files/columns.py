@@ -1,6 +1,7 @@
 """Deciding what each text column of a file holds, and converting it.
 
-`decide` needs only each column's distinct values, and its expressions fit any batch of rows.
+There are three steps, so that a table can also be typed in batches: gather `distinct_values`,
+`decide` from them once, then `convert_columns` of a frame, a lazy scan or each batch.
 """
 
 import re
@@ -8,16 +9,21 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal, get_args
+from typing import Literal, TypeVar, get_args
 
 import polars as pl
 
 from catsieve.errors import DataError, FileError
 from catsieve.table import spellings
-from catsieve.table.files.sheet import Sheet, listed, option
+from catsieve.table.files.options import option
+from catsieve.table.files.sheet import Sheet, listed
 from catsieve.table.spellings import Converter, DateOrder, DecimalMark, convert
 
 _CHOICES = {"decimal": get_args(DecimalMark), "dates": get_args(DateOrder)}
+_GLANCE = 500  # values that are looked at before a whole column is
+_FEW_LABELS = 3  # so few among numbers are worth a note
+
+Frame = TypeVar("Frame", pl.DataFrame, pl.LazyFrame)
 
 
 @dataclass(frozen=True)
@@ -47,47 +53,132 @@ class _Readings:
 
 
 def typed(text: pl.DataFrame, wishes: Wishes, separator: str | None = None) -> Sheet:
-    """Tidy text columns as numbers, dates, truth values or labels."""
-    for column in text:
-        if wishes.is_numeric(column.name):
-            require_numbers(column, wishes)
-    distinct = text.select(pl.all().drop_nulls().unique(maintain_order=True).implode())
-    values = {column.name: column[0] for column in distinct}
-    expressions, notes = decide(values, wishes, separator)
-    return Sheet(text.with_columns(expressions), notes=notes)
+    """Text columns as numbers, dates, truth values or tidy labels."""
+    if text.is_empty():
+        return Sheet(text)
+    for name in filter(wishes.is_numeric, text.columns):
+        _require_numbers(convert(text[name], spellings.tidy), wishes)
+    converters, notes = decide(distinct_values(text), wishes, separator)
+    return Sheet(convert_columns(text, converters), notes=notes)
+
+
+def with_numbers(frame: pl.DataFrame, wishes: Wishes) -> pl.DataFrame:
+    """For formats that declare their types: only the labels asked for as numbers are converted."""
+    labels = (pl.String, pl.Categorical, pl.Enum)
+    asked = [each for each in frame if each.dtype in labels and wishes.is_numeric(each.name)]
+    text = pl.DataFrame([each.cast(pl.String) for each in asked])
+    return frame.with_columns(typed(text, wishes).frame.get_columns())
+
+
+def distinct_values(text: pl.DataFrame) -> pl.DataFrame:
+    """Each column's `name` and its values as `text`, in one long frame that may hold repeats."""
+    variety = text.head(_GLANCE).select(pl.all().n_unique()).row(0)
+    # Where few values repeat, finding them costs more than it saves.
+    lists = text.select(
+        (pl.nth(i) if count > 0.9 * _GLANCE else pl.nth(i).unique(maintain_order=True)).implode()
+        for i, count in enumerate(variety)
+    )
+    names = pl.Series(text.columns, dtype=pl.Enum(text.columns))
+    return pl.DataFrame({"name": names, "text": pl.concat(lists.get_columns())}).explode("text")
 
 
 def decide(
-    values: Mapping[str, pl.Series], wishes: Wishes, separator: str | None = None
-) -> tuple[list[pl.Expr], list[str]]:
-    """Expressions for the columns that are not labels, and notes on the doubtful ones."""
+    values: pl.DataFrame, wishes: Wishes, separator: str | None = None
+) -> tuple[dict[str, Converter], list[str]]:
+    """Converters for the columns that need one, and notes on the doubtful ones.
+
+    `separator` hints at the decimal mark. It is None for formats that store numbers as numbers.
+    """
     converters: dict[str, Converter | None] = {}
-    readings: dict[str, _Readings] = {}
-    for name, text in values.items():
+    # A file has one convention, so its clear columns settle its unclear ones.
+    evidence = defaultdict[str, set[str]](set)
+    unsettled, notes = [], []
+    names, values = values["name"].unique(), values.drop_nulls()
+    untidy = set(values.filter(spellings.may_be_untidy(pl.col("text")))["name"].unique())
+    if untidy:
+        values = values.with_columns(spellings.tidy(pl.col("text")).alias("text")).drop_nulls()
+
+    for name, labels, plain, whole, clear_point in _screen(values).iter_rows():
+        if plain and not wishes.is_nominal(name) and whole:
+            converters[name] = _integers
+        elif plain and not wishes.is_nominal(name) and clear_point and wishes.decimal != ",":
+            converters[name] = _floats
+            evidence["decimal"].add(".")
+        elif not labels:
+            unsettled.append(name)
+
+    readings = {}
+    for (name,), part in values.filter(pl.col("name").is_in(unsettled)).group_by(
+        "name", maintain_order=True
+    ):
+        text = part["text"].unique(maintain_order=True)
         if wishes.is_nominal(name):
             converters[name] = _lossless(text)
         elif found := _readings(text, wishes):
             readings[name] = found
-        elif wishes.is_numeric(name):
-            converters[name] = lambda value: value.cast(pl.Float64, strict=False).fill_nan(None)
-        else:
-            converters[name] = spellings.truth_converter(text)
-
-    # A file has one convention, so its clear columns settle its unclear ones.
-    evidence = defaultdict[str, set[str]](set)
-    for found in readings.values():
-        if len(found.converters) == 1:
-            evidence[found.option] |= found.converters.keys()
+            if len(found.converters) == 1:
+                evidence[found.option] |= found.converters.keys()
+        elif truth := spellings.truth_converter(text):
+            converters[name] = truth
+        elif not wishes.is_numeric(name):
+            notes += _why_labels(name, text)
     for name, found in readings.items():
         converters[name] = found.converters[_choose(name, found, evidence[found.option], separator)]
 
-    labels = [name for name, how in converters.items() if not how and not wishes.is_nominal(name)]
-    notes = [note for name in labels if (note := _stray_label(name, values[name]))]
-    expressions = [how(pl.col(name)).alias(name) for name, how in converters.items() if how]
-    return expressions, notes
+    chosen = {name: how for name, how in converters.items() if how}
+    for name in filter(wishes.is_numeric, names):
+        chosen.setdefault(name, _floats)  # it holds nothing but missing markers
+    for name in untidy:
+        chosen[name] = partial(_tidied, then=chosen.get(name))
+    return chosen, notes
 
 
-def require_numbers(text: pl.Series, wishes: Wishes) -> None:
+def convert_columns(text: Frame, converters: Mapping[str, Converter]) -> Frame:
+    # By position, because Polars reads a name such as * or ^a$ as a pattern.
+    return text.with_columns(
+        converters[name](pl.nth(i)).alias(name)
+        for i, name in enumerate(text.collect_schema())
+        if name in converters
+    )
+
+
+def _screen(values: pl.DataFrame) -> pl.DataFrame:
+    """Recognise ordinary labels and plain numbers in all columns at once, which is much quicker."""
+    text, number, plain = pl.col("text"), pl.col("number"), pl.col("plain")
+    glance = values.group_by("name").head(_GLANCE).lazy()
+    labels = glance.with_columns(label=spellings.is_label(text), missing=spellings.is_missing(text))
+    labels = labels.group_by("name").agg(
+        labels=(pl.col("label") | pl.col("missing")).all() & pl.col("label").any()
+        | (text.filter("label").n_unique() > _FEW_LABELS)
+    )
+    numbers = values.lazy().with_columns(
+        plain=spellings.is_plain_number(text),
+        number=_floats(text),
+        digits=_integers(text).is_not_null(),
+        grouped=text.str.contains(r"^-?[1-9][0-9]{0,2}\.[0-9]{3}$"),
+    )
+    numbers = numbers.group_by("name", maintain_order=True).agg(
+        plain=plain.any() & (plain | text.is_in(["NA", "NaN", "?"])).all(),
+        whole=(pl.col("digits") == plain).all(),
+        clear_point=((number != number.floor()) & ~pl.col("grouped")).any(),
+    )
+    both = numbers.join(labels, on="name", maintain_order="left")
+    return both.select("name", "labels", "plain", "whole", "clear_point").collect()
+
+
+def _integers(text: pl.Expr) -> pl.Expr:
+    return text.cast(pl.Int64, strict=False)
+
+
+def _floats(text: pl.Expr) -> pl.Expr:
+    return text.cast(pl.Float64, strict=False).fill_nan(None)
+
+
+def _tidied(text: pl.Expr, then: Converter | None) -> pl.Expr:
+    return then(spellings.tidy(text)) if then else spellings.tidy(text)
+
+
+def _require_numbers(text: pl.Series, wishes: Wishes) -> None:
     values = text.unique(maintain_order=True)
     marks = [wishes.decimal] if wishes.decimal else _CHOICES["decimal"]
     labels = [spellings.first_label(values, mark) for mark in marks]
@@ -120,6 +211,8 @@ def _readings(text: pl.Series, wishes: Wishes) -> _Readings | None:
 def _choose(name: str, found: _Readings, evidence: set[str], separator: str | None) -> str:
     if found.disputed is None:
         return next(iter(found.converters))
+    if separator is None and found.option == "decimal" and "." in found.disputed:
+        return "."
     if len(evidence) == 1:
         return next(iter(evidence))
     if found.option == "dates":
@@ -150,16 +243,15 @@ def _lossless(text: pl.Series) -> Converter | None:
     return None
 
 
-def _stray_label(name: str, text: pl.Series) -> str | None:
-    """A note if a few labels keep a column of many numbers from being numeric."""
-    text = spellings.present(text)
-    labels = min(
-        (
-            text.filter(~convert(text, partial(spellings.is_number, decimal=mark)))
-            for mark in _CHOICES["decimal"]
-        ),
-        key=len,
-    )
-    if 0 < len(labels) <= min(3, len(text) / 3) and not labels.str.contains(r"^0[0-9]").any():
-        return f"Column {name!r} is read as labels, not numbers, because it holds {listed(labels.to_list())}."
-    return None
+def _why_labels(name: str, text: pl.Series) -> list[str]:
+    """A note if a column is labels although nearly all of it looks like numbers or dates."""
+    values = spellings.present(text)
+    labels = values.filter(convert(values, spellings.is_label))
+    few = len(labels) <= min(_FEW_LABELS, len(values) / 3)
+    if values.is_empty() or not few or labels.str.contains("^0[0-9]+$").any():
+        return []
+    if labels.is_empty():
+        cause = f"no one way of writing numbers or dates fits all of {listed(values.to_list())}"
+    else:
+        cause = f"it holds {listed(labels.to_list())}"
+    return [f"Column {name!r} is read as labels, because {cause}."]

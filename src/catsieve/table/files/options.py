@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from os import PathLike
 from typing import Literal
 
+from catsieve.errors import OptionError
+
 
 @dataclass(frozen=True)
 class File:
@@ -16,3 +18,18 @@ class File:
     encoding: str | None = None
     header_row: int | None = None
     dates: Literal["day-first", "month-first"] | None = None
+
+    def __post_init__(self) -> None:
+        if self.decimal not in (None, ".", ","):
+            raise OptionError(f"{option('decimal')} must be '.' or ',', not {self.decimal!r}.")
+        if self.dates not in (None, "day-first", "month-first"):
+            raise OptionError(
+                f"{option('dates')} must be 'day-first' or 'month-first', not {self.dates!r}."
+            )
+        if self.header_row is not None and self.header_row < 0:
+            raise OptionError(f"{option('header_row')} counts from 1, and 0 means no header.")
+
+
+def option(name: str) -> str:
+    """An option as both the shell and Python spell it."""
+    return f"--{name.replace('_', '-')} ({name}= in catsieve.read)"

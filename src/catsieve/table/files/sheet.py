@@ -1,13 +1,14 @@
 """What a reader returns, and how readers word their messages."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from catsieve.errors import ColumnError, MissingExtraError
+from catsieve.errors import CatsieveError, ColumnError, FileError, MissingExtraError
 
 if TYPE_CHECKING:
     import polars as pl
@@ -21,10 +22,8 @@ class Sheet:
     titles: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
-
-def option(name: str) -> str:
-    """An option as both the shell and Python spell it."""
-    return f"--{name.replace('_', '-')} ({name}= in catsieve.read)"
+    def noting(self, earlier: list[str]) -> "Sheet":
+        return replace(self, notes=earlier + self.notes)
 
 
 def listed(names: Sequence[object], most: int = 5) -> str:
@@ -45,3 +44,17 @@ def import_extra(module: str, extra: str) -> ModuleType:
         raise MissingExtraError(
             f"Reading this file needs {module}. Install it with: pip install 'catsieve[{extra}]'"
         ) from error
+
+
+@contextmanager
+def reading(kind: str, advice: str = "Is it damaged or cut short?") -> Iterator[None]:
+    """Wraps a library call. Each library fails on damaged input in many ways of its own."""
+    from polars.exceptions import PanicException
+
+    try:
+        yield
+    except (MemoryError, CatsieveError):
+        raise
+    except (Exception, PanicException) as error:
+        cause = str(error).partition("\n")[0][:200]
+        raise FileError(f"The file cannot be read as {kind} ({cause!r}). {advice}") from error

@@ -6,8 +6,8 @@ from io import BytesIO
 from pathlib import Path, PurePath
 
 from catsieve.errors import FileError, OptionError
-from catsieve.table.files.options import File
-from catsieve.table.files.sheet import listed, option
+from catsieve.table.files.options import File, option
+from catsieve.table.files.sheet import listed, reading
 
 # bzip2's own mark is three letters that could start a header, so its first block's is included.
 _COMPRESSIONS = {
@@ -30,9 +30,11 @@ def load(file: File) -> bytes:
         raise FileError(f"Cannot read {str(file.path)!r}: {error.strerror}.") from error
     for mark, module in _COMPRESSIONS.items():
         if data.startswith(mark):
-            return bytes(import_module(module).decompress(data))
+            with reading("compressed data"):
+                return bytes(import_module(module).decompress(data))
     if PurePath(file.path).suffix.lower() == ".zip":
-        return _only_member(data)
+        with reading("a zip archive"):
+            return _only_member(data)
     return data
 
 

@@ -1,0 +1,205 @@
+"""Finding the table in a grid of text: below titles, around blank rows and above totals."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import polars as pl
+
+from catsieve.errors import FileError
+from catsieve.table import spellings
+from catsieve.table.files.columns import Wishes, typed
+from catsieve.table.files.options import option
+from catsieve.table.files.sheet import Sheet, listed, require_distinct
+from catsieve.table.spellings import convert
+
+HEAD_ROWS = 100  # the header is looked for among this many rows
+_TAIL_ROWS = 20
+_NUMERAL = re.compile(r"[+-]?[0-9][0-9.,:/ -]*")
+_TOTAL = re.compile(r"(grand )?(totals?|totale|totaal|sum|summe|gesamt)\b.*", re.IGNORECASE)
+_ASK_FOR_HEADER = f"Give the line with the column names, or 0 for none, as {option('header_row')}."
+
+
+class Row(NamedTuple):
+    line: int  # where it starts, from 1
+    cells: list[str]
+
+    @property
+    def filled(self) -> list[int]:
+        return [i for i, cell in enumerate(self.cells) if cell.strip()]
+
+    @property
+    def words(self) -> list[str]:
+        return [self.cells[i].strip() for i in self.filled]
+
+    @property
+    def is_remark(self) -> bool:
+        """Whether it is blank, or holds one cell of words."""
+        return len(self.filled) <= 1 and not any(map(_NUMERAL.fullmatch, self.words))
+
+
+@dataclass(frozen=True)
+class Header:
+    names: list[str]  # "" where a column has none
+    first_data: int  # the index of the row below it
+    notes: list[str]
+
+
+def find_header(head: Sequence[Row], line: int | None) -> Header:
+    """The header among a grid's first rows: on the given line, or the first that is no title."""
+    rows = [row for row in head if row.filled]
+    if not rows:
+        raise FileError("The file is empty.")
+    if line == 0:
+        return Header([""] * len(rows[0].cells), 0, [])
+    above = _title_rows(rows) if line is None else [row for row in rows if row.line < line]
+    if line is not None and line not in (row.line for row in rows):
+        raise FileError(f"Line {line} is empty, so it has no column names. {_ASK_FOR_HEADER}")
+    header, *below = rows[len(above) :]
+
+    notes = []
+    if line is None and (doubtful := _like_data(header, below)):
+        doubt = f"Line {header.line} is taken for the header, but {listed(doubtful)} could be data."
+        if above:
+            raise FileError(f"{doubt} {_ASK_FOR_HEADER} Or check {option('separator')}.")
+        if len(doubtful) > 0.3 * len(header.filled):
+            notes.append(f"{doubt} {_ASK_FOR_HEADER}")
+    if line is None and above:
+        title = listed([" ".join(row.words)[:60] for row in above], most=2)
+        notes.append(f"The header is on line {header.line}. Text above it is left out: {title}.")
+    names = convert(pl.Series(header.cells, dtype=pl.String), spellings.tidy).fill_null("")
+    require_distinct(
+        filter(None, names), f" Is line {header.line} not the header? {_ASK_FOR_HEADER}"
+    )
+    return Header(names.to_list(), head.index(header) + 1, notes)
+
+
+def read_table(body: pl.DataFrame, header: Header, wishes: Wishes, separator: str | None) -> Sheet:
+    table, notes = trim(body, header)
+    _refuse_second_header(table, wishes)
+    return typed(table, wishes, separator).noting(notes)
+
+
+def trim(body: pl.DataFrame, header: Header) -> tuple[pl.DataFrame, list[str]]:
+    """The rows below a header as a table: named, without blank rows, footnotes or totals."""
+    body, notes = _without_footnotes(body)
+    blank = is_blank(body)
+    if blank.any():
+        body = body.filter(~blank)
+        if blank.head(body.height).any():
+            notes.append("Empty rows are left out.")
+    names = header.names + [""] * (body.width - len(header.names))
+    columns = []
+    for position, (name, column) in enumerate(zip(names, body, strict=True), start=1):
+        if name or convert(column, spellings.tidy).count():
+            stand_in = f"column_{position}"
+            while stand_in in names:
+                stand_in += "_"
+            columns.append(column.alias(name or stand_in))
+    if any(names) and (unnamed := [each.name for each in columns if each.name not in names]):
+        notes.append(f"Columns without a name in the header are called {listed(unnamed)}.")
+    table = pl.DataFrame(columns)
+    if total := _total_label(table):
+        table = table.head(-1)
+        notes.append(f"The last row, {total!r}, adds up the others and is left out.")
+    return table, header.notes + notes
+
+
+def is_blank(body: pl.DataFrame) -> pl.Series:
+    blank = pl.repeat(True, body.height, eager=True)
+    for column in body:
+        if not blank.any():
+            break
+        blank &= (column.str.strip_chars() == "").fill_null(True)
+    return blank
+
+
+def footnote_note(words: Sequence[str]) -> str:
+    return f"Text below the table is left out: {listed([word[:60] for word in words], most=2)}."
+
+
+def _refuse_second_header(table: pl.DataFrame, wishes: Wishes) -> None:
+    """Units or more names under the header would silently turn numbers into labels."""
+    head = table.head(HEAD_ROWS)
+    if head.height < 4 or any(cell and _NUMERAL.fullmatch(cell.strip()) for cell in head.row(0)):
+        return
+    text = head.select(pl.all().str.strip_chars())
+    first, *rest = text.rows()
+    odd = [
+        cell
+        for name, cell, *below in zip(head.columns, first, *rest, strict=True)
+        if cell and cell.lower() not in spellings.MISSING_MARKERS and not wishes.is_nominal(name)
+        if _are_measurements([each for each in below if each])
+    ]
+    if len(odd) >= 2:
+        raise FileError(
+            f"The row below the header holds {listed(odd)} above numbers. If they are units, "
+            f"delete it. If they are column names, give its line as {option('header_row')}. "
+            f"If they are data, list their columns in {option('nominal')}."
+        )
+
+
+def _are_measurements(cells: Sequence[str]) -> bool:
+    return len(set(cells)) >= 3 and all(_NUMERAL.fullmatch(cell) for cell in cells)
+
+
+def _title_rows(rows: Sequence[Row]) -> Sequence[Row]:
+    """The leading rows that are too narrow to name the columns of the later ones."""
+    later = rows[len(rows) // 2 :]
+    used = set().union(*(row.filled for row in later))
+    for index, row in enumerate(rows[:-1]):
+        filled = row.filled
+        # A saved index has no name, so the header of an index and one column is half empty.
+        indexed = len(used) == 2 and filled == [max(used)]
+        narrow = 2 * len(filled) <= len(used) and not indexed
+        # Details such as "Exported, 1 May" can be nearly as wide as a table, but a gap follows.
+        wide = next((i for i in range(index, len(rows)) if used <= {*rows[i].filled}), index)
+        apart = index < wide < 10 and rows[wide].line > rows[wide - 1].line + 1
+        if not narrow and not (apart and len(filled) <= 2 and not indexed):
+            return rows[:index]
+    return rows[:-1]
+
+
+def _like_data(header: Row, below: Sequence[Row]) -> list[str]:
+    """The header's cells that are numbers, or that come again in their own column."""
+    return [
+        cell
+        for i, cell in zip(header.filled, header.words, strict=True)
+        if (_NUMERAL.fullmatch(cell) and not re.fullmatch(r"(19|20)\d\d", cell) and cell != str(i))
+        or any(row.cells[i : i + 1] == [header.cells[i]] for row in below)
+    ]
+
+
+def _without_footnotes(body: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
+    """Footnotes follow a blank row, with one cell of words each."""
+    cells = body.tail(_TAIL_ROWS).rows()
+    tail = [Row(0, [cell or "" for cell in row]) for row in cells]
+    start = len(tail)
+    while start and tail[start - 1].is_remark:
+        start -= 1
+    gap = next((i for i in range(start, len(tail)) if not tail[i].filled), None)
+    if gap is None or not start or len(tail[start - 1].filled) < 2:
+        return body, []
+    words = [word for row in tail[gap:] for word in row.words]
+    return body.head(gap - len(tail)), [footnote_note(words)] if words else []
+
+
+def _total_label(table: pl.DataFrame) -> str | None:
+    """The last row's label, if it says that it is a total and one of its numbers bears that out."""
+    if table.height < 3:
+        return None
+    last = [(cell or "").strip() for cell in table.row(-1)]
+    label = next(filter(_TOTAL.fullmatch, last), None)
+    if label is None or table.to_series(last.index(label)).head(-1).is_in([label]).any():
+        return None
+    for column in table:
+        numbers = spellings.parse_numbers(column)
+        if numbers is None:
+            numbers = spellings.parse_numbers(column, ",")
+        if numbers is None or not numbers[-1]:
+            continue
+        if math.isclose(numbers.head(-1).sum(), numbers[-1], rel_tol=1e-3):
+            return label
+    return None
