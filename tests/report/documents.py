@@ -1,5 +1,6 @@
 """Made-up documents with the shapes that results take, and some that are hard to draw."""
 
+from dataclasses import replace
 from string import ascii_uppercase
 
 import numpy as np
@@ -150,6 +151,19 @@ def wide():
     return Document("How the columns relate", ["Two columns nearly repeat each other."], sections)
 
 
+def crowded():
+    jobs = [f"{LONG[at % 5][: 12 + 2 * at]} {at}" for at in range(40)]
+    levels = ", ".join(f"level {at}" for at in range(60))
+    details = Table(["Rows seen", "Kind"], [["1,204", "grouped"], ["96", "alone"]], numbers=[0])
+    figures = [
+        confusion(jobs),
+        confusion([f"Occupational_group_{at}" for at in range(10)]),
+        replace(mix("job", [levels, "other"], jobs), details=details),
+        replace(mix("job", [levels, "other"], ["no", "yes"]), details=details),
+    ]
+    return Document("Crowded", ["Many long names."], [Section("Jobs", "", f) for f in figures])
+
+
 def nothing_chosen():
     findings = ["No column explains party better than chance.", "31 columns were tried."]
     return Document("What explains party", findings, notes=["P-values assume independent rows."])
@@ -176,6 +190,7 @@ DOCUMENTS = {
     "markup": about(MARKUP),
     "hostile": about(HOSTILE, title=HOSTILE[0]),
     "wide": wide(),
+    "crowded": crowded(),
     "nothing chosen": nothing_chosen(),
     "degenerate": degenerate(),
 }

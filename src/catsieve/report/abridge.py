@@ -14,11 +14,17 @@ _Item = TypeVar("_Item")
 _Labelled = TypeVar("_Labelled", Bars, Mix)
 
 _LEADERS = 3
+_MAX_SIDE = 30  # As many two-digit entries as stay legible across a printed page.
 
 
 def largest(values: Floats, limit: int) -> list[int]:
     """The positions of the largest values, largest first. Ties go to the earlier; NaN is last."""
     return [int(position) for position in np.argsort(-values, kind="stable")[:limit]]
+
+
+def leaders(values: Floats) -> list[int]:
+    """The positions of the few values that sum up a row."""
+    return [position for position in largest(values, _LEADERS) if values[position] > 0]
 
 
 def limit_table(table: Table, limit: int) -> tuple[Table, list[str]]:
@@ -40,16 +46,16 @@ def limit_mix(mix: Mix, limit: int) -> tuple[Mix, list[str]]:
     return shorter, _showing("{} most common", limit, len(mix.labels))
 
 
-def crop(heat_map: HeatMap, limit: int) -> tuple[HeatMap, list[str]]:
-    """At most `limit` rows and columns: those that hold the largest values."""
+def crop(heat_map: HeatMap) -> tuple[HeatMap, list[str]]:
+    """As many rows and columns as can be drawn: those that hold the largest values."""
     height, width = heat_map.values.shape
-    if max(height, width) <= limit:
+    if max(height, width) <= _MAX_SIDE:
         return heat_map, []
-    values = _telling_values(heat_map)
+    values = telling_values(heat_map)
     row_peaks, column_peaks = _peaks(values), _peaks(values.T)
     if _same_axes(heat_map):
         row_peaks = column_peaks = np.fmax(row_peaks, column_peaks)
-    rows, columns = sorted(largest(row_peaks, limit)), sorted(largest(column_peaks, limit))
+    rows, columns = (sorted(largest(peaks, _MAX_SIDE)) for peaks in (row_peaks, column_peaks))
     cropped = replace(
         heat_map,
         rows=_pick(heat_map.rows, rows),
@@ -65,9 +71,9 @@ def crop(heat_map: HeatMap, limit: int) -> tuple[HeatMap, list[str]]:
 def largest_entries(heat_map: HeatMap, limit: int) -> tuple[Table, list[str]]:
     """A matrix too wide to draw, as a list of the largest entries in at most `limit` rows."""
     height, width = heat_map.values.shape
-    values = _telling_values(heat_map)
+    values = telling_values(heat_map)
     rows = [
-        (heat_map.rows[row], _leaders(heat_map.columns, values[row], matrix_entry))
+        (heat_map.rows[row], _list_leaders(heat_map.columns, values[row], matrix_entry))
         for row in sorted(largest(_peaks(values), limit))
     ]
     remarks = [f"Each row lists up to {_LEADERS} of its {width:,} values, the largest first."]
@@ -78,7 +84,7 @@ def largest_entries(heat_map: HeatMap, limit: int) -> tuple[Table, list[str]]:
 
 def commonest_classes(mix: Mix) -> tuple[Table, list[str]]:
     """A mix of too many classes to tabulate, as a list of the most common ones in each row."""
-    rows = [(_leaders(mix.classes, shares, percent),) for shares in mix.shares]
+    rows = [(_list_leaders(mix.classes, shares, percent),) for shares in mix.shares]
     remark = f"Each row lists up to {_LEADERS} of the {len(mix.classes):,} classes."
     return Table(("Most common classes",), rows), [remark] if len(mix.classes) > _LEADERS else []
 
@@ -92,6 +98,32 @@ def number_columns(heat_map: HeatMap) -> tuple[HeatMap, list[str]]:
     return replace(heat_map, columns=numbers), key
 
 
+def mix_as_heat_map(mix: Mix) -> tuple[HeatMap, list[str]]:
+    """A mix of more classes than colours can tell apart, with a column for each class."""
+    kept = sorted(largest(_peaks(mix.shares.T), _MAX_SIDE))
+    classes = _pick(mix.classes, kept)
+    heat_map = HeatMap(mix.label_name, mix.labels, "Class", classes, mix.shares[:, kept])
+    return heat_map, _showing(
+        "{} classes with the largest shares, out", _MAX_SIDE, len(mix.classes)
+    )
+
+
+def sizes_and_details(mix: Mix) -> Table:
+    """What is said of each label besides its mix."""
+    details = mix.details or Table((), [()] * len(mix.labels))
+    rows = [(percent(size), *row) for size, row in zip(mix.sizes, details.rows, strict=True)]
+    return Table(("Rows", *details.headers), rows, [0, *(at + 1 for at in details.numbers)])
+
+
+def telling_values(heat_map: HeatMap) -> Floats:
+    """The values, with NaN for those on a trivial diagonal."""
+    if not heat_map.trivial_diagonal:
+        return heat_map.values
+    values = heat_map.values.astype(float)
+    np.fill_diagonal(values, np.nan)
+    return values
+
+
 def _same_axes(heat_map: HeatMap) -> bool:
     return list(heat_map.rows) == list(heat_map.columns)
 
@@ -100,19 +132,11 @@ def _showing(which: str, limit: int, total: int) -> list[str]:
     return [f"Showing the {which.format(limit)} of {total:,}."] if total > limit else []
 
 
-def _leaders(names: Sequence[str], values: Floats, write: Callable[[float], str]) -> str:
+def _list_leaders(names: Sequence[str], values: Floats, write: Callable[[float], str]) -> str:
     if np.isnan(values).all():
         return UNDEFINED
-    positions = [position for position in largest(values, _LEADERS) if values[position] > 0]
-    return ", ".join(f"{names[at]} ({write(values[at])})" for at in positions) or "none above 0"
-
-
-def _telling_values(heat_map: HeatMap) -> Floats:
-    if not heat_map.trivial_diagonal:
-        return heat_map.values
-    values = heat_map.values.astype(float)
-    np.fill_diagonal(values, np.nan)
-    return values
+    entries = (f"{names[at]} ({write(values[at])})" for at in leaders(values))
+    return ", ".join(entries) or "none above 0"
 
 
 def _peaks(values: Floats) -> Floats:

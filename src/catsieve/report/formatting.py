@@ -4,6 +4,7 @@ import math
 import re
 
 import numpy as np
+from rich.cells import cell_len
 
 from catsieve.arrays import Floats
 
@@ -16,6 +17,11 @@ _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-
 def visible(text: str) -> str:
     """The text, with characters that would act instead of show written as Python escapes."""
     return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def text_width(text: str) -> int:
+    """Roughly how many Latin letters wide the text is when shown."""
+    return cell_len(visible(text))
 
 
 def number(value: float, decimals: int = 3) -> str:

@@ -148,8 +148,7 @@ class _Layout:
     def mix(self, mix: Mix) -> tuple[list[_Column], list[str]]:
         mix, remarks = abridge.limit_mix(mix, _MAX_ROWS)
         labels = self.column(mix.label_name, mix.labels)
-        sizes = self.column("Rows", [*map(percent, mix.sizes)], is_number=True)
-        details = self.columns(mix.details)
+        sizes, *details = self.columns(abridge.sizes_and_details(mix))
         columns = [labels, sizes, *self.matrix(mix.classes, mix.shares, percent), *details]
         if self.fits(columns):
             return columns, remarks
