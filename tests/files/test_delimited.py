@@ -1,4 +1,5 @@
 import bz2
+import contextlib
 import csv
 import gzip
 import io
@@ -16,6 +17,11 @@ from polars.testing import assert_frame_equal
 
 from catsieve.errors import CatsieveError, ColumnError, DataError, FileError, OptionError
 from catsieve.table.files import File, columns, delimited, read
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 CLEAN = """\
 town,age,income,joined
@@ -63,6 +69,7 @@ SAME_TABLE = {
     "details": "Exported,2024-05-01\nBy,Sales\n\n" + CLEAN,
     "footnote": CLEAN + "Source: the register\n",
     "padded footnote": CLEAN + ",,,\nSource: the register,,,\n",
+    "dashes for units": CLEAN.replace("joined\n", "joined\n,-,-,\n"),
     "totals": CLEAN + "Total,113,1314.75,\n",
     "spaces": CLEAN.replace(",", " , ").replace("Ely ,  UK", "Ely, UK").replace('\n"', '\n "'),
     "invisible differences": CLEAN.replace("ão P", "a\u0303o\u00a0P").replace("Oslo", "Oslo\0"),
@@ -70,6 +77,7 @@ SAME_TABLE = {
     "month first": CLEAN.replace("2024-01-15", "1/15/2024").replace("2024-02-03", "2/3/2024"),
     "gzip": gzip.compress(CLEAN.encode()),
     "bzip2": bz2.compress(CLEAN.encode()),
+    "zstd": zstd.compress(CLEAN.encode()),
     "xz": lzma.compress(CLEAN.encode()),
 }
 
@@ -119,12 +127,14 @@ def test_other_encodings_are_asked_for(read_content, encoding):
         ('a,b\n1,"x\n2,y\n3,z\n', "Line 2 has a quote"),
         ('a,b\n"x,1\n"y,2\nz,3\n', "Line 2 has a quote"),
         ("a,b\nkg,m\n1,2\n3,4\n5,6\n", "units"),
+        ("a,b\n,kg\nx,2\ny,4\nz,6\n", "units"),
+        ('a,b\nx,"1,3"\ny,2\n', "list of codes.*--decimal"),
         ("a;b\nx;1.234\ny;2.500\n", "'1.234'.*--decimal"),
         ("a\tb\nx\t1,234\ny\t2,500\n", "'1,234'.*--decimal"),
         ("a,b\nx,01/02/2024\n", "'01/02/2024'.*--dates"),
         (gzip.compress(CLEAN.encode())[:-9], "cut short"),
     ],
-    ids=range(14),
+    ids=lambda value: ascii(value)[:30],
 )
 def test_doubtful_files_are_refused(read_content, content, message):
     with pytest.raises(FileError, match=message):
@@ -138,6 +148,10 @@ def test_doubtful_files_are_refused(read_content, content, message):
         ("a;b\nx;1.234\n", {"decimal": "."}, [1.234]),
         ("a;b\n0,5;1.234\n", {}, [1234]),
         ("a;b\n0.5;1.234\n", {}, [1.234]),
+        ('a,b\n0.5,"1,3"\n', {}, ["1,3"]),
+        ('a,b\nx,"1,3"\n', {"decimal": ","}, [1.3]),
+        ('a,b\nx,"7,3"\n', {}, [7.3]),
+        ("a,b\nx,1\ny,2\nTotal,9\n", {}, [1, 2, 9]),
         ("a,b\nx,1.234\n", {}, [1.234]),
         ('a,b\nx,"1,234"\n', {}, [1234]),
         ("a,b\nx,01/02/2024\n", {"dates": "month-first"}, [date(2024, 1, 2)]),
@@ -146,6 +160,7 @@ def test_doubtful_files_are_refused(read_content, content, message):
         ("a b\nx   1\n", {"separator": " "}, [1]),
         ("x,y\na,b\n1,2\n", {"header_row": 2}, [2]),
         ("1,2\n3,4\n", {"header_row": 0}, [2, 4]),
+        ("a,b\nx,p;q;r\ny,q;r;s\n", {}, ["p;q;r", "q;r;s"]),
         (",b\n0,x\n1,y\n", {}, ["x", "y"]),
         ('a,b\n1,5" nail\n2,6" nail\n', {}, ['5" nail', '6" nail']),
         ("a,b\n1,007\n2,07\n3,7\n", {}, ["007", "07", "7"]),
@@ -229,8 +244,7 @@ def test_written_tables_come_back(read_content, rows, separator):
 @settings(shared_folder, max_examples=200)
 @given(st.lists(st.sampled_from([*',,;\t"\n\n\r 01.-a\0\ufeff', "NA", "Total", "1/2/2024"])))
 def test_any_text_gives_a_table_or_our_own_error(read_content, pieces):
-    try:
-        outcome = read_content("".join(pieces)).frame
-    except CatsieveError as error:
-        outcome = error
-    assert isinstance(outcome, pl.DataFrame | CatsieveError)
+    with contextlib.suppress(CatsieveError):
+        frame = read_content("".join(pieces)).frame
+        assert all(frame.columns)
+        assert frame.height <= pieces.count("\n") + pieces.count("\r")

@@ -109,6 +109,11 @@ def test_reasons_for_a_missing_measurement_are_kept(survey):
     assert frame["q (why missing)"].to_list() == [None, None, None, "Don't know", "Refused", None]
 
 
+def test_a_short_scale_keeps_its_unlabelled_missing_codes(survey):
+    frame = survey([1, 2, 3, 4, 8, 9], {}, missing=[8, 9]).frame
+    assert frame["q"].to_list() == ["1", "2", "3", "4", "8", "9"]
+
+
 def test_numeric_gives_the_codes_of_a_scale(survey):
     frame = survey([1, 2, 9], {1: "Low", 2: "High", 9: "Refused"}, numeric=["q"]).frame
     assert frame["q"].to_list() == [1, 2, None]

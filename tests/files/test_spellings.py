@@ -77,6 +77,6 @@ def test_spellings_of_dates(text, moment):
     assert spellings.convert(column, converter).to_list() == [moment, None]
 
 
-@pytest.mark.parametrize("text", ["1.2.10", "1-5", "2024-02-30", "10 boxes 20", "May"])
+@pytest.mark.parametrize("text", ["1.2.10", "1/2/55", "1-5", "2024-02-30", "10 boxes 20", "May"])
 def test_other_text_is_no_date(text):
     assert spellings.date_converter(pl.Series([text]), "day-first") is None

@@ -25,6 +25,7 @@ MISSING_MARKERS = (
 _PADDING = r"\s\x00\u200b\ufeff"
 _UNIT = r"[%\p{Sc}]"
 _EXACT_FLOATS = 2**53
+_LAST_SHORT_YEAR = 2040  # past it, 1/2/55 is as likely a birth in 1955 as a due date in 2055
 _CLOCKS = ("%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p", "%H:%M:%S%.f%#z", "%H:%M%#z")
 _CLOCK = r"(?:T|,? )[0-9]{1,2}:[0-9]{2}.*"
 
@@ -159,6 +160,8 @@ def date_converter(text: pl.Series, order: DateOrder) -> Converter | None:
     if moments.has_nulls():
         return None
     used = [each for each, got in zip(attempts, trials, strict=True) if got.count()]
+    if any("%y" in form for _, form in used) and (moments.dt.year() > _LAST_SHORT_YEAR).any():
+        return None
     dtype = pl.Date if (moments.dt.truncate("1d") == moments).all() else pl.Datetime("us")
     return lambda value: pl.coalesce(attempt(value, *each) for each in used).cast(dtype)
 

@@ -50,6 +50,7 @@ class _Readings:
     option: str
     converters: dict[str, Converter]
     disputed: str | None  # a value that they read differently
+    lists: bool = False  # whether the doubt is between lists of codes and decimal commas
 
 
 def typed(text: pl.DataFrame, wishes: Wishes, separator: str | None = None) -> Sheet:
@@ -89,48 +90,45 @@ def decide(
 
     `separator` hints at the decimal mark. It is None for formats that store numbers as numbers.
     """
-    converters: dict[str, Converter | None] = {}
+    names = values["name"].unique()
+    values, untidy = _tidy_values(values.drop_nulls())
+    converters: dict[str, Converter] = {}
     # A file has one convention, so its clear columns settle its unclear ones.
     evidence = defaultdict[str, set[str]](set)
-    unsettled, notes = [], []
-    names, values = values["name"].unique(), values.drop_nulls()
-    untidy = set(values.filter(spellings.may_be_untidy(pl.col("text")))["name"].unique())
-    if untidy:
-        values = values.with_columns(spellings.tidy(pl.col("text")).alias("text")).drop_nulls()
-
+    unsettled = []
     for name, labels, plain, whole, clear_point in _screen(values).iter_rows():
-        if plain and not wishes.is_nominal(name) and whole:
+        numbers = plain and not wishes.is_nominal(name)
+        if numbers and whole:
             converters[name] = _integers
-        elif plain and not wishes.is_nominal(name) and clear_point and wishes.decimal != ",":
+        elif numbers and clear_point and wishes.decimal != ",":
             converters[name] = _floats
             evidence["decimal"].add(".")
         elif not labels:
             unsettled.append(name)
 
-    readings = {}
-    for (name,), part in values.filter(pl.col("name").is_in(unsettled)).group_by(
-        "name", maintain_order=True
-    ):
+    readings, notes = {}, []
+    for part in values.filter(pl.col("name").is_in(unsettled)).partition_by("name"):
+        name = part["name"][0]
         text = part["text"].unique(maintain_order=True)
         if wishes.is_nominal(name):
-            converters[name] = _lossless(text)
-        elif found := _readings(text, wishes):
+            if lossless := _lossless(text):
+                converters[name] = lossless
+        elif found := _readings(text, wishes, separator):
             readings[name] = found
             if len(found.converters) == 1:
                 evidence[found.option] |= found.converters.keys()
         elif truth := spellings.truth_converter(text):
             converters[name] = truth
-        elif not wishes.is_numeric(name):
+        else:
             notes += _why_labels(name, text)
     for name, found in readings.items():
         converters[name] = found.converters[_choose(name, found, evidence[found.option], separator)]
 
-    chosen = {name: how for name, how in converters.items() if how}
     for name in filter(wishes.is_numeric, names):
-        chosen.setdefault(name, _floats)  # it holds nothing but missing markers
+        converters.setdefault(name, _floats)  # it holds nothing but missing markers
     for name in untidy:
-        chosen[name] = partial(_tidied, then=chosen.get(name))
-    return chosen, notes
+        converters[name] = partial(_tidied, then=converters.get(name))
+    return converters, notes
 
 
 def convert_columns(text: Frame, converters: Mapping[str, Converter]) -> Frame:
@@ -142,8 +140,22 @@ def convert_columns(text: Frame, converters: Mapping[str, Converter]) -> Frame:
     )
 
 
+def _tidy_values(values: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
+    """The tidied values, and the columns in which that changed any."""
+    text = pl.col("text")
+    suspects = values.with_row_index().filter(spellings.may_be_untidy(text))
+    changed = suspects.with_columns(tidy=spellings.tidy(text)).filter(
+        text.ne_missing(pl.col("tidy"))
+    )
+    if changed.is_empty():
+        return values, []
+    tidied = values["text"].clone().scatter(changed["index"], changed["tidy"])
+    return values.with_columns(tidied).drop_nulls(), changed["name"].unique().to_list()
+
+
 def _screen(values: pl.DataFrame) -> pl.DataFrame:
     """Recognise ordinary labels and plain numbers in all columns at once, which is much quicker."""
+    # Polars' casts are lenient (007 is 7), so they are trusted only where the values are plain.
     text, number, plain = pl.col("text"), pl.col("number"), pl.col("plain")
     glance = values.group_by("name").head(_GLANCE).lazy()
     labels = glance.with_columns(label=spellings.is_label(text), missing=spellings.is_missing(text))
@@ -194,7 +206,20 @@ def _is_among(name: str, names: Collection[Hashable]) -> bool:
     return name == names if isinstance(names, str) else name in names
 
 
-def _readings(text: pl.Series, wishes: Wishes) -> _Readings | None:
+def _may_list_choices(text: pl.Series) -> bool:
+    """Whether values such as 1,3 could be the boxes that someone ticked, in ascending order."""
+    values = spellings.present(text)
+    if not values.str.contains("^[1-9][0-9]?(,[1-9][0-9]?)?$").all():
+        return False
+    pairs = [value.split(",") for value in values if "," in value]
+    return bool(pairs) and all(int(first) < int(second) for first, second in pairs)
+
+
+def _readings(text: pl.Series, wishes: Wishes, separator: str | None) -> _Readings | None:
+    if separator in (",", None) and wishes.decimal is None and _may_list_choices(text):
+        # With a decimal point they are no numbers, and stay as they are.
+        either = {".": spellings.tidy, ",": spellings.number_converter(text, ",") or spellings.tidy}
+        return _Readings("decimal", either, next(each for each in text if "," in each), lists=True)
     judges: dict[str, tuple[Callable[..., Converter | None], str | None]] = {
         "decimal": (spellings.number_converter, wishes.decimal),
         "dates": (spellings.date_converter, wishes.dates),
@@ -219,6 +244,8 @@ def _choose(name: str, found: _Readings, evidence: set[str], separator: str | No
         if re.match(r"\d+\.", found.disputed):  # nobody writes month.day.year
             return "day-first"
         doubt = "could have the day or the month first"
+    elif found.lists:
+        doubt = "could be a list of codes, or a number with a decimal comma"
     else:
         # Those who write decimal commas separate fields with semicolons, or sometimes tabs.
         if not evidence and (separator == "," or (separator != ";" and "." in found.disputed)):
@@ -248,10 +275,11 @@ def _why_labels(name: str, text: pl.Series) -> list[str]:
     values = spellings.present(text)
     labels = values.filter(convert(values, spellings.is_label))
     few = len(labels) <= min(_FEW_LABELS, len(values) / 3)
-    if values.is_empty() or not few or labels.str.contains("^0[0-9]+$").any():
+    # Codes such as 007 and open bands such as 6+ are labels on purpose.
+    if values.is_empty() or not few or labels.str.contains(r"^(0[0-9]+|[0-9]+\+)$").any():
         return []
     if labels.is_empty():
-        cause = f"no one way of writing numbers or dates fits all of {listed(values.to_list())}"
+        cause = f"{listed(values.to_list())} have no one sure reading as numbers or dates"
     else:
         cause = f"it holds {listed(labels.to_list())}"
     return [f"Column {name!r} is read as labels, because {cause}."]

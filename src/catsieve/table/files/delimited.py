@@ -79,9 +79,13 @@ def _separator(head: str, given: str | None) -> str:
                 f"{option('separator')} must be one character or 'tab', not {given!r}."
             )
         return separator
-    lines = StringIO(head.replace("\0", ""), newline=None)
-    sample = "".join([*islice(lines, 3), *lines.readlines(_DIALECT_SAMPLE)[: grid.HEAD_ROWS]])
-    candidates = [mark for mark in _SEPARATORS if mark in sample] or [","]
+    text = StringIO(head.replace("\0", ""), newline=None)
+    first = [*islice(text, 3), *text.readlines(_DIALECT_SAMPLE)[: grid.HEAD_ROWS]]
+    lines = [line for line in first if line.strip()]
+    sample = "".join(lines)
+    # Lists such as a;b;c inside cells can outnumber the separator, but are not in the header too.
+    everywhere = [mark for mark in _SEPARATORS if all(mark in line for line in lines)]
+    candidates = everywhere or [mark for mark in _SEPARATORS if mark in sample] or [","]
     if len(candidates) == 1:  # nothing to choose, and the import takes as long as that of Polars
         return candidates[0]
     from clevercsv import Detector
@@ -160,8 +164,8 @@ def _fitted(row: Row, names: Sequence[str], usual: int) -> list[str]:
     trailing_separator = count == usual and not any(map(str.strip, row.cells[width:]))
     if not (unnamed_rest or trailing_separator or not row.filled):
         raise FileError(
-            f"Line {row.line} has {count} {'field' if count == 1 else 'fields'}, but the header has "
-            f"{width}. Correct the line, quoting any value that holds the separator, or "
-            f"check {option('separator')} and {option('header_row')}."
+            f"Line {row.line} has {count} field{'s' * (count != 1)}, but the header has {width}. "
+            "Correct the line, with quotes around any value that holds the separator, or check "
+            f"{option('separator')} and {option('header_row')}."
         )
     return (row.cells + [""] * width)[:width]

@@ -4,7 +4,9 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cached_property
+from itertools import product, zip_longest
+from typing import get_args
 
 import polars as pl
 
@@ -21,12 +23,15 @@ _NUMERAL = re.compile(r"[+-]?[0-9][0-9.,:/ -]*")
 _TOTAL = re.compile(r"(grand )?(totals?|totale|totaal|sum|summe|gesamt)\b.*", re.IGNORECASE)
 _ASK_FOR_HEADER = f"Give the line with the column names, or 0 for none, as {option('header_row')}."
 
+_Noted = tuple[pl.DataFrame, list[str]]
 
-class Row(NamedTuple):
+
+@dataclass(frozen=True)
+class Row:
     line: int  # where it starts, from 1
     cells: list[str]
 
-    @property
+    @cached_property
     def filled(self) -> list[int]:
         return [i for i, cell in enumerate(self.cells) if cell.strip()]
 
@@ -77,34 +82,14 @@ def find_header(head: Sequence[Row], line: int | None) -> Header:
 
 
 def read_table(body: pl.DataFrame, header: Header, wishes: Wishes, separator: str | None) -> Sheet:
-    table, notes = trim(body, header)
-    _refuse_second_header(table, wishes)
+    """The rows below a header as a typed table, without blank rows, footnotes or totals."""
+    body, footnotes = _without_footnotes(body)
+    body, blanks = _without_blank_rows(body)
+    table, unnamed = _named(body, header.names)
+    table, units = _without_units(table, wishes)
+    table, totals = _without_totals(table)
+    notes = header.notes + unnamed + units + blanks + totals + footnotes
     return typed(table, wishes, separator).noting(notes)
-
-
-def trim(body: pl.DataFrame, header: Header) -> tuple[pl.DataFrame, list[str]]:
-    """The rows below a header as a table: named, without blank rows, footnotes or totals."""
-    body, notes = _without_footnotes(body)
-    blank = is_blank(body)
-    if blank.any():
-        body = body.filter(~blank)
-        if blank.head(body.height).any():
-            notes.append("Empty rows are left out.")
-    names = header.names + [""] * (body.width - len(header.names))
-    columns = []
-    for position, (name, column) in enumerate(zip(names, body, strict=True), start=1):
-        if name or convert(column, spellings.tidy).count():
-            stand_in = f"column_{position}"
-            while stand_in in names:
-                stand_in += "_"
-            columns.append(column.alias(name or stand_in))
-    if any(names) and (unnamed := [each.name for each in columns if each.name not in names]):
-        notes.append(f"Columns without a name in the header are called {listed(unnamed)}.")
-    table = pl.DataFrame(columns)
-    if total := _total_label(table):
-        table = table.head(-1)
-        notes.append(f"The last row, {total!r}, adds up the others and is left out.")
-    return table, header.notes + notes
 
 
 def is_blank(body: pl.DataFrame) -> pl.Series:
@@ -118,31 +103,6 @@ def is_blank(body: pl.DataFrame) -> pl.Series:
 
 def footnote_note(words: Sequence[str]) -> str:
     return f"Text below the table is left out: {listed([word[:60] for word in words], most=2)}."
-
-
-def _refuse_second_header(table: pl.DataFrame, wishes: Wishes) -> None:
-    """Units or more names under the header would silently turn numbers into labels."""
-    head = table.head(HEAD_ROWS)
-    if head.height < 4 or any(cell and _NUMERAL.fullmatch(cell.strip()) for cell in head.row(0)):
-        return
-    text = head.select(pl.all().str.strip_chars())
-    first, *rest = text.rows()
-    odd = [
-        cell
-        for name, cell, *below in zip(head.columns, first, *rest, strict=True)
-        if cell and cell.lower() not in spellings.MISSING_MARKERS and not wishes.is_nominal(name)
-        if _are_measurements([each for each in below if each])
-    ]
-    if len(odd) >= 2:
-        raise FileError(
-            f"The row below the header holds {listed(odd)} above numbers. If they are units, "
-            f"delete it. If they are column names, give its line as {option('header_row')}. "
-            f"If they are data, list their columns in {option('nominal')}."
-        )
-
-
-def _are_measurements(cells: Sequence[str]) -> bool:
-    return len(set(cells)) >= 3 and all(_NUMERAL.fullmatch(cell) for cell in cells)
 
 
 def _title_rows(rows: Sequence[Row]) -> Sequence[Row]:
@@ -172,7 +132,62 @@ def _like_data(header: Row, below: Sequence[Row]) -> list[str]:
     ]
 
 
-def _without_footnotes(body: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
+def _named(body: pl.DataFrame, names: Sequence[str]) -> _Noted:
+    """A column without a name is called by its position, or dropped if it is also empty."""
+    columns, stand_ins = [], []
+    for position, (name, column) in enumerate(zip_longest(names, body), start=1):
+        if not name:
+            if not convert(column, spellings.tidy).count():
+                continue
+            name = f"column_{position}"
+            while name in names:
+                name += "_"
+            stand_ins.append(name)
+        columns.append(column.alias(name))
+    note = f"Columns without a name in the header are called {listed(stand_ins)}."
+    return pl.DataFrame(columns), [note] if stand_ins and any(names) else []
+
+
+def _without_blank_rows(body: pl.DataFrame) -> _Noted:
+    blank = is_blank(body)
+    if not blank.any():
+        return body, []
+    body = body.filter(~blank)
+    among_data = blank.head(body.height).any()
+    return body, [f"Empty rows are left out: {int(blank.sum()):,}."] if among_data else []
+
+
+def _without_units(table: pl.DataFrame, wishes: Wishes) -> _Noted:
+    """Units or more names under the header would turn columns of numbers into labels."""
+    if table.height < 4:
+        return table, []
+    first = {i: cell.strip() for i, cell in enumerate(table.row(0)) if cell and cell.strip()}
+    if not first or any(map(_NUMERAL.fullmatch, first.values())):
+        return table, []
+    above_numbers = [
+        cell
+        for i, cell in first.items()
+        if _are_measurements(column := table.to_series(i)) and not wishes.is_nominal(column.name)
+    ]
+    nothing_else = len(above_numbers) == len(first) and table.width > 1
+    if nothing_else and set(above_numbers) == {"-"}:
+        return table.slice(1), ["The row of dashes below the header is left out."]
+    units = [cell for cell in above_numbers if cell.lower() not in spellings.MISSING_MARKERS]
+    if len(units) >= 2 or (units and nothing_else):
+        raise FileError(
+            f"The row below the header holds {listed(units)} above numbers. If they are units, "
+            f"delete it. If they are column names, give its line as {option('header_row')}. "
+            f"If they are data, list their columns in {option('nominal')}."
+        )
+    return table, []
+
+
+def _are_measurements(column: pl.Series) -> bool:
+    below = {cell.strip() for cell in column.slice(1, HEAD_ROWS) if cell} - {""}
+    return len(below) >= 3 and all(map(_NUMERAL.fullmatch, below))
+
+
+def _without_footnotes(body: pl.DataFrame) -> _Noted:
     """Footnotes follow a blank row, with one cell of words each."""
     cells = body.tail(_TAIL_ROWS).rows()
     tail = [Row(0, [cell or "" for cell in row]) for row in cells]
@@ -186,20 +201,18 @@ def _without_footnotes(body: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
     return body.head(gap - len(tail)), [footnote_note(words)] if words else []
 
 
-def _total_label(table: pl.DataFrame) -> str | None:
-    """The last row's label, if it says that it is a total and one of its numbers bears that out."""
+def _without_totals(table: pl.DataFrame) -> _Noted:
+    """The last row goes if it says that it is a total, and one of its numbers bears that out."""
     if table.height < 3:
-        return None
+        return table, []
     last = [(cell or "").strip() for cell in table.row(-1)]
     label = next(filter(_TOTAL.fullmatch, last), None)
     if label is None or table.to_series(last.index(label)).head(-1).is_in([label]).any():
-        return None
-    for column in table:
-        numbers = spellings.parse_numbers(column)
-        if numbers is None:
-            numbers = spellings.parse_numbers(column, ",")
+        return table, []
+    for column, mark in product(table, get_args(spellings.DecimalMark)):
+        numbers = spellings.parse_numbers(column, mark)
         if numbers is None or not numbers[-1]:
             continue
         if math.isclose(numbers.head(-1).sum(), numbers[-1], rel_tol=1e-3):
-            return label
-    return None
+            return table.head(-1), [f"The last row, {label!r}, adds up the others and is left out."]
+    return table, [f"The last row says {label!r} but is no sum of the others, so it is kept."]

@@ -18,7 +18,7 @@ from catsieve.table.files.sheet import Sheet, import_extra, listed, reading
 Code = Any  # a number, a date, text, or the letter of a missing value such as Stata's .a
 
 _MAKERS = {"sav": "SPSS", "por": "SPSS", "dta": "Stata", "sas7bdat": "SAS", "xport": "SAS"}
-_LONGEST_SCALE = 11  # 0 to 10. More unlabelled values than that make a measurement.
+_SCALE_POINTS = set(range(11))
 _NO_ANSWER = re.compile(
     r"refus|declin|missing|unknown|(don.?t|do not|not) know|no (answer|response)|inapplicable"
     r"|not (applicable|answered|asked|stated|ascertained)|prefer not|^(dk|na|n/a|iap)$",
@@ -50,9 +50,11 @@ class _Variable:
     def is_measurement(self) -> bool:
         """Whether this is a quantity, such as age, that has at most a few special codes."""
         answers = set(self.codes) - set(self.no_answers)
+        if answers <= _SCALE_POINTS:
+            return False
         labelled = len(answers & self.labels.keys())
         unlabelled = len(answers) - labelled
-        return unlabelled > (max(_LONGEST_SCALE, labelled) if labelled else 2)
+        return unlabelled > (max(len(_SCALE_POINTS), labelled) if labelled else 0)
 
     def level_names(self) -> dict[Code, str]:
         """Labels, with the code added wherever two would otherwise be one level."""
