@@ -188,6 +188,14 @@ def test_a_late_label_loses_nothing(read_content):
     assert "'many'" in sheet.notes[0]
 
 
+@pytest.mark.parametrize(
+    ("late", "value"), [("007", "007"), ("NaN", None), (" 2.5", 2.5), ("1 000", 1000.0)]
+)
+def test_a_late_oddity_among_fractions_is_seen(read_content, late, value):
+    content = "\n".join(["x", *(f"{n}.5" for n in range(2000)), late])
+    assert read_content(content).frame["x"][-1] == value
+
+
 def test_numeric_names_the_column_row_and_value(read_content):
     with pytest.raises(DataError, match=r"'b'.*row 2 holds 'many'"):
         read_content("a,b\nx,1\ny,many\n", numeric=["b"])
@@ -218,8 +226,11 @@ def test_the_steps_work_on_batches_of_a_scan(tmp_path):
     layout = delimited.find_layout(SAME_TABLE["bare title"], File(path))
     scan = delimited.scan_text(path, layout)
     scan = scan.rename(dict(zip(scan.collect_schema(), layout.header.names, strict=True)))
-    values = pl.concat(map(columns.distinct_values, scan.collect().iter_slices(1)))
-    converters, _ = columns.decide(values, columns.Wishes(), layout.separator)
+    wishes = columns.Wishes()
+    values = pl.concat(
+        columns.distinct_values(row, wishes) for row in scan.collect().iter_slices(1)
+    )
+    converters, _ = columns.decide(values, wishes, layout.separator)
     assert_frame_equal(columns.convert_columns(scan, converters).collect(), EXPECTED)
 
 

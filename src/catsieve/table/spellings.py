@@ -53,7 +53,7 @@ def tidy(text: pl.Expr) -> pl.Expr:
     """Text without the differences that nobody can see. Nothing left is null."""
     trimmed = text.str.replace_all(f"^[{_PADDING}]+|[{_PADDING}]+$", "")
     plain = trimmed.str.replace_all("[\u00a0\u202f]", " ").str.normalize("NFC")
-    return pl.when(plain != "").then(plain)
+    return plain.replace("", None)
 
 
 def may_be_untidy(text: pl.Expr) -> pl.Expr:
@@ -97,9 +97,19 @@ def first_label(text: pl.Series, decimal: DecimalMark = ".") -> str | None:
     return None if labels.is_empty() else str(labels[0])
 
 
-def is_plain_number(text: pl.Expr) -> pl.Expr:
+def is_plain_number(text: pl.Expr, decimal: DecimalMark = ".") -> pl.Expr:
     """Whether a value is a number as programs write them, and short enough to be exact."""
-    return text.str.contains(r"^-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?(?:[eE][+-]?[0-9]{1,2})?$")
+    whole, exponent = "-?(?:0|[1-9][0-9]{0,14})", "[eE][+-]?[0-9]{1,2}"
+    return text.str.contains(f"^{whole}(?:[{decimal}][0-9]+)?(?:{exponent})?$")
+
+
+def as_integers(text: pl.Expr) -> pl.Expr:
+    """Only for columns known to be numbers: the cast takes 007 for 7, and labels for null."""
+    return text.cast(pl.Int64, strict=False)
+
+
+def as_floats(text: pl.Expr) -> pl.Expr:
+    return text.cast(pl.Float64, strict=False).replace(float("nan"), None)
 
 
 def is_number(text: pl.Expr, decimal: DecimalMark = ".") -> pl.Expr:
@@ -121,13 +131,17 @@ def is_label(text: pl.Expr) -> pl.Expr:
 
 def number_converter(text: pl.Series, decimal: DecimalMark = ".") -> Converter | None:
     """How to turn this column into numbers, or None if it holds a label or no number at all."""
+    plain = convert(text, lambda value: is_plain_number(value, decimal))
+    unusual = present(text.filter(~plain))
+    if unusual.is_empty():
+        if not plain.any():
+            return None
+        return _narrowest(text.filter(plain), _with_point if decimal == "," else lambda each: each)
+    # The first few nearly always give a column of labels away.
+    for some in (unusual.head(100), unusual):
+        if not convert(some, lambda value: is_number(value, decimal)).all():
+            return None
     values = present(text)
-    if values.is_empty():
-        return None
-    if decimal == "." and convert(values, is_plain_number).all():
-        return _narrowest(values, lambda value: value)
-    if not convert(values, lambda value: is_number(value, decimal)).all():
-        return None
     if _mixes_units(values) or _looks_like_grades(values):
         return None
     return _narrowest(values, lambda value: _respelled(value, decimal))
@@ -192,9 +206,13 @@ def _bare(text: pl.Expr) -> pl.Expr:
     return signed.str.replace(f"^([(+-]?){_UNIT} ?| ?{_UNIT}([)-]?)$", "${1}${2}")
 
 
+def _with_point(text: pl.Expr) -> pl.Expr:
+    return text.str.replace(",", ".", literal=True)
+
+
 def _respelled(text: pl.Expr, decimal: DecimalMark) -> pl.Expr:
     grouping = "," if decimal == "." else "."
-    digits = _bare(text).str.replace_all(f"[{grouping} '\u2019]", "").str.replace(",", ".")
+    digits = _with_point(_bare(text).str.replace_all(f"[{grouping} '\u2019]", ""))
     return digits.str.replace(r"^\((.+)\)$|^(.+)-$", "-${1}${2}")
 
 
@@ -211,14 +229,15 @@ def _looks_like_grades(values: pl.Series) -> bool:
 
 def _narrowest(values: pl.Series, respell: Converter) -> Converter | None:
     def integers(value: pl.Expr) -> pl.Expr:
-        return respell(value).cast(pl.Int64, strict=False)
+        return as_integers(respell(value))
 
     def floats(value: pl.Expr) -> pl.Expr:
-        return respell(value).cast(pl.Float64, strict=False).fill_nan(None)
+        return as_floats(respell(value))
 
     if not convert(values, integers).has_nulls():
         return integers
-    numbers, digits = convert(values, floats), convert(values, respell)
+    digits = convert(values, respell)
+    numbers = convert(digits, as_floats)
     # Long codes, and hashes such as 12e4567, would be rounded into each other.
     long = digits.str.contains("^[+-]?[0-9]+$") & (numbers.abs() > _EXACT_FLOATS)
     if (long | (numbers.is_infinite() & digits.str.contains("[0-9]"))).any():

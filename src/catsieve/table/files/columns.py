@@ -17,7 +17,14 @@ from catsieve.errors import DataError, FileError
 from catsieve.table import spellings
 from catsieve.table.files.options import option
 from catsieve.table.files.sheet import Sheet, listed
-from catsieve.table.spellings import Converter, DateOrder, DecimalMark, convert
+from catsieve.table.spellings import (
+    Converter,
+    DateOrder,
+    DecimalMark,
+    as_floats,
+    as_integers,
+    convert,
+)
 
 _CHOICES = {"decimal": get_args(DecimalMark), "dates": get_args(DateOrder)}
 _GLANCE = 500  # values that are looked at before a whole column is
@@ -59,7 +66,7 @@ def typed(text: pl.DataFrame, wishes: Wishes, separator: str | None = None) -> S
         return Sheet(text)
     for name in filter(wishes.is_numeric, text.columns):
         _require_numbers(convert(text[name], spellings.tidy), wishes)
-    converters, notes = decide(distinct_values(text), wishes, separator)
+    converters, notes = decide(distinct_values(text, wishes), wishes, separator)
     return Sheet(convert_columns(text, converters), notes=notes)
 
 
@@ -71,16 +78,21 @@ def with_numbers(frame: pl.DataFrame, wishes: Wishes) -> pl.DataFrame:
     return frame.with_columns(typed(text, wishes).frame.get_columns())
 
 
-def distinct_values(text: pl.DataFrame) -> pl.DataFrame:
-    """Each column's `name` and its values as `text`, in one long frame that may hold repeats."""
+def distinct_values(text: pl.DataFrame, wishes: Wishes) -> pl.DataFrame:
+    """The values that bear on each column's type: its `name` and their `text`, in a long frame."""
     variety = text.head(_GLANCE).select(pl.all().n_unique()).row(0)
-    # Where few values repeat, finding them costs more than it saves.
-    lists = text.select(
-        (pl.nth(i) if count > 0.9 * _GLANCE else pl.nth(i).unique(maintain_order=True)).implode()
-        for i, count in enumerate(variety)
-    )
+    wanted = []
+    for i, (name, count) in enumerate(zip(text.columns, variety, strict=True)):
+        values = pl.nth(i)
+        if count <= _GLANCE / 2:  # elsewhere, finding repeats costs more than it saves
+            values = values.unique(maintain_order=True)
+        elif not wishes.is_nominal(name) and convert(text[name].head(_GLANCE), _shows_point).any():
+            # After one plain fraction, more plain numbers can change nothing.
+            values = values.head(_GLANCE).append(values.filter(~spellings.is_plain_number(values)))
+        wanted.append(values.implode())
     names = pl.Series(text.columns, dtype=pl.Enum(text.columns))
-    return pl.DataFrame({"name": names, "text": pl.concat(lists.get_columns())}).explode("text")
+    lists = pl.concat(text.select(wanted).get_columns())
+    return pl.DataFrame({"name": names, "text": lists}).explode("text")
 
 
 def decide(
@@ -99,9 +111,9 @@ def decide(
     for name, labels, plain, whole, clear_point in _screen(values).iter_rows():
         numbers = plain and not wishes.is_nominal(name)
         if numbers and whole:
-            converters[name] = _integers
+            converters[name] = as_integers
         elif numbers and clear_point and wishes.decimal != ",":
-            converters[name] = _floats
+            converters[name] = as_floats
             evidence["decimal"].add(".")
         elif not labels:
             unsettled.append(name)
@@ -125,7 +137,7 @@ def decide(
         converters[name] = found.converters[_choose(name, found, evidence[found.option], separator)]
 
     for name in filter(wishes.is_numeric, names):
-        converters.setdefault(name, _floats)  # it holds nothing but missing markers
+        converters.setdefault(name, as_floats)  # it holds nothing but missing markers
     for name in untidy:
         converters[name] = partial(_tidied, then=converters.get(name))
     return converters, notes
@@ -155,8 +167,7 @@ def _tidy_values(values: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
 
 def _screen(values: pl.DataFrame) -> pl.DataFrame:
     """Recognise ordinary labels and plain numbers in all columns at once, which is much quicker."""
-    # Polars' casts are lenient (007 is 7), so they are trusted only where the values are plain.
-    text, number, plain = pl.col("text"), pl.col("number"), pl.col("plain")
+    text, plain = pl.col("text"), pl.col("plain")
     glance = values.group_by("name").head(_GLANCE).lazy()
     labels = glance.with_columns(label=spellings.is_label(text), missing=spellings.is_missing(text))
     labels = labels.group_by("name").agg(
@@ -165,25 +176,22 @@ def _screen(values: pl.DataFrame) -> pl.DataFrame:
     )
     numbers = values.lazy().with_columns(
         plain=spellings.is_plain_number(text),
-        number=_floats(text),
-        digits=_integers(text).is_not_null(),
-        grouped=text.str.contains(r"^-?[1-9][0-9]{0,2}\.[0-9]{3}$"),
+        digits=as_integers(text).is_not_null(),
+        point=_shows_point(text),
     )
     numbers = numbers.group_by("name", maintain_order=True).agg(
         plain=plain.any() & (plain | text.is_in(["NA", "NaN", "?"])).all(),
         whole=(pl.col("digits") == plain).all(),
-        clear_point=((number != number.floor()) & ~pl.col("grouped")).any(),
+        clear_point=pl.col("point").any(),
     )
     both = numbers.join(labels, on="name", maintain_order="left")
     return both.select("name", "labels", "plain", "whole", "clear_point").collect()
 
 
-def _integers(text: pl.Expr) -> pl.Expr:
-    return text.cast(pl.Int64, strict=False)
-
-
-def _floats(text: pl.Expr) -> pl.Expr:
-    return text.cast(pl.Float64, strict=False).fill_nan(None)
+def _shows_point(text: pl.Expr) -> pl.Expr:
+    """Whether a value is a plain fraction whose point could not separate thousands."""
+    number, grouped = as_floats(text), text.str.contains(r"^-?[1-9][0-9]{0,2}\.[0-9]{3}$")
+    return spellings.is_plain_number(text) & (number != number.floor()) & ~grouped
 
 
 def _tidied(text: pl.Expr, then: Converter | None) -> pl.Expr:
@@ -227,6 +235,8 @@ def _readings(text: pl.Series, wishes: Wishes, separator: str | None) -> _Readin
     for name, (judge, given) in judges.items():
         choices = [given] if given else _CHOICES[name]
         if converters := {choice: how for choice in choices if (how := judge(text, choice))}:
+            if len(converters) == 1:
+                return _Readings(name, converters, None)
             results = [convert(text, how) for how in converters.values()]
             disputed = text.filter(results[0] != results[-1])
             return _Readings(name, converters, disputed[0] if len(disputed) else None)
