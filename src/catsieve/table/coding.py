@@ -116,7 +116,7 @@ def even_bins(counts: Floats, most: int) -> Ints:
     bin_rows = rest / (most - 2 * np.arange(len(heaviest)))
     rows = bin_rows[np.argmax(heaviest <= 2 * bin_rows)]
     if rows == 0:
-        return np.cumsum(counts > 0).clip(1) - 1
+        return np.cumsum(np.append(False, counts[1:] > 0))
     places = np.minimum(counts / rows, 2)
     # The nudge keeps a middle that falls on a border in one bin, however the sums were rounded.
     bins = np.minimum(np.floor(places.cumsum() - places / 2 + 1e-9), most - 1)
