@@ -52,7 +52,7 @@ def lift(classes):
 
 def pairwise(size):
     names = [f"question_{at}" for at in range(size)]
-    values = np.random.default_rng(0).random((size, size)) ** 8 / 2
+    values = np.random.default_rng(0).random((size, size)) ** 8 / 2 - 0.01
     np.fill_diagonal(values, 1)
     values[size - 1, size - 2] = 0.97
     values[:, 1] = np.nan
@@ -156,6 +156,7 @@ def crowded():
     levels = ", ".join(f"level {at}" for at in range(60))
     details = Table(["Rows seen", "Kind"], [["1,204", "grouped"], ["96", "alone"]], numbers=[0])
     figures = [
+        Table(["Column"] + ["Adjusted tau"] * 9, [[LONG[3]] + ["-0.123"] * 9], range(1, 10)),
         confusion(jobs),
         confusion([f"Occupational_group_{at}" for at in range(10)]),
         replace(mix("job", [levels, "other"], jobs), details=details),

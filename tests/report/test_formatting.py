@@ -68,3 +68,7 @@ def test_percentages_keep_none_and_all_exact():
 
 def test_negative_bars_end_where_positive_ones_start():
     assert bar_spans(np.array([3, -1, np.nan])) == [(0.25, 0.75), (0, 0.25), (0.25, 0)]
+
+
+def test_rounding_error_draws_no_bar():
+    assert bar_spans(np.array([1e-17]))[0] == pytest.approx((0, 0))

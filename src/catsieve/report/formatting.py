@@ -9,6 +9,8 @@ from rich.cells import cell_len
 from catsieve.arrays import Floats
 
 UNDEFINED = "n/a"
+# Values that round to nothing must not be stretched into long bars.
+SHORTEST_AXIS = 0.01
 
 # Controls, line separators, lone surrogates, and the marks that reorder the text after them.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -52,5 +54,5 @@ def bar_spans(values: Floats) -> list[tuple[float, float]]:
     """Each bar's start and length, as shares of an axis that just holds zero and every value."""
     values = drawable(values)
     low, high = values.min(initial=0), values.max(initial=0)
-    extent = (high - low) or 1
+    extent = max(high - low, SHORTEST_AXIS)
     return [((min(value, 0) - low) / extent, abs(value) / extent) for value in values]

@@ -12,7 +12,14 @@ from matplotlib.ticker import PercentFormatter
 from catsieve.arrays import Floats
 from catsieve.report import abridge, colours
 from catsieve.report.document import Bars, HeatMap, Mix
-from catsieve.report.formatting import drawable, matrix_entry, number, percent, text_width
+from catsieve.report.formatting import (
+    SHORTEST_AXIS,
+    drawable,
+    matrix_entry,
+    number,
+    percent,
+    text_width,
+)
 from catsieve.report.plot_layout import Size, fit, keep_plain, wrap
 
 _MAX_ROWS = 40
@@ -49,6 +56,7 @@ def _bars(ax: Axes, bars: Bars) -> Size:
     drawn = ax.barh(positions, drawable(bars.values), height=_LINE_HEIGHT, color=colours.BAR)
     ax.bar_label(drawn, [*map(number, bars.values)], padding=3)
     ax.margins(x=0.22)
+    ax.set_xlim(right=max(ax.get_xlim()[1], SHORTEST_AXIS))
     _name_axes(ax, [bars.value_name, *remarks], bars.label_name)
     return Size(_BARS_WIDTH, height)
 
