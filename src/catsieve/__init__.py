@@ -14,12 +14,14 @@ from catsieve.errors import (
     LimitError,
     MissingExtraError,
     OptionError,
+    UnseenLevelWarning,
 )
 
 if TYPE_CHECKING:
     from catsieve.api.association import Association, associate
     from catsieve.api.discretization import Discretization, discretize
     from catsieve.api.equivalence import Equivalence, equivalence
+    from catsieve.api.evaluation import Evaluation
     from catsieve.api.loading import load
     from catsieve.api.pairwise import Pairwise, pairwise
     from catsieve.api.profile import Profile
@@ -32,6 +34,7 @@ _MODULES = {
     "api.association": ["Association", "associate"],
     "api.discretization": ["Discretization", "discretize"],
     "api.equivalence": ["Equivalence", "equivalence"],
+    "api.evaluation": ["Evaluation"],
     "api.loading": ["load"],
     "api.pairwise": ["Pairwise", "pairwise"],
     "api.profile": ["Profile"],
@@ -48,6 +51,7 @@ __all__ = [
     "DataError",
     "Discretization",
     "Equivalence",
+    "Evaluation",
     "FileError",
     "LimitError",
     "MissingExtraError",
@@ -56,6 +60,7 @@ __all__ = [
     "Profile",
     "Ranking",
     "Reduct",
+    "UnseenLevelWarning",
     "associate",
     "discretize",
     "equivalence",

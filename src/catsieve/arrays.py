@@ -28,3 +28,11 @@ def code_type(levels: int) -> np.dtype[Any]:
 def objects(values: Collection[Any]) -> Array:
     """A flat array of Python objects. `np.array` would unpack tuples and unify types."""
     return np.fromiter(values, dtype=object, count=len(values))
+
+
+def sum_rows(groups: Array, rows: Floats, size: int = 0) -> Floats:
+    """The sum of the rows in each group, for at least `size` groups."""
+    width = rows.shape[1]
+    slots = np.add.outer(np.multiply(groups, width, dtype=np.int64), np.arange(width))
+    sums = np.bincount(slots.ravel(), rows.ravel(), size * width)
+    return sums.astype(np.float64, copy=False).reshape(-1, width)

@@ -32,6 +32,10 @@ class MissingExtraError(CatsieveError, ImportError):
     """An optional dependency is not installed."""
 
 
+class UnseenLevelWarning(UserWarning):
+    """Some new rows hold a level, or a missing value, that fitting never saw."""
+
+
 def no_such_column(name: Hashable, names: Iterable[Hashable]) -> ColumnError:
     """The error for an absent column, with the nearest name if one is near."""
     known = {str(other).casefold(): other for other in names}

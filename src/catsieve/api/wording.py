@@ -16,12 +16,12 @@ def label_text(label: Any) -> str:
     return "(missing)" if label is None else str(label)
 
 
-def listed(names: Sequence[Any], most: int = 12) -> str:
+def listed(names: Sequence[Any], most: int = 12, joiner: str = "and") -> str:
     """Names as a phrase: "a, b and c"."""
     texts = [label_text(name) for name in names[:most]]
     if len(names) > most:
         texts.append(f"{len(names) - most:,} more")
-    return " and ".join(filter(None, [", ".join(texts[:-1]), *texts[-1:]]))
+    return f" {joiner} ".join(filter(None, [", ".join(texts[:-1]), *texts[-1:]]))
 
 
 def counted(count: int, noun: str) -> str:

@@ -5,7 +5,7 @@ Nothing heavy is imported until a command runs, so that `--help` is instant.
 
 import typer
 
-from catsieve.cli import associate, discretize, models, reduct, select
+from catsieve.cli import apply, associate, discretize, reduct, select, sql
 from catsieve.cli.running import run
 
 app = typer.Typer(
@@ -15,7 +15,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for group in (select, associate, discretize, reduct, models):
+for group in (select, associate, discretize, reduct, apply, sql):
     app.add_typer(group.commands)
 
 

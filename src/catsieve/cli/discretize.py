@@ -1,5 +1,79 @@
-"""Commands."""
+"""`catsieve discretize`."""
 
-import typer
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated, Literal
 
-commands = typer.Typer()
+from typer import Option, Typer
+
+import catsieve
+from catsieve.cli.options import Output, Table, Target, names_option, with_shared_options
+from catsieve.errors import OptionError
+
+commands = Typer()
+
+_POINTS = "NAME=VALUE,..."
+
+
+@commands.command()
+@with_shared_options
+def discretize(
+    table: Table,
+    output: Output,
+    target: Target,
+    given: Annotated[list[str] | None, names_option("Bin for what is added to these.")] = None,
+    max_bins: Annotated[int, Option(help="The most bins. The data decide how many.")] = 5,
+    bins: Annotated[int | None, Option(help="Exactly this many bins.")] = None,
+    search: Annotated[Literal["optimal", "greedy"], Option(help="How to find cuts.")] = "optimal",
+    measure: Annotated[
+        Literal["tau", "lambda", "entropy"], Option(help="What the cuts maximise.")
+    ] = "tau",
+    forward: Annotated[
+        bool, Option("--forward", help="Bin each column given those before it.")
+    ] = False,
+    max_features: Annotated[int | None, Option(help="The most columns, with --forward.")] = None,
+    cuts: Annotated[list[str] | None, Option(metavar=_POINTS, help="Cuts set by hand.")] = None,
+    special: Annotated[
+        list[str] | None, Option(metavar=_POINTS, help="Values that get a bin each.")
+    ] = None,
+    min_bin_share: Annotated[float, Option(help="The smallest share of rows in a bin.")] = 0.0,
+    save: Annotated[Path | None, Option(help="Save the bins here, as JSON.")] = None,
+) -> None:
+    """Cut numbers and group levels to best explain a target."""
+    binning = catsieve.discretize(
+        table.data,
+        table.names(target),
+        given=table.names(given),
+        max_bins=max_bins,
+        bins=bins,
+        search=search,
+        measure=measure,
+        forward=forward,
+        max_features=max_features,
+        cuts=_points(table, cuts),
+        special=_points(table, special),
+        min_bin_share=min_bin_share,
+        **table.keywords(),
+    )
+    output.show(binning)
+    if save is not None:
+        binning.save(save)
+
+
+def _points(table: Table, typed: list[str] | None) -> dict[str | None, list[float | datetime]]:
+    points: dict[str | None, list[float | datetime]] = {}
+    for text in typed or ():
+        name, _, values = text.rpartition("=")
+        try:
+            points.setdefault(table.name(name), []).extend(map(_point, values.split(",")))
+        except ValueError:
+            example = "age=30,50 or day=2024-01-31"
+            raise OptionError(f"Write values like {example}, not {text!r}.") from None
+    return points
+
+
+def _point(text: str) -> float | datetime:
+    try:
+        return float(text)
+    except ValueError:
+        return datetime.fromisoformat(text)

@@ -1,5 +1,55 @@
-"""Commands."""
+"""`catsieve select`."""
 
-import typer
+from pathlib import Path
+from typing import Annotated
 
-commands = typer.Typer()
+from typer import Option, Typer
+
+import catsieve
+from catsieve.cli.options import (
+    ClassWeights,
+    Output,
+    Table,
+    Target,
+    names_option,
+    parse_class_weights,
+    with_shared_options,
+)
+
+commands = Typer()
+
+
+@commands.command()
+@with_shared_options
+def select(
+    table: Table,
+    output: Output,
+    target: Target,
+    max_features: Annotated[int | None, Option(help="Choose at most this many columns.")] = None,
+    k: Annotated[int | None, Option("--k", "-k", help="Choose exactly this many.")] = None,
+    keep: Annotated[list[str] | None, names_option("Always include these columns.")] = None,
+    class_weights: ClassWeights = "gk",
+    groups: Annotated[
+        str | None, Option(help="A column that marks rows to hold out together.")
+    ] = None,
+    pair_columns: Annotated[int, Option(help="Try all pairs of this many columns.")] = 128,
+    seed: Annotated[int, Option(help="For the choice of held-out rows.")] = 0,
+    save: Annotated[Path | None, Option(help="Save the model here, as JSON.")] = None,
+) -> None:
+    """Find the few columns that explain a target, and how well they will on new data."""
+    profile = catsieve.select(
+        table.data,
+        table.names(target),
+        max_features=max_features,
+        k=k,
+        keep=table.names(keep),
+        class_weights=parse_class_weights(class_weights),
+        groups=table.name(groups),
+        pair_columns=pair_columns,
+        seed=seed,
+        **table.keywords(),
+    )
+    _ = profile.held_out_tau
+    output.show(profile)
+    if save is not None:
+        profile.save(save)

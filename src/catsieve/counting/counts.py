@@ -7,8 +7,10 @@ and `square`, the sum of their squares. Without sampling weights both are the nu
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -110,6 +112,14 @@ class Tables:
     level: Codes
     weight: Floats
     square: Floats
+
+    def each(self) -> Iterator[Tables]:
+        """The table of each column."""
+        for at, (start, stop) in enumerate(pairwise(self.offsets.tolist())):
+            entries = (
+                one[start:stop] for one in (self.state, self.level, self.weight, self.square)
+            )
+            yield Tables(self.columns[at : at + 1], np.array([0, stop - start]), *entries)
 
     def binned(self, states: States, view: View) -> Tables:
         """The table of one column, with its levels merged into the view's bins."""

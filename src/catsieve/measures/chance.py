@@ -38,12 +38,16 @@ class Statistic:
         """The standard deviation under noise."""
         return np.sqrt(np.maximum(self.variance, 0))
 
+    @property
+    def scale(self) -> Floats:
+        """How far the gain must rise for its p-value to fall by a factor of e."""
+        return np.maximum(self.variance, 0) / np.maximum(self.mean, _ROUNDING)
+
     def log_p_value(self) -> Floats:
         """The logarithm of the chance of this gain or more, from a gamma with its moments."""
         log_p = np.zeros(len(self.gain))
         varies = (self.deviation > _ROUNDING * (1 + self.mean)) & (self.gain > _ROUNDING)
-        excess, variance = self.excess[varies], self.variance[varies]
-        scale = variance / np.maximum(self.mean[varies], _ROUNDING)
+        excess, variance, scale = self.excess[varies], self.variance[varies], self.scale[varies]
         jump = np.minimum(_JUMP / self.thinnest[varies], _LARGEST_JUMP)
         log_p[varies] = np.maximum(
             _log_gamma_tail(excess, variance, scale),
@@ -53,7 +57,7 @@ class Statistic:
 
 
 def _log_gamma_tail(excess: Floats, variance: Floats, scale: Floats) -> Floats:
-    """For a gamma with this variance and scale, the log chance of exceeding its mean by `excess`."""
+    """The log chance that a gamma of this variance and scale exceeds its mean by `excess`."""
     shape = variance / scale**2
     point = np.maximum(shape + excess / scale, 0)
     tail = gammaincc(shape, point)

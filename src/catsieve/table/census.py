@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -53,11 +54,11 @@ class NumberCensus:
 Census = LabelCensus | NumberCensus
 
 
-def take_census(column: Raw, counts: Floats | None) -> Census:
-    """Tally a column whose rows are repeated `counts` times."""
+def take_census(column: Raw, counts: Floats | None, breaks: Sequence[float] = ()) -> Census:
+    """Tally a column whose rows are repeated `counts` times. No bucket spans one of `breaks`."""
     if isinstance(column, Numbers):
         if counts is None:
-            return _number_census(np.sort(column.values), None, column.unit)
+            return _number_census(np.sort(column.values), None, column.unit, breaks)
         values, tallies = column.values, counts
     else:
         tallies = tally(column, counts)
@@ -65,7 +66,7 @@ def take_census(column: Raw, counts: Floats | None) -> Census:
     if column.unit is None:
         return _label_census(values, tallies)
     order = np.argsort(values)
-    return _number_census(values[order], tallies[order], column.unit)
+    return _number_census(values[order], tallies[order], column.unit, breaks)
 
 
 def tally(column: Indexed, counts: Floats | None) -> Floats:
@@ -88,13 +89,16 @@ def _label_census(values: Array, tallies: Floats) -> LabelCensus:
     return LabelCensus(levels, counts, float(tallies[absent].sum()))
 
 
-def _number_census(ordered: Floats, tallies: Floats | None, unit: Unit) -> NumberCensus:
+def _number_census(
+    ordered: Floats, tallies: Floats | None, unit: Unit, breaks: Sequence[float]
+) -> NumberCensus:
     """`ordered` is sorted with NaN last, and is ours to change."""
     present = int(np.searchsorted(ordered, np.nan))
     missing = len(ordered) - present if tallies is None else tallies[present:].sum()
     values = ordered[:present]
     values[np.searchsorted(values, 0) : np.searchsorted(values, 0, "right")] = 0  # not -0.0
     starts, shift, distinct = bucket_starts(values)
+    starts = with_breaks(starts, values, breaks)
     ends = np.append(starts[1:], present)[: len(starts)]
     counts = ends - starts if tallies is None else np.add.reduceat(tallies[:present], starts)
     return NumberCensus(
@@ -106,6 +110,14 @@ def _number_census(ordered: Floats, tallies: Floats | None, unit: Unit) -> Numbe
         shift=shift,
         unit=unit,
     )
+
+
+def with_breaks(starts: Ints, values: Floats, breaks: Sequence[float]) -> Ints:
+    """The starts of runs of sorted values, with one more just above each break."""
+    if not breaks:
+        return starts
+    above = np.searchsorted(values, breaks, "right")
+    return np.union1d(starts, above[above < len(values)])
 
 
 def bucket_starts(values: Floats, least_shift: int = 0) -> tuple[Ints, int, int]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from catsieve.arrays import Array, Codes, Floats, Ints, code_type, frozen
 from catsieve.table import kernels
-from catsieve.table.census import Census, LabelCensus
+from catsieve.table.census import Census, LabelCensus, with_breaks
 from catsieve.table.raw import Indexed, Raw, translate
 from catsieve.table.units import Unit, narrowest_unit
 
@@ -68,11 +69,12 @@ class Ordered:
 Coding = Nominal | Ordered
 
 
-def coding_from(census: Census, resolution: int) -> Coding:
-    """A code for each label, or for each of at most `resolution` runs of numbers."""
+def coding_from(census: Census, resolution: int, breaks: Sequence[float] = ()) -> Coding:
+    """A code for each label, or for each of at most `resolution` runs of numbers, split at `breaks`."""
     if isinstance(census, LabelCensus):
         return Nominal(census.levels, census.missing > 0)
     starts = np.flatnonzero(np.diff(even_bins(census.counts, resolution), prepend=-1))
+    starts = with_breaks(starts, census.low, breaks)
     ends = np.append(starts[1:], len(census.counts))[: len(starts)]
     return Ordered(
         low=census.low[starts],

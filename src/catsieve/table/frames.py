@@ -14,6 +14,7 @@ import numpy as np
 from catsieve.arrays import Array
 from catsieve.errors import ColumnError, DataError, no_such_column
 from catsieve.table.files.options import File
+from catsieve.table.raw import Indexed
 from catsieve.table.series import library_of
 
 
@@ -84,27 +85,49 @@ def open_frame(
     )
 
 
-def frame_like(frame: Frame, columns: Mapping[Hashable, Array]) -> Any:
-    """New columns in the kind of table that `frame` wraps, with its index."""
-    match library_of(frame.native):
+def frame_like(frame: Frame, columns: Mapping[Hashable, Array | Indexed]) -> Any:
+    """New columns in the kind of table that `frame` wraps, with its index.
+
+    Labels become a categorical column, except in a NumPy matrix, which holds their codes.
+    """
+    library = library_of(frame.native)
+    built = {name: _series_in(library, column) for name, column in columns.items()}
+    match library:
         case "pandas":
             import pandas as pd
 
-            return pd.DataFrame(dict(columns), index=frame.native.index)
+            return pd.DataFrame(built, index=frame.native.index)
         case "polars":
             import polars as pl
 
-            table = pl.DataFrame({str(name): _typed(values) for name, values in columns.items()})
+            table = pl.DataFrame({str(name): series for name, series in built.items()})
             return table.lazy() if isinstance(frame.native, pl.LazyFrame) else table
         case "pyarrow":
             import pyarrow as pa
 
-            return pa.table({str(name): _typed(values) for name, values in columns.items()})
+            return pa.table({str(name): series for name, series in built.items()})
         case "numpy":
-            return np.column_stack([np.empty((frame.rows, 0), np.uint8), *columns.values()])
-    return dict(columns)
+            return np.column_stack([np.empty((frame.rows, 0), np.int64), *built.values()])
+    return built
 
 
-def _typed(values: Array) -> Any:
-    """Polars and PyArrow infer a type from a list, but not from an array of objects."""
-    return values.tolist() if values.dtype == object else values
+def _series_in(library: str, column: Array | Indexed) -> Any:
+    if not isinstance(column, Indexed):
+        return column
+    labels = column.values.tolist()
+    match library:
+        case "pandas":
+            import pandas as pd
+
+            return pd.Categorical.from_codes(column.codes, labels)
+        case "polars":
+            import polars as pl
+
+            return pl.Series(labels, dtype=pl.Enum(labels)).gather(column.codes)
+        case "pyarrow":
+            import pyarrow as pa
+
+            return pa.DictionaryArray.from_arrays(column.codes.astype(np.int32), labels)
+        case "numpy":
+            return column.codes
+    return column.values[column.codes]

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, TypedDict
 
@@ -59,6 +59,8 @@ class Request:
         required: Columns to code besides `columns`, and never to set aside.
         keep_identifiers: Whether identifiers are of use, as in a search for keys.
         resolution: The most codes for a numeric column's values.
+        exact_up_to: A numeric column with no more distinct values than this has a code for each.
+        breaks: For some numeric columns, values that no code may span.
         borrow: Whether codes may share the caller's memory. Not if they outlive the call.
     """
 
@@ -75,6 +77,8 @@ class Request:
     required: Names | None = None
     keep_identifiers: bool = False
     resolution: int = DEFAULT_RESOLUTION
+    exact_up_to: int = 0
+    breaks: Mapping[Hashable, Sequence[float]] = field(default_factory=dict)
     borrow: bool = True
 
     def __post_init__(self) -> None:
@@ -121,13 +125,13 @@ class Request:
             return [source_of(frame, name, "target") for name in dict.fromkeys(target)]
         return [source_of(frame, list(target) if is_list else target, "target")]
 
-    def predictors(self, frame: Frame, sources: Iterable[Source]) -> Sequence[Hashable]:
+    def predictors(self, frame: Frame, taken: Iterable[Hashable]) -> Sequence[Hashable]:
         """The columns to code, given those that serve as target, weights, counts or groups."""
         required = name_list(self.required)
         declared = () if self.nominal_names == "all" else self.nominal_names
         for name in (*self.named, *name_list(self.exclude), *declared, *self.numeric_names):
             frame.position(name)
-        left_out = {*name_list(self.exclude), *(one.name for one in sources if one.in_table)}
+        left_out = {*name_list(self.exclude), *taken}
         wanted = frame.names if self.columns is None else name_list(self.columns)
         if self.columns is None and not left_out:
             frame.position(wanted[0])  # refuses repeated names

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Hashable
+from unicodedata import normalize
 
 from catsieve.arrays import Array
 from catsieve.table.census import Census, LabelCensus, NumberCensus
@@ -53,14 +54,14 @@ def _numbers_rows(census: NumberCensus) -> bool:
 
 
 def lookalike_note(name: Hashable, levels: Array) -> str | None:
-    """A sentence on labels that differ only by letter case or spaces, if there are any."""
+    """A sentence on labels that differ only by case, spaces or a last dot, if there are any."""
     texts = [level for level in levels.tolist() if isinstance(level, str)]
-    plain = ["".join(text.casefold().split()) for text in texts]
+    plain = ["".join(normalize("NFKC", text).casefold().split()).rstrip(".") for text in texts]
     if len(set(plain)) == len(plain):
         return None
     ordered = sorted(zip(plain, texts, strict=True))
     at = next(at for at in range(1, len(ordered)) if ordered[at][0] == ordered[at - 1][0])
     return (
-        f"Column {name!r} has labels that differ only by case or spaces, such as "
+        f"Column {name!r} has labels that differ only by case, spaces or a dot, such as "
         f"{ordered[at - 1][1]!r} and {ordered[at][1]!r}. They were kept apart."
     )

@@ -10,7 +10,7 @@ from catsieve.table.meaning import as_ordered
 from catsieve.table.raw import Raw, as_floats
 
 
-def read_weights(name: Hashable, column: Raw, used: Flags | None, *, whole: bool) -> Floats:
+def read_weights(name: Hashable, column: Raw, used: Flags, *, whole: bool) -> Floats:
     """Sampling weights or, if `whole`, counts. Only the `used` rows need a valid one."""
     ordered = as_ordered(name, column)
     if ordered.unit != "number":
@@ -19,8 +19,7 @@ def read_weights(name: Hashable, column: Raw, used: Flags | None, *, whole: bool
     valid = np.isfinite(weights) & (weights >= 0)
     if whole:
         valid &= np.floor(weights) == weights
-    if used is not None:
-        valid |= ~used
+    valid |= ~used
     if valid.all():
         return weights
     row = int(np.argmin(valid))

@@ -1,0 +1,110 @@
+"""The best cuts of an ordered column.
+
+*Atoms* are runs of levels that no cut may split. Given the cells, a score adds up over intervals,
+so a matrix that scores every run of atoms is all that either search needs.
+"""
+
+from collections.abc import Iterator
+from math import comb, log
+from typing import Literal
+
+import numpy as np
+
+from catsieve.arrays import Floats, Ints
+from catsieve.binning import kernels
+from catsieve.binning.levels import Levels
+from catsieve.counting.counts import Tables
+from catsieve.measures.baseline import Baseline
+from catsieve.measures.gain import Residuals
+
+Measure = Literal["tau", "lambda", "entropy"]
+MEASURES = {"tau": kernels.TAU, "lambda": kernels.LAMBDA, "entropy": kernels.ENTROPY}
+
+# Neighbouring cuts score almost alike, so more candidates than this are no more chances.
+_DISTINCT_CHANCES = 64
+_ROUNDING = 1e-12
+
+
+def cellwise_scores(
+    baseline: Baseline,
+    table: Tables,
+    levels: Levels,
+    atoms: Ints,
+    measure: Measure = "tau",
+    chance: float = 0,
+) -> Floats:
+    """At [i, j], the score of atoms i to j - 1 as one bin, summed over the cells."""
+    count = int(atoms[-1]) + 1
+    steps = np.zeros((count + 2, count + 2))
+    entries = table.state, table.level, table.weight, table.square
+    atom_of = levels.lookup(atoms).astype(np.uint32)
+    kernels.add_interval_scores(
+        baseline.layout, *entries, atom_of, MEASURES[measure], float(chance), steps
+    )
+    return _runs_only(steps.cumsum(0, out=steps).cumsum(1, out=steps)[:-1, :-1])
+
+
+def pooled_scores(residuals: Residuals, levels: Levels, atoms: Ints, chance: float) -> Floats:
+    """The same for the pooled gain."""
+    ends = np.searchsorted(atoms, np.arange(atoms[-1] + 1), "right") - 1
+    fields = np.column_stack([residuals.weight, residuals.noise, residuals.sums])
+    running = np.vstack([np.zeros(fields.shape[1]), fields[levels.codes].cumsum(0)[ends]])
+    runs = running - running[:, None]
+    squares = np.einsum("ijs,ijs->ij", runs[..., 2:], runs[..., 2:])
+    return _runs_only((squares - chance * runs[..., 1]) / np.maximum(runs[..., 0], 1e-9))
+
+
+def forbid_small_bins(scores: Floats, levels: Levels, share: float) -> None:
+    """Rule out the runs of levels that hold less than this share of all rows, bar the whole."""
+    running = np.append(0, levels.weight.cumsum())
+    whole = scores[0, -1]
+    scores[running - running[:, None] < share * levels.total * (1 - 1e-9)] = -np.inf
+    scores[0, -1] = whole
+
+
+def optimal_cuts(scores: Floats) -> Iterator[tuple[Ints, float]]:
+    """Each atom's bin and the score, for the best 1 bin, 2 bins and so on, while there are any.
+
+    Dynamic programming makes them exact. Ties go to the smallest cuts.
+    """
+    tolerance = _tolerance(scores)
+    rests = [scores[:, -1]]  # rests[k][i]: the best of k + 1 bins from atom i on
+    while np.isfinite(rests[-1][0]):
+        starts = [0]
+        for rest in reversed(rests[:-1]):
+            totals = scores[starts[-1]] + rest
+            starts.append(int(np.argmax(totals >= totals.max() - tolerance)))
+        yield _bins(starts, len(scores) - 1), float(rests[-1][0])
+        rests.append((scores + rests[-1]).max(1))
+
+
+def greedy_cuts(scores: Floats) -> Iterator[tuple[Ints, float]]:
+    """The same, but keeping each cut and adding the best next one, as in the paper."""
+    atoms = np.arange(len(scores) - 1)
+    edges, total = np.array([0, len(atoms)]), float(scores[0, -1])
+    while np.isfinite(total):
+        bins = _bins(edges[:-1].tolist(), len(atoms))
+        yield bins, total
+        start, stop = edges[bins], edges[bins + 1]
+        gains = scores[start, atoms] + scores[atoms, stop] - scores[start, stop]
+        cut = int(np.argmax(gains >= gains.max() - _tolerance(scores)))
+        edges, total = np.sort(np.append(edges, cut)), total + gains[cut]
+
+
+def log_ways_to_cut(atoms: int, bins: int) -> float:
+    """The log of how many sets of cuts a search chose among. Each more bin has half the prior."""
+    places = max(min(atoms, _DISTINCT_CHANCES), bins) - 1
+    return log(comb(places, bins - 1)) + (bins - 1) * log(2) * (atoms > 2)
+
+
+def _runs_only(scores: Floats) -> Floats:
+    scores[np.tri(len(scores), dtype=bool)] = -np.inf
+    return scores
+
+
+def _tolerance(scores: Floats) -> float:
+    return _ROUNDING * (1 + abs(float(scores[0, -1])))
+
+
+def _bins(starts: list[int], atoms: int) -> Ints:
+    return np.searchsorted(starts, np.arange(atoms), "right") - 1

@@ -1,0 +1,105 @@
+"""One column's counts, and the way from a choice of bins to a view and a rule."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from catsieve.arrays import Codes, Floats, Ints, code_type
+from catsieve.binning.rounding import roundest_cut
+from catsieve.binning.rules import Cuts, Groups, Rule
+from catsieve.counting.counts import Tables, View, run_starts
+from catsieve.table.coding import Coding, Nominal, Ordered
+from catsieve.table.target import label_order
+from catsieve.table.units import from_number
+
+
+@dataclass(frozen=True, eq=False)
+class Levels:
+    """The codes of a column that are free to share bins: those that occur, in order.
+
+    Missing and `special` values are not among them, since each keeps a bin to itself.
+    """
+
+    column: int
+    coding: Coding
+    codes: Ints
+    weight: Floats
+    total: float
+    special: tuple[float, ...] = ()
+
+    @classmethod
+    def of(cls, table: Tables, coding: Coding, special: tuple[float, ...] = ()) -> Levels:
+        """The levels in one column's table."""
+        weight = np.bincount(table.level, table.weight, coding.size).astype(np.float64)
+        free = weight[: coding.size - coding.has_missing] > 0
+        if special and isinstance(coding, Ordered):
+            free &= ~np.isin(coding.low, special)
+        codes = np.flatnonzero(free)
+        return cls(int(table.columns[0]), coding, codes, weight[codes], weight.sum(), special)
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def lookup(self, bins: Ints) -> Codes:
+        """The bin of every code, given that of each level, numbered as a rule numbers them."""
+        size = int(bins.max(initial=-1)) + 1 + len(self.special)
+        lookup = np.full(self.coding.size, size + 1, code_type(size + 2))
+        lookup[self.codes] = bins
+        if isinstance(self.coding, Ordered):
+            for number, value in enumerate(self.special, size - len(self.special)):
+                lookup[np.flatnonzero(self.coding.low == value)] = number
+        if self.coding.has_missing:
+            lookup[-1] = size
+        return lookup
+
+
+@dataclass(frozen=True, eq=False)
+class Binning:
+    """A bin for each level: runs of neighbours if `is_cut`, and any groups otherwise."""
+
+    levels: Levels
+    bins: Ints
+    is_cut: bool
+
+    @property
+    def size(self) -> int:
+        """The number of bins that hold rows."""
+        has_missing = self.levels.coding.has_missing
+        return int(self.bins.max(initial=-1)) + 1 + len(self.levels.special) + has_missing
+
+    @cached_property
+    def view(self) -> View:
+        """The view that counts rows by these bins."""
+        lookup = self.levels.lookup(self.bins)
+        return View(self.levels.column, int(lookup.max()) + 1, lookup)
+
+    def fitted(self) -> tuple[Rule, View]:
+        """The rule, and the view that bins every code as the rule would, seen or not."""
+        coding = self.levels.coding
+        if self.is_cut and isinstance(coding, Ordered):
+            starts = run_starts(self.bins)[1:]
+            below, above = self.levels.codes[starts - 1], self.levels.codes[starts]
+            gaps = zip(coding.high[below].tolist(), coding.low[above].tolist(), strict=True)
+            edges = tuple(roundest_cut(low, high, coding.unit) for low, high in gaps)
+            cuts = Cuts(edges, coding.unit, self.levels.special)
+            return cuts, view_of(cuts, self.levels.column, coding)
+        codes = self.levels.codes
+        if isinstance(coding, Nominal):
+            labels = coding.levels[codes].tolist()
+        else:
+            labels = [from_number(value, coding.unit) for value in coding.low[codes].tolist()]
+        members: dict[int, list[object]] = {}
+        for at in sorted(range(len(labels)), key=lambda at: label_order(labels[at])):
+            members.setdefault(int(self.bins[at]), []).append(labels[at])
+        groups = Groups(tuple(map(tuple, members.values())))
+        lookup = self.levels.lookup(np.argsort(list(members))[self.bins])
+        return groups, View(self.levels.column, groups.size + 2, lookup)
+
+
+def view_of(cuts: Cuts, column: int, coding: Ordered) -> View:
+    """The view that bins a column's codes by cuts that fall between them."""
+    values = np.append(coding.high, [np.nan] * coding.has_missing)
+    return View(column, cuts.size + 2, cuts.bins_of(values))

@@ -1,0 +1,54 @@
+"""A whole search, from settings to fitted rules."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from catsieve.arrays import Floats, Ints
+from catsieve.binning.choice import Choice
+from catsieve.binning.rules import Rule
+from catsieve.counting.counter import Counter
+from catsieve.counting.counts import View
+from catsieve.search.filling import fill
+from catsieve.search.stepwise import Pick, Settings, Stepwise
+
+_LEAK_TAU = 0.9
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a search found. `rules` and `views` bin the picks and then the filled columns."""
+
+    picks: list[Pick]
+    filled: list[Choice]
+    rules: list[Rule]
+    views: list[View]
+    stop_reason: str
+    scales: Floats
+    leaks: dict[int, float]
+    unpaired: Ints
+
+
+def search_columns(counter: Counter, settings: Settings) -> Outcome:
+    """Find the columns and their bins."""
+    search = Stepwise(counter, settings)
+    search.run()
+    wanted = (settings.k or 0) - len(search.picks)
+    filled = fill(search, wanted) if wanted > 0 else []
+    choices = [*(pick.choice for pick in search.picks), *filled]
+    fitted = [choice.binning.fitted() for choice in choices]
+    alone = search.alone[0] / (search.start.initial or 1)
+    return Outcome(
+        picks=search.picks,
+        filled=filled,
+        rules=[rule for rule, _ in fitted],
+        views=[view for _, view in fitted],
+        stop_reason=search.stop_reason,
+        scales=search.scales,
+        leaks={
+            int(search.columns[at]): float(alone[at]) for at in np.flatnonzero(alone >= _LEAK_TAU)
+        },
+        unpaired=np.setdiff1d(search.columns, search.paired_columns, assume_unique=True),
+    )

@@ -1,0 +1,36 @@
+"""Finding the labels of new rows among those seen in fitting."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from catsieve.arrays import Codes, code_type
+from catsieve.table.raw import Indexed, translate
+
+
+def match_labels(column: Indexed, known: Mapping[Any, int], unseen: int) -> Codes:
+    """The code in `known` of each row's label, or `unseen`, which is the largest code.
+
+    A label is also found by its text, since a file types a column by the values it happens to
+    hold: the code 250 may be a number in one file and a label beside V57 in another.
+    """
+    codes = [known.get(label, unseen) for label in column.values]
+    if unseen in codes:
+        spelled = {_spelling(label): code for label, code in known.items()}
+        codes = [
+            spelled.get(_spelling(label), unseen) if code == unseen else code
+            for label, code in zip(column.values, codes, strict=True)
+        ]
+    return translate(column.codes, np.array(codes, code_type(unseen + 1)))
+
+
+def _spelling(label: Any) -> Any:
+    if label is None:
+        return None
+    if isinstance(label, tuple):
+        return tuple(map(_spelling, label))
+    if isinstance(label, float) and label.is_integer():
+        return str(int(label))
+    text = str(label).removesuffix(" 00:00:00")
+    return text.lower() if text.lower() in ("true", "false") else text
