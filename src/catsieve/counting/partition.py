@@ -1,0 +1,76 @@
+"""The seam for reducts: what their searches may ask, wherever the rows are.
+
+Rows that agree in every column form an *atom*. Its *outcome* is its mix of classes or, without a
+target, the atom itself. A cell is *settled* if all its atoms have one outcome, and a set of
+columns loses nothing exactly when all its cells are settled.
+
+Splitting a settled cell changes no answer, so its rows can be dropped. Every answer of a
+`Partition` adds up over disjoint sets of cells, and refining never moves a row out of its cell.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+
+from catsieve.arrays import Floats, Ints
+
+
+class Formula(IntEnum):
+    """The impurity of a cell of weight w, of which class s has w_s."""
+
+    GINI = 0  # the sum of scale_s w_s (1 - w_s / w)
+    CLASS_ENTROPY = 1  # w ln w, less the sum of w_s ln w_s
+    CELL_ENTROPY = 2  # w ln w
+    COLLISION = 3  # w squared
+
+
+@dataclass(frozen=True, eq=False)
+class Impurity:
+    """What a search lowers: a formula, summed over cells. `scales` has an entry for each class."""
+
+    formula: Formula
+    scales: Floats
+
+
+class Partition(ABC):
+    """The unsettled cells of some columns."""
+
+    @property
+    @abstractmethod
+    def unsettled(self) -> int:
+        """The number of these cells."""
+
+    @abstractmethod
+    def refine(self, columns: Sequence[int]) -> Partition:
+        """Split the cells by more columns."""
+
+    @abstractmethod
+    def excess(self, impurity: Impurity) -> float:
+        """The impurity of the cells, less that of their atoms."""
+
+    @abstractmethod
+    def gains(self, columns: Ints, impurity: Impurity) -> tuple[Floats, Ints]:
+        """For each column on its own, the impurity it would remove and the cells it would add."""
+
+
+class Atoms(ABC):
+    """A table's atoms. `mixed` of their `count` hold more than one class."""
+
+    count: int
+    mixed: int
+
+    @property
+    @abstractmethod
+    def root(self) -> Partition:
+        """The partition that no columns make."""
+
+    @abstractmethod
+    def impurity(self, impurity: Impurity) -> float:
+        """The impurity that is left when every column is used."""
+
+    @abstractmethod
+    def twins(self) -> list[list[int]]:
+        """The groups of two or more columns that split the rows in the same way."""

@@ -1,0 +1,13 @@
+"""The right atoms for a counter."""
+
+from catsieve.counting.counter import Counter
+from catsieve.counting.local import LocalCounter
+from catsieve.counting.partition import Atoms
+from catsieve.counting.partition_local import LocalAtoms
+
+
+def open_atoms(counter: Counter) -> Atoms:
+    """Group a counter's rows into atoms, where the rows are."""
+    if isinstance(counter, LocalCounter):
+        return LocalAtoms(counter)
+    raise TypeError(f"A {type(counter).__name__} cannot group its rows into atoms.")
