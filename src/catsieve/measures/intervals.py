@@ -1,0 +1,182 @@
+"""Confidence intervals for tau, theta and lambda, from the counts alone.
+
+The variance is the delta method's, with each state's `square` standing for its rows, so that
+sampling weights need no case of their own.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from catsieve.arrays import Floats, Ints
+from catsieve.counting.counts import Cells
+from catsieve.errors import OptionError
+from catsieve.measures.association import Measures, coarsen, within_cell
+from catsieve.measures.baseline import Baseline
+
+_FEWEST_CELL_ROWS = 5
+_MOST_IN_THIN_CELLS = 0.1
+_FEWEST_CLASS_ROWS = 20
+_MOST_ON_RARE_CLASSES = 0.1
+_ROUNDING = 1e-9
+# At an exact tie, the plug-in estimate of a maximum's bias is too small by this factor.
+_TIE_FACTOR = 1 + math.sqrt(2)
+
+
+class Interval(tuple[float, float]):
+    """(low, high). If there is no interval, both are NaN and `reason` says why."""
+
+    reason: str | None = None
+
+    @classmethod
+    def between(cls, low: float, high: float) -> Interval:
+        """An interval for a share, kept within 0 and 1."""
+        return cls((min(max(float(low), 0.0), 1.0), min(max(float(high), 0.0), 1.0)))
+
+    @classmethod
+    def lacking(cls, reason: str) -> Interval:
+        """No interval, and why."""
+        interval = cls((math.nan, math.nan))
+        interval.reason = reason
+        return interval
+
+    def __repr__(self) -> str:
+        return super().__repr__() if self.reason is None else f"(no interval: {self.reason})"
+
+
+def check_level(level: Any) -> None:
+    """Refuse a confidence level that is not a share."""
+    if not isinstance(level, float | np.floating) or not 0 < level < 1:
+        raise OptionError(f"level must lie between 0 and 1, such as 0.95, not {level!r}.")
+
+
+def tau_interval(measures: Measures, level: float) -> Interval:
+    """The interval for tau, allowing for class weights that depend on the sample's shares."""
+    shares = measures.shares
+    log_slopes = np.zeros(len(shares))
+    if measures.class_weights == "gk":
+        log_slopes = (1 - 2 * shares) / (shares * (1 - shares))
+    elif measures.class_weights == "inverse":
+        log_slopes = -1 / shares
+    return _mean_theta_interval(measures, measures.alphas, log_slopes, level)
+
+
+def theta_interval(measures: Measures, klass: int, level: float) -> Interval:
+    """The interval for one class's theta."""
+    alphas = (np.arange(len(measures.classes)) == klass).astype(np.float64)
+    return _mean_theta_interval(measures, alphas, np.zeros(len(alphas)), level)
+
+
+def lambda_interval(measures: Measures, level: float) -> Interval:
+    """The interval for lambda, widened where the commonest class is in doubt."""
+    cells, value = measures.counts, measures.lambda_
+    root = coarsen(cells, [])[0]
+    modes, top = _modes(cells), _modes(root)[0]
+    if reason := _too_thin(cells, (np.arange(cells.classes) == top).astype(np.float64), value):
+        return Interval.lacking(reason)
+    error = root.weight.sum() - root.weight[top]
+    is_mode = modes[cells.states.cell] == np.arange(len(cells.states))
+    influence = ((1 - value) * (cells.states.klass != top) - ~is_mode) / error
+    cell_bias, cell_doubt = _ties(cells, modes)
+    root_bias, root_doubt = _ties(root, np.array([top]))
+    # A cell that follows the overall mode adds nothing to the influence, yet it might not follow.
+    follows = cells.states.klass[modes] == top
+    doubt = cell_doubt[follows].sum() + (1 - value) ** 2 * root_doubt[0] * follows.all()
+    margin = _quantile(level) * math.sqrt(_variance(cells, influence) + doubt / error**2)
+    excess, shortfall = cell_bias.sum() / error, (1 - value) * root_bias[0] / error
+    return Interval.between(
+        value - margin - _TIE_FACTOR * excess, value + margin + _TIE_FACTOR * shortfall - excess / 2
+    )
+
+
+def _mean_theta_interval(
+    measures: Measures, alphas: Floats, log_slopes: Floats, level: float
+) -> Interval:
+    """`log_slopes` is how the logarithm of each class's raw weight moves with its share."""
+    cells, shares, thetas = measures.counts, measures.shares, measures.vector
+    value = float(np.average(thetas, weights=alphas))
+    if reason := _too_thin(cells, alphas, value):
+        return Interval.lacking(reason)
+    cell, klass, share = cells.states.cell, cells.states.klass, within_cell(cells)
+    scales = alphas / (shares * (1 - shares)) / cells.weight.sum()
+    by_class = (thetas - value) * alphas * log_slopes / cells.weight.sum()
+    by_class -= scales * (2 * shares + thetas * (1 - 2 * shares))
+    by_cell = cells.by_cell(scales[klass] * share**2)
+    influence = 2 * scales[klass] * share - by_cell[cell] + by_class[klass]
+
+    # Noise in each cell's shares raises the value, and is all of its spread near 0.
+    noise, root_noise = (_share_noise(one, scales) for one in (cells, coarsen(cells, [])[0]))
+    centre = value - noise.sum() + (1 - value) * root_noise[0]
+    directions = Baseline.of(cells, scales / scales.max(), measures.weighted).layout.concentration
+    floor = 2 * float(directions @ noise**2) * (1 - 1 / len(cells))
+    slope = 4 * root_noise[0]
+    if value > _ROUNDING:
+        slope = _variance(cells, influence) / (value * (1 - value))
+    return _score_interval(centre, floor, slope, _quantile(level))
+
+
+def _score_interval(centre: float, floor: float, slope: float, quantile: float) -> Interval:
+    """The values t within reach of the centre, if the variance at t is floor + slope t (1 - t).
+
+    As in Wilson's interval for a proportion, taking the variance at t holds up near 0 and 1.
+    """
+    centre, reach = max(centre, 0.0), quantile**2 * slope
+    middle = (centre + reach / 2) / (1 + reach)
+    half = math.sqrt(middle**2 - (centre**2 - quantile**2 * floor) / (1 + reach))
+    return Interval.between(middle - half, middle + half)
+
+
+def _too_thin(cells: Cells, alphas: Floats, value: float) -> str | None:
+    """Why the sample cannot show its own spread, if it cannot."""
+    if len(cells) == 1:
+        return "the predictor is constant"
+    totals = cells.by_cell(cells.weight)
+    thin = totals**2 < (_FEWEST_CELL_ROWS - _ROUNDING) * cells.by_cell(cells.square)
+    if totals[thin].sum() > (_MOST_IN_THIN_CELLS + _ROUNDING) * totals.sum():
+        return f"too many rows lie in cells of fewer than {_FEWEST_CELL_ROWS} effective rows"
+    rows = cells.by_class(cells.weight) ** 2 / cells.by_class(cells.square)
+    fewest = np.minimum(rows, rows.sum() - rows)
+    if alphas[fewest < _FEWEST_CLASS_ROWS - _ROUNDING].sum() > _MOST_ON_RARE_CLASSES + _ROUNDING:
+        return f"it rests on a class of fewer than {_FEWEST_CLASS_ROWS} effective rows"
+    if value > 1 - _ROUNDING:
+        return "the sample has no errors from which to judge the spread"
+    return None
+
+
+def _variance(cells: Cells, influence: Floats) -> float:
+    return float(cells.square @ (influence - np.average(influence, weights=cells.weight)) ** 2)
+
+
+def _share_noise(cells: Cells, scales: Floats) -> Floats:
+    """For each cell, its weight times the scaled variances of its class shares."""
+    totals, squares = cells.by_cell(cells.weight), cells.by_cell(cells.square)
+    share, others = within_cell(cells), squares[cells.states.cell] - cells.square
+    residuals = cells.square * (1 - share) ** 2 + others * share**2
+    kept = np.maximum(totals - squares / totals, _ROUNDING * totals)
+    return cells.by_cell(scales[cells.states.klass] * residuals) / kept
+
+
+def _modes(cells: Cells) -> Ints:
+    """Each cell's heaviest state. A tie goes to the class that is commoner overall."""
+    overall = cells.by_class(cells.weight)[cells.states.klass]
+    order = np.lexsort((-overall.round(9), -cells.weight.round(9), cells.states.cell))
+    return order[cells.states.starts[:-1]]
+
+
+def _ties(cells: Cells, modes: Ints) -> tuple[Floats, Floats]:
+    """For each cell, the bias of its heaviest count, and the variance that close rivals add."""
+    mode = modes[cells.states.cell]
+    deviation = np.sqrt(cells.square + cells.square[mode])
+    lead = (cells.weight[mode] - cells.weight) / deviation
+    deviation[modes] = 0
+    upset = ndtr(-lead)
+    overshoot = np.exp(-(lead**2) / 2) / math.sqrt(2 * math.pi) - lead * upset
+    return cells.by_cell(deviation * overshoot), cells.by_cell(2 * upset * deviation**2)
+
+
+def _quantile(level: float) -> float:
+    return float(ndtri((1 + level) / 2))
