@@ -1,0 +1,1 @@
+"""The saved form of a model, which docs/model-format.md describes."""

@@ -1,0 +1,72 @@
+"""Reading and writing a model's JSON."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from catsieve.errors import FileError
+from catsieve.model.saved.layout import Model
+from catsieve.runtime.writing import replacing
+
+VERSION = 1
+_LONGEST_LINE = 160
+
+
+def write_model(model: Model, path: str | os.PathLike[str]) -> None:
+    """Write the file whole, or leave what was there."""
+    try:
+        text = _indented(model.model_dump())
+    except ValueError as error:  # pydantic wraps the refusal of a label
+        raise error.__cause__ or error from None
+    with replacing(path) as draft:
+        draft.write_text(text + "\n", encoding="utf-8", newline="\n")
+
+
+def read_model(path: str | os.PathLike[str]) -> Model:
+    """Read the file, and check all of it."""
+    name = repr(os.fspath(path))
+    try:
+        content = json.loads(Path(path).expanduser().read_bytes())
+    except OSError as error:
+        raise FileError(f"Cannot read {name}: {error.strerror}. Check the path.") from error
+    except (ValueError, RecursionError) as error:
+        raise FileError(
+            f"{name} is damaged, or is not a catsieve model: it is not complete JSON ({error}). "
+            "Pass a file that `save` or --save wrote."
+        ) from error
+    if not isinstance(content, dict) or content.get("format") != "catsieve":
+        raise FileError(f"{name} is not a catsieve model. Pass a file that `save` or --save wrote.")
+    if isinstance(version := content.get("version"), int) and version > VERSION:
+        raise FileError(
+            f"{name} was saved by a newer catsieve, in version {version} of the format. This one "
+            f"reads up to version {VERSION}. Upgrade catsieve."
+        )
+    try:
+        return Model.model_validate(content)
+    except ValidationError as error:
+        first = error.errors()[0]
+        fault = first["msg"].removeprefix("Value error, ")
+        place = ".".join(map(str, first["loc"]))
+        raise damaged(path, f"{fault}, at {place!r}" if place else fault) from None
+
+
+def damaged(path: str | os.PathLike[str], fault: str) -> FileError:
+    """The error for a file of ours that makes no model."""
+    return FileError(
+        f"{os.fspath(path)!r} is damaged ({fault}). Restore a copy, or save the model again."
+    )
+
+
+def _indented(value: Any, margin: str = "\n") -> str:
+    """Indented JSON that keeps a record or a row of numbers on one line."""
+    line = json.dumps(value, ensure_ascii=False, allow_nan=False)
+    items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    if len(line) <= _LONGEST_LINE or not any(isinstance(item, dict | list) for item in items):
+        return line
+    inner = margin + "  "
+    keys = [f'"{key}": ' for key in value] if isinstance(value, dict) else [""] * len(value)
+    lines = [inner + key + _indented(item, inner) for key, item in zip(keys, items, strict=True)]
+    return line[0] + ",".join(lines) + margin + line[-1]

@@ -1,0 +1,275 @@
+"""Version 1 of the format: its keys, their types, and what must agree between them.
+
+Files of this version are in use, so nothing here may change. A change is a new version, with a
+step that upgrades the old one on reading.
+"""
+
+import math
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    field_serializer,
+    model_validator,
+)
+
+from catsieve.model.saved.labels import label_from_json, label_to_json, level_to_json
+from catsieve.table.units import from_number, to_number, unit_of
+
+Label = Annotated[Any, BeforeValidator(label_from_json), PlainSerializer(label_to_json)]
+Level = Annotated[Any, BeforeValidator(label_from_json), PlainSerializer(level_to_json)]
+# A reported figure may be undefined. What predictions are made from may not.
+Figure = Annotated[float, BeforeValidator(label_from_json), PlainSerializer(label_to_json)]
+Finite = Annotated[float, Field(allow_inf_nan=False)]
+Whole = PlainSerializer(lambda number: int(number) if number.is_integer() else number)
+Count = Annotated[Finite, Field(ge=0), Whole]
+Positive = Annotated[Finite, Field(gt=0), Whole]
+Point = Annotated[
+    Finite, BeforeValidator(lambda one: _moment(one) if isinstance(one, dict) else one)
+]
+Position = Annotated[int, Field(ge=0)]
+Unit = Literal["number", "date", "datetime", "time", "duration"]
+
+
+class Record(BaseModel):
+    """An object with exactly these keys."""
+
+    model_config = ConfigDict(strict=True, extra="forbid", defer_build=True)
+
+
+class ColumnText(Record):
+    column: Label
+    text: str
+
+
+class ColumnFigure(Record):
+    column: Label
+    value: Figure
+
+
+class CutsRule(Record):
+    kind: Literal["cuts"]
+    unit: Unit
+    cuts: list[Point]
+    special: list[Point]
+
+    @property
+    def size(self) -> int:
+        return len(self.cuts) + 1 + len(self.special)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        _require(_is_rising(self.cuts), "the cuts are out of order")
+        _require(_are_distinct(self.special), "a special value is repeated")
+        try:
+            self._readable([*self.cuts, *self.special])
+        except OverflowError:
+            raise ValueError("a cut is beyond the calendar") from None
+        return self
+
+    @field_serializer("cuts", "special")
+    def _readable(self, points: list[float]) -> list[Any]:
+        """Dates and times as such, wherever that is exact."""
+        return [
+            label_to_json(value if to_number(value) == point else point)
+            for point in points
+            for value in [from_number(point, self.unit)]
+        ]
+
+
+class GroupsRule(Record):
+    kind: Literal["groups"]
+    groups: list[list[Level]]
+
+    @property
+    def size(self) -> int:
+        return len(self.groups)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        levels = [level for group in self.groups for level in group]
+        _require(all(self.groups), "a group is empty")
+        _require(_are_distinct([*levels, None]), "a level is repeated or null")
+        return self
+
+
+class Column(Record):
+    name: Label
+    rule: CutsRule | GroupsRule = Field(discriminator="kind")
+    counts: list[list[Count]]
+
+
+class Binning(Record):
+    target: list[Label]
+    classes: list[Label] = Field(min_length=2)
+    columns: list[Column]
+    set_aside: list[ColumnText]
+    notes: list[str]
+
+    @property
+    def sizes(self) -> list[int]:
+        """Each column's bins, with those for missing and unseen."""
+        return [column.rule.size + 2 for column in self.columns]
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        _require(_are_distinct(self.classes), "a class is repeated")
+        _require(_are_distinct([one.name for one in self.columns]), "a column is repeated")
+        for column, size in zip(self.columns, self.sizes, strict=True):
+            fits = _has_shape(column.counts, [size, len(self.classes)])
+            _require(fits, f"the counts of {column.name!r} do not match its bins and the classes")
+            _require(any(map(any, column.counts)), f"{column.name!r} counts no rows")
+        return self
+
+
+class Cell(Record):
+    """The classes that occur in one combination of bins."""
+
+    bins: list[Position]
+    classes: list[Position] = Field(min_length=1)
+    counts: list[Positive]
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        _require(_is_rising(self.classes), "its classes are out of order")
+        _require(len(self.counts) == len(self.classes), "its counts do not match its classes")
+        return self
+
+
+class WeightedCell(Cell):
+    squares: list[Count]
+
+    @model_validator(mode="after")
+    def _check_squares(self) -> Self:
+        _require(len(self.squares) == len(self.classes), "its squares do not match its classes")
+        return self
+
+
+class Term(Record):
+    features: list[Position] = Field(min_length=1, max_length=2)
+    effects: list[list[Finite]]
+
+
+class Predictor(Record):
+    strength: Positive
+    intercept: list[Finite]
+    terms: list[Term]
+    cells: list[Cell]
+
+
+class ClassWeight(Record):
+    label: Level
+    weight: Count
+
+
+class Association(Record):
+    columns: Position
+    class_weights: Literal["gk", "equal", "inverse"] | list[ClassWeight]
+    weighted: bool
+    no_inference: str | None
+    notes: list[str]
+    cells: list[WeightedCell]
+
+
+class Step(Record):
+    column: Label
+    gain: Figure
+    tau: Figure | None
+    cells: Position | None
+    p_value: Figure | None
+    passed_guard: bool
+    partner: Label
+
+
+class HeldOut(Record):
+    tau: Figure
+    standard_error: Figure
+
+
+class Alternatives(Record):
+    column: Label
+    others: list[ColumnFigure]
+
+
+class Profile(Record):
+    steps: list[Step]
+    stop_reason: str
+    held_out: HeldOut | None
+    roles: list[ColumnText]
+    set_aside: list[ColumnText]
+    alternatives: list[Alternatives]
+    leaks: list[ColumnFigure]
+    unpaired: list[Label]
+    titles: list[ColumnText]
+    notes: list[str]
+    class_shares: list[Count]
+    class_scales: list[Count]
+    predictor: Predictor
+    association: Association
+
+
+class Model(Record):
+    """A whole file. A binning has no `profile`."""
+
+    format: Literal["catsieve"]
+    version: Literal[1]
+    binning: Binning
+    profile: Profile | None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if (profile := self.profile) is None:
+            return self
+        sizes, classes = self.binning.sizes, len(self.binning.classes)
+        predictor, association = profile.predictor, profile.association
+        names = [column.name for column in self.binning.columns]
+        _require([one.column for one in profile.steps] == names, "the steps are of other columns")
+        for by_class in (profile.class_shares, profile.class_scales, predictor.intercept):
+            _require(len(by_class) == classes, "a list by class does not match the classes")
+        for term in predictor.terms:
+            _require(max(term.features) < len(sizes), "a term is of a column that is not there")
+            shape = [math.prod(sizes[feature] for feature in term.features), classes]
+            _require(_has_shape(term.effects, shape), "a term does not match its columns' bins")
+        _check_cells(predictor.cells, sizes, classes)
+        _require(association.columns <= len(sizes), "the association has too many columns")
+        _check_cells(association.cells, sizes[: association.columns], classes)
+        occurring = {klass for cell in association.cells for klass in cell.classes}
+        _require(len(occurring) == classes, "a class is in none of the association's cells")
+        return self
+
+
+def _require(holds: bool, fault: str) -> None:
+    if not holds:
+        raise ValueError(fault)
+
+
+def _moment(tagged: dict[str, Any]) -> float:
+    value = label_from_json(tagged)
+    _require(unit_of(value) != "number", f"{tagged} is not a date or a time")
+    return to_number(value)
+
+
+def _is_rising(values: Iterable[Any]) -> bool:
+    return all(low < high for low, high in pairwise(values))
+
+
+def _are_distinct(labels: Sequence[Any]) -> bool:
+    return len(set(labels)) == len(labels)
+
+
+def _has_shape(matrix: list[list[float]], shape: list[int]) -> bool:
+    return len(matrix) == shape[0] and all(len(row) == shape[1] for row in matrix)
+
+
+def _check_cells(cells: Sequence[Cell], sizes: list[int], classes: int) -> None:
+    _require(_are_distinct([tuple(cell.bins) for cell in cells]), "a cell is repeated")
+    for cell in cells:
+        fits = len(cell.bins) == len(sizes) and all(map(int.__lt__, cell.bins, sizes))
+        _require(fits, f"the cell {cell.bins} does not match the columns' bins")
+        _require(cell.classes[-1] < classes, f"the cell {cell.bins} has a class that is not there")
