@@ -2,7 +2,7 @@
 
 import json
 import signal
-from itertools import islice, product
+from itertools import combinations, islice, product
 
 import numpy as np
 import polars as pl
@@ -196,3 +196,14 @@ def test_the_reduction_papers_tables(public_data, file, rows, smallest, core):
     table = cs.read(public_data / file)[:rows]
     found = cs.reduct(table, table.columns[-1], smallest=True, missing="drop")
     assert (len(found.features), len(found.core), found.proven_smallest) == (smallest, core, True)
+
+
+@pytest.mark.parametrize("unit", [1, 1e-12, 1e12])
+def test_narrow_difference_sets_that_stall_the_walk(unit):
+    triangles = [[3 * at, 3 * at + 1, 3 * at + 2] for at in range(40)]
+    sets = [set(pair) for corners in triangles for pair in combinations(corners, 2)]
+    costs = unit * (1 + np.random.default_rng(0).random(120) / 1e4)
+    data = with_difference_sets(sets, 120)
+    found = cs.reduct(data, "y", smallest=True, costs=dict(enumerate(costs)))
+    assert found.dropped == [max(corners, key=costs.take) for corners in triangles]
+    assert found.proven_smallest

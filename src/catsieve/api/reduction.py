@@ -17,8 +17,8 @@ from catsieve.arrays import Floats
 from catsieve.errors import OptionError
 from catsieve.measures.class_weights import ClassWeights
 from catsieve.measures.reduct_criteria import CriterionName, choose_criterion
-from catsieve.search.reducts.exhaustive import all_reducts
 from catsieve.search.reducts.goal import Goal
+from catsieve.search.reducts.listing import all_reducts
 from catsieve.search.reducts.single import find_reduct, read_criterion
 from catsieve.table.request import Names, TableKeywords, name_list
 

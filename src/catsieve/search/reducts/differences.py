@@ -6,7 +6,9 @@ are found only as needed. They come from partitions alone, which makes the cours
 independent of the order of the rows and the names of the levels.
 """
 
+import operator
 from collections.abc import Iterator
+from itertools import takewhile
 
 import numpy as np
 
@@ -27,24 +29,24 @@ class Explorer:
         self._appearances = np.zeros(len(costs), np.int64)
 
     def walk(self, ceiling: float) -> Iterator[tuple[list[int], bool]]:
-        """Choices, each with whether it meets the goal. They never take long to come.
+        """Choices, each with whether it meets the goal. A slow walk gives empty ones meanwhile.
 
         Those that do are all the minimal ones that cost less than the tree's ceiling, once each.
         """
         for chosen in self.tree.walk(ceiling):
-            if chosen is None:
-                yield [], False
-                continue
-            cells = self._cells_of(chosen)
-            is_met = self._goal.is_met(cells)
-            if not is_met:
-                self._learn(cells, chosen)
-            yield chosen, is_met
+            yield ([], False) if chosen is None else (chosen, self.test(chosen))
+
+    def test(self, chosen: list[int]) -> bool:
+        """Whether a choice meets the goal. If it does not, the tree learns sets that it misses."""
+        cells = self._cells_of(chosen)
+        if self._goal.is_met(cells):
+            return True
+        self._learn(cells, chosen)
+        return False
 
     def _cells_of(self, chosen: list[int]) -> Partition:
         """Start from the cells where the walk last forked, and keep those of the new fork."""
-        pairs = enumerate(zip(chosen, self._chosen, strict=False))
-        shared = next((place for place, (new, old) in pairs if new != old), len(self._chosen))
+        shared = sum(takewhile(bool, map(operator.eq, chosen, self._chosen)))
         while self._forks[-1][0] > shared:
             self._forks.pop()
         depth, cells = self._forks[-1]

@@ -9,7 +9,7 @@ import numpy as np
 from catsieve.arrays import Floats
 from catsieve.counting.partition import Atoms, Partition
 from catsieve.measures.reduct_criteria import Criterion
-from catsieve.search.reducts.exhaustive import cheapest
+from catsieve.search.reducts.cheapest import Cheapest
 from catsieve.search.reducts.goal import Goal, ShareGoal
 from catsieve.search.reducts.greedy import Greedy
 
@@ -46,7 +46,8 @@ def find_reduct(
     path = greedy.complete(cells)
     added, kept, is_proven, bound = path.added, path.kept, False, None
     if deadline is not None:
-        best = cheapest(cells, greedy, kept, deadline)
+        best = Cheapest(cells, greedy, kept, deadline)
+        best.search()
         is_proven, bound = best.is_proven, math.fsum(costs[core]) + best.lower_bound
         added, kept = [one for one in added if one in best.columns], best.columns
         added += sorted(set(kept) - set(added))

@@ -75,6 +75,15 @@ class Tree:
         self._unhit[:, block] |= bit
         self._sets += 1
 
+    def size(self) -> tuple[int, int]:
+        """The number of known sets, and of their members."""
+        return self._sets, int(np.bitwise_count(self._members).sum())
+
+    def matrix(self) -> Array:
+        """The known sets by the columns, as zeros and ones."""
+        packed = self._members[: self._sets].astype("<u8").view(np.uint8)
+        return np.unpackbits(packed, axis=1, count=len(self._costs), bitorder="little")
+
     def _grow(self) -> None:
         blocks = self._holders.shape[1] * 5 // 4 + 1
         depths = min(len(self._costs), 64 * blocks) + 1  # each chosen column has a set of its own
