@@ -1,5 +1,27 @@
-"""Commands."""
+"""`catsieve sql`."""
 
-import typer
+from pathlib import Path
+from typing import Annotated, Literal
 
-commands = typer.Typer()
+from typer import Argument, Option, Typer
+
+import catsieve
+
+commands = Typer()
+
+Dialect = Literal["duckdb", "sqlite", "postgres", "spark", "bigquery", "snowflake"]
+
+
+@commands.command()
+def sql(
+    model: Annotated[Path, Argument(metavar="MODEL", help="A file that --save wrote.")],
+    table: Annotated[str, Option(help="The table to read, such as sales.orders.")] = "data",
+    dialect: Annotated[Dialect, Option(help="The engine that will run the query.")] = "duckdb",
+    bins: Annotated[bool, Option("--bins", help="Give each bin beside the prediction.")] = False,
+) -> None:
+    """Print a saved model as a query for its predictions, or for its bins."""
+    loaded = catsieve.load(model)
+    if isinstance(loaded, catsieve.Profile):
+        print(loaded.to_sql(table, dialect=dialect, bins=bins))
+    else:
+        print(loaded.to_sql(table, dialect=dialect))

@@ -1,0 +1,126 @@
+"""The queries for bins and for predictions. Each gives all of the table's columns first."""
+
+import math
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from datetime import date, datetime
+from typing import Any
+
+import numpy as np
+
+from catsieve.errors import LimitError
+from catsieve.model.bins import ColumnBins
+from catsieve.model.predictor import Predictor
+from catsieve.model.sql.cases import bin_case
+from catsieve.model.sql.dialects import Dialect, dialect_named
+from catsieve.model.sql.names import new_columns, source_columns, step_prefix, table_name
+from catsieve.model.sql.scoring import Scoring, select
+
+Columns = Mapping[Hashable, ColumnBins]
+
+# Probabilities this close are tied, as in `Profile.most_likely`.
+_TIE = 1e-12
+# Effects keep the first of these that lets the query fit its engine.
+_DECIMALS = (14, 12, 10, 9, 8, 7)
+
+
+def bins_query(columns: Columns, table: str, dialect: str, taken: Iterable[Hashable] = ()) -> str:
+    """The table's columns and each binned column's label. New names avoid those `taken`."""
+    engine = dialect_named(dialect)
+    added = _named(_label_cases(columns, engine), [*columns, *taken], engine)
+    query = select(["t.*", *added], f"{table_name(table, engine)} AS t")
+    return _first_that_fits([query], engine)
+
+
+def prediction_query(
+    columns: Columns,
+    predictor: Predictor,
+    classes: Sequence[Any],
+    table: str,
+    dialect: str,
+    bins: bool = False,
+    taken: Iterable[Hashable] = (),
+) -> str:
+    """The table's columns, the likeliest class, each probability and, with `bins`, the labels.
+
+    The combinations of bins that the table holds are scored, and then joined back to it. So no
+    working column ever stands beside the table's own, where it might clash or need dropping.
+    """
+    engine = dialect_named(dialect)
+    source, labels = f"{table_name(table, engine)} AS t", _class_constants(classes, engine)
+    if columns:
+        shares, top = [f"s.p{at}" for at in range(len(classes))], "s.top"
+    else:
+        (overall,) = predictor.probabilities(np.empty((1, 0), np.uint8))
+        shares = [engine.cast(engine.number(share), "double") for share in overall]
+        top = shares[overall.argmax()]
+    least = f"{top} - {_TIE}"
+    choices = (f"WHEN {p} >= {least} THEN {one}" for p, one in zip(shares, labels, strict=True))
+    values = [("prediction", "\n      ".join(["CASE", *choices]) + "\n    END")]
+    values += [(f"p_{_text(one)}", share) for one, share in zip(classes, shares, strict=True)]
+    values += _label_cases(columns, engine) if bins else []
+    output = ["t.*", *_named(values, [*columns, *taken], engine)]
+    if not columns:
+        return select(output, source)
+
+    prefix, sizes = step_prefix(table), [one.rule.size + 2 for one in columns.values()]
+    cases = _cases(columns, [list(map(str, range(size))) for size in sizes], engine)
+    numbers = [f"{engine.cast(case, 'bigint')} AS b{at}" for at, case in enumerate(cases)]
+    cells = engine.step(f"{prefix}cells", select(numbers, source, "SELECT DISTINCT"))
+    match = "\n    AND ".join(f"s.b{at} = {case}" for at, case in enumerate(cases))
+    final = select(output, f"{source}\n  LEFT JOIN {prefix}scores AS s\n    ON {match}")
+    scorings = (Scoring(predictor, sizes, prefix, decimals, engine) for decimals in _DECIMALS)
+    steps = (",\n".join([cells, *scoring.steps()]) for scoring in scorings)
+    return _first_that_fits((f"WITH {one}\n{final}" for one in steps), engine)
+
+
+def _cases(columns: Columns, results: Sequence[Sequence[str]], engine: Dialect) -> list[str]:
+    sources = source_columns(columns, engine)
+    return [
+        bin_case(name, one.rule, source, result, engine)
+        for (name, one), source, result in zip(columns.items(), sources, results, strict=True)
+    ]
+
+
+def _label_cases(columns: Columns, engine: Dialect) -> list[tuple[str, str]]:
+    labels = [list(map(engine.text, one.rule.labels())) for one in columns.values()]
+    names = [f"{name}_bin" for name in columns]
+    return list(zip(names, _cases(columns, labels, engine), strict=True))
+
+
+def _named(values: list[tuple[str, str]], taken: list[Hashable], engine: Dialect) -> list[str]:
+    names = new_columns([name for name, _ in values], taken, engine)
+    return [f"{value} AS {name}" for (_, value), name in zip(values, names, strict=True)]
+
+
+def _class_constants(classes: Sequence[Any], engine: Dialect) -> list[str]:
+    """The classes in their own type, if they share one that SQL has, and otherwise as text."""
+    kinds = set(map(type, classes))
+    if kinds == {bool} or (kinds == {int} and max(map(abs, classes)) < 2**63):
+        return [str(label).upper() for label in classes]
+    if kinds == {float}:
+        return [engine.cast(engine.number(label), "double") for label in classes]
+    texts = list(map(_text, classes))
+    texts = texts if len(set(texts)) == len(texts) else list(map(repr, classes))
+    constants = list(map(engine.text, texts))
+    if engine.engine == "sqlite":  # whose dates are text
+        return constants
+    if kinds == {date}:
+        return [engine.cast(text, "date") for text in constants]
+    if kinds == {datetime} and not any(label.tzinfo for label in classes):
+        return [engine.cast(text, "timestampntz") for text in constants]
+    return constants
+
+
+def _text(label: Any) -> str:
+    return " / ".join(map(_text, label)) if isinstance(label, tuple) else str(label)
+
+
+def _first_that_fits(queries: Iterable[str], engine: Dialect) -> str:
+    size = math.inf
+    for query in queries:
+        if (size := len(query.encode())) <= engine.longest_query:
+            return query
+    raise LimitError(
+        f"The query takes {size:,} bytes, and {engine.engine} allows {engine.longest_query:,}. "
+        "Fit fewer columns, or apply the model in Python."
+    )
