@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 
 from catsieve.api.association_report import describe_association
-from catsieve.api.blind import bin_counts, measure_name
+from catsieve.api.blind import bin_counts, binning_notes, measure_name
 from catsieve.api.crosstab import read_crosstab
 from catsieve.api.result import Result
+from catsieve.api.retention import Retention
 from catsieve.api.wording import label_text, table_notes
 from catsieve.binning.blind import blind_views, views_of
 from catsieve.counting.counts import Cells
@@ -22,7 +23,7 @@ from catsieve.measures import intervals
 from catsieve.measures.association import Measures, coarsen
 from catsieve.measures.class_weights import ClassWeights
 from catsieve.measures.intervals import Interval
-from catsieve.measures.retention import Retention, has_tau, retention
+from catsieve.measures.retention import retained_shares
 from catsieve.report.document import Document
 from catsieve.table.coded import Schema
 from catsieve.table.request import Names, Request, TableKeywords, name_list
@@ -137,9 +138,21 @@ class Association(Measures, Result):
             raise OptionError(f"resamples must be a whole number, 1 or more, not {resamples!r}.")
         if self.no_inference:
             raise DataError(f"There is no valid bootstrap: {self.no_inference}. Use other rows.")
-        if not has_tau(self):
+        share, drawn = retained_shares(self, places, resamples, seed)
+        if not len(share) or not len(drawn):
             raise DataError("Tau is 0, so there is no association to retain. Try other columns.")
-        return retention(self, places, level, resamples, seed)
+        low, high = np.quantile(drawn, [(1 - level) / 2, (1 + level) / 2]).tolist()
+        return Retention(
+            by=self.by,
+            subset=[self.by[place] for place in places],
+            share=float(share[0]),
+            mean=float(drawn.mean()),
+            low=low,
+            high=high,
+            level=level,
+            resamples=len(drawn),
+            notes=[*self.notes, *binning_notes(self.binned)],
+        )
 
     def rho_given(self, given: Names) -> float:
         """The share of the entropy left by `given`, a subset of `by`, that the others remove."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING
 
-from catsieve.api.blind import binning_notes
+from catsieve.api.blind import MEANINGS, binning_notes
 from catsieve.api.wording import (
     INDEPENDENT_ROWS,
     counted,
@@ -20,18 +20,6 @@ from catsieve.report.formatting import UNDEFINED, number, percent
 
 if TYPE_CHECKING:
     from catsieve.api.association import Association
-
-_MEANINGS = {
-    "tau": "share of errors removed, guessing in proportion to the cell's classes",
-    "tau_adjusted": "tau, less what chance would give",
-    "lambda_": "share of errors removed, guessing the cell's commonest class",
-    "theil_u": "share of the target's entropy removed",
-    "omega": "accuracy of guessing in proportion",
-    "phi": "accuracy of guessing the commonest class",
-    "mutual_information": "entropy removed, in bits",
-    "rho": "mutual information over the geometric mean of both entropies",
-    "cramers_v": "chi-squared, scaled from 0 to 1",
-}
 
 
 def describe_association(association: Association) -> Document:
@@ -111,7 +99,7 @@ def _measures_section(association: Association, overall: dict[str, Interval]) ->
             _interval_text(overall[name]) if name in overall else "",
             meaning,
         ]
-        for name, meaning in _MEANINGS.items()
+        for name, meaning in MEANINGS.items()
     ]
     scheme = association.class_weights if isinstance(association.class_weights, str) else "custom"
     return Section(

@@ -8,6 +8,18 @@ from catsieve.counting.counts import View
 from catsieve.errors import OptionError
 from catsieve.table.coded import Schema
 
+MEANINGS = {
+    "tau": "share of errors removed, guessing in proportion to the cell's classes",
+    "tau_adjusted": "share of errors removed, beyond what chance would remove",
+    "lambda_": "share of errors removed, guessing the cell's commonest class",
+    "theil_u": "share of the target's entropy removed",
+    "omega": "accuracy of guessing in proportion",
+    "phi": "accuracy of guessing the commonest class",
+    "mutual_information": "entropy removed, in bits",
+    "rho": "mutual information over the geometric mean of both entropies",
+    "cramers_v": "chi-squared, scaled from 0 to 1",
+}
+
 
 def check_target(target: Any) -> None:
     """Refuse None, which the table layer would take as a table without a target."""

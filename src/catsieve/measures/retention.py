@@ -1,7 +1,6 @@
 """The stratified bootstrap of the share of tau that some of the predictors retain."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -14,24 +13,13 @@ _COUNTS_AT_ONCE = 2**20
 _NO_TAU = 1e-12
 
 
-@dataclass(frozen=True)
-class Retention:
-    """The share retained in the sample, with its mean and percentiles over resamples.
+def retained_shares(
+    measures: Measures, places: Sequence[int], resamples: int, seed: int
+) -> tuple[Floats, Floats]:
+    """The share in the sample, and in each draw of every class's rows anew among its cells.
 
-    `resamples` counts those that had any tau to retain.
+    A sample or a draw that has no tau has no share, and is left out.
     """
-
-    share: float
-    mean: float
-    low: float
-    high: float
-    resamples: int
-
-
-def retention(
-    measures: Measures, places: Sequence[int], level: float, resamples: int, seed: int
-) -> Retention:
-    """Draw each class's rows anew among its cells, and compare the two taus in every draw."""
     cells = measures.counts
     coarse, parent = coarsen(cells, places)
     by_parent = np.argsort(parent, kind="stable")
@@ -58,17 +46,7 @@ def retention(
                 round(size), chances / chances.sum(), len(drawn)
             )
         shares.append(retained(drawn * unit))
-    found = np.concatenate(shares)
-    share = float(retained(cells.weight[None])[0])
-    if not len(found):
-        return Retention(share, np.nan, np.nan, np.nan, 0)
-    low, high = np.quantile(found, [(1 - level) / 2, (1 + level) / 2]).tolist()
-    return Retention(share, float(found.mean()), low, high, len(found))
-
-
-def has_tau(measures: Measures) -> bool:
-    """Whether there is any association to retain."""
-    return measures.tau > 2 * _NO_TAU
+    return retained(cells.weight[None]), np.concatenate(shares)
 
 
 def _strata(cells: Cells, parents: Floats) -> list[Ints]:

@@ -1,0 +1,158 @@
+"""What each column adds to some given cells."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from catsieve.arrays import Flags, Floats, Ints
+from catsieve.counting.counter import Counter
+from catsieve.counting.counts import Cells, States, Tables, View, run_starts
+from catsieve.measures.adjustment import beyond_chance
+from catsieve.measures.baseline import Baseline
+from catsieve.measures.gain import level_gains
+
+MEASURES = ("tau_adjusted", "tau", "lambda_", "theil_u", "mutual_information")
+_ROUNDING = 1e-13
+
+
+@dataclass(frozen=True)
+class Ranker:
+    """Scores columns against cells. `scales` gives the classes' factors in tau, from their shares.
+
+    The last level of a `dropped` column is left out of that column's score, and the cells that
+    are not `kept` out of every score.
+    """
+
+    counter: Counter
+    cells: Cells
+    kept: Flags
+    binned: Mapping[int, View]
+    dropped: Flags
+    scales: Callable[[Floats], Floats]
+    measure: str
+
+    def score(self, columns: Ints) -> Floats:
+        """Five rows: the measure, tau_adjusted, tau, the p-value and the cells with the column."""
+        sizes = self.counter.schema.sizes
+        apart = self.dropped[columns] | np.isin(columns, list(self.binned)) | ~self.kept.all()
+        baseline = self._baseline(self.cells)
+        batches = self.counter.scan(
+            self.cells,
+            columns[~apart],
+            lambda tables: self._score(baseline, tables, sizes[tables.columns]),
+        )
+        batches += self.counter.scan(
+            self.cells, columns[apart], lambda tables: self._score_apart(baseline, tables)
+        )
+        scores = np.empty((5, len(columns)))
+        scores[:, np.argsort(apart, kind="stable")] = np.hstack([scores[:, :0], *batches])
+        return scores
+
+    def _baseline(self, cells: Cells) -> Baseline:
+        totals = cells.by_class(cells.weight)
+        return Baseline.of(cells, self.scales(totals / totals.sum()), self.counter.schema.weighted)
+
+    def _score_apart(self, baseline: Baseline, tables: Tables) -> Floats:
+        """Columns that need bins or rows of their own, one at a time."""
+        scores = np.full((5, len(tables.columns)), np.nan)
+        for at, column in enumerate(tables.columns.tolist()):
+            view = self.binned.get(column) or self.counter.view(column)
+            table = _entries(tables, slice(*tables.offsets[at : at + 2]))
+            table, own = table.binned(self.cells.states, view), baseline
+            used = self.kept[self.cells.states.cell[table.state]]
+            used &= table.level < view.size - self.dropped[column]
+            if not used.any():
+                continue
+            if not used.all():
+                cells, table = _restricted(self.cells, _entries(table, used))
+                own = self._baseline(cells)
+            if own.initial > 0:
+                scores[:, at] = self._score(own, table, np.array([view.size]))[:, 0]
+        return scores
+
+    def _score(self, baseline: Baseline, tables: Tables, sizes: Ints) -> Floats:
+        cells = baseline.cells
+        parts = _part_starts(cells, tables)
+        firsts = np.searchsorted(parts, tables.offsets)
+        counts = np.diff(firsts)
+        gains = level_gains(baseline, tables, sizes)
+        gain, error = gains.cellwise.gain, baseline.error or 1.0
+        share = np.where(gain > _ROUNDING * baseline.initial, gain / error, 0)
+        share[share > 1 - _ROUNDING] = 1
+        left = 1.0 if len(cells) == 1 else error / baseline.initial
+        scores = {
+            "tau_adjusted": beyond_chance(share, gains.cellwise.mean / error) * left,
+            "tau": share * left,
+        }
+        if self.measure not in scores:
+            removed = _removed(self.measure, cells, tables.weight, parts, firsts[:-1])
+            scores[self.measure] = removed * (counts > len(cells))
+        p_values = np.exp(gains.cellwise_log_p())
+        return np.stack(
+            [scores[self.measure], scores["tau_adjusted"], scores["tau"], p_values, counts]
+        )
+
+
+def _removed(measure: str, cells: Cells, weight: Floats, parts: Ints, firsts: Ints) -> Floats:
+    """The gain in lambda, Theil's U or mutual information of each column."""
+    errors = _modal_errors if measure == "lambda_" else _entropies
+    before = errors(cells.weight, cells.states.starts[:-1]).sum()
+    removed = np.maximum(before - np.add.reduceat(errors(weight, parts), firsts), 0)
+    totals = cells.by_class(cells.weight)
+    whole = errors(totals[totals > 0], np.zeros(1, np.int64))[0]
+    gains: Floats = removed / (totals.sum() if measure == "mutual_information" else whole)
+    return gains
+
+
+def _modal_errors(weight: Floats, starts: Ints) -> Floats:
+    errors: Floats = np.add.reduceat(weight, starts) - np.maximum.reduceat(weight, starts)
+    return errors
+
+
+def _entropies(weight: Floats, starts: Ints) -> Floats:
+    totals = np.add.reduceat(weight, starts)
+    bits: Floats = totals * np.log2(totals) - np.add.reduceat(weight * np.log2(weight), starts)
+    return bits
+
+
+def _part_starts(cells: Cells, tables: Tables) -> Ints:
+    """Where each run of entries that share a column, a cell and a level begins."""
+    begins = np.ones(len(tables.level), bool)
+    np.not_equal(tables.level[1:], tables.level[:-1], out=begins[1:])
+    if len(cells) > 1:
+        begins[run_starts(cells.states.cell[tables.state])] = True
+    begins[tables.offsets[:-1]] = True
+    return np.flatnonzero(begins)
+
+
+def _entries(tables: Tables, chosen: slice | Flags) -> Tables:
+    """Some entries of one column, as a table."""
+    state = tables.state[chosen]
+    return Tables(
+        columns=tables.columns[:1],
+        offsets=np.array([0, len(state)]),
+        state=state,
+        level=tables.level[chosen],
+        weight=tables.weight[chosen],
+        square=tables.square[chosen],
+    )
+
+
+def _restricted(cells: Cells, table: Tables) -> tuple[Cells, Tables]:
+    """The cells as counted on the table's rows alone, and the table against those."""
+    scale = table.weight.sum() / table.square.sum()  # so that weights sum to effective rows again
+    table = replace(table, weight=table.weight * scale, square=table.square * scale**2)
+    states, state = np.unique(table.state, return_inverse=True)
+    occurring, cell = np.unique(cells.states.cell[states], return_inverse=True)
+    restricted = replace(
+        cells,
+        keys=cells.keys[occurring],
+        states=States(cell, cells.states.klass[states]),
+        weight=np.bincount(state, table.weight).astype(np.float64),
+        square=np.bincount(state, table.square).astype(np.float64),
+        rows=None,
+    )
+    return restricted, replace(table, state=state.astype(np.uint32))
