@@ -18,7 +18,8 @@ from catsieve.binning.rules import Cuts, Groups
 from catsieve.cli import main
 from catsieve.model.bins import ColumnBins
 from catsieve.model.predictor import Predictor, Term
-from tests.sql.engines import DuckDB, quoted
+from catsieve.model.sql import prediction_query
+from tests.sql.engines import DuckDB, SQLite, quoted
 from tests.sql.test_bins import HOSTILE
 
 DIALECTS = ["duckdb", "sqlite", "postgres", "spark", "bigquery", "snowflake"]
@@ -166,6 +167,14 @@ def test_the_tables_columns_never_clash_with_the_querys(engine, fitted):
     assert check(engine, profile, frame)[0] == ["prediction_2", "p_a_2", "p_b"]
 
 
+def test_new_columns_avoid_names_known_to_be_taken(engine, fitted):
+    profile, frame = made_up(fitted, ["x"], ["a", "b"])
+    engine.load(frame.with_columns(Prediction=0, x_bin=0))
+    model = profile.binning.columns, profile.predictor, profile.classes
+    query = prediction_query(*model, "data", engine.dialect, True, ["Prediction", "x_bin"])
+    assert engine.rows(query)[0][4:] == ["prediction_2", "p_a", "p_b", "x_bin_2"]
+
+
 def test_a_column_called_prediction_that_fitting_never_saw_is_kept(engine, fitted):
     profile, frame = made_up(fitted, ["x"], ["a", "b"])
     _, rows = check(engine, profile, frame.with_columns(prediction=pl.lit("old")))
@@ -191,6 +200,14 @@ def test_the_query_can_be_a_view_of_an_empty_table(engine, fitted):
     engine.load(simulated(30, 0).clear(), "empty")
     engine.execute(f"CREATE VIEW scored AS {fitted.to_sql('empty', dialect=engine.dialect)}")
     assert engine.rows("SELECT count(prediction) FROM scored")[1] == [(0,)]
+
+
+def test_sqlite_joins_through_indexes(fitted):
+    profile, frame = made_up(fitted, ["x", "z", "w"], ["a", "b"], bins=9, cells=500)
+    engine = SQLite()
+    engine.load(frame)
+    plan = engine.execute(f"EXPLAIN QUERY PLAN {profile.to_sql('data', dialect='sqlite')}")
+    assert sum("USING AUTOMATIC" in step[-1] for step in plan) == 3
 
 
 @pytest.mark.parametrize("table", ["", "a..b", '"open'])
@@ -234,7 +251,7 @@ def test_a_large_model_is_rounded_to_fit_an_engine_or_refused(fitted):
     assert (
         len(profile.to_sql("data", dialect="bigquery")) <= 1_000_000 < len(profile.to_sql("data"))
     )
-    profile, _ = made_up(fitted, names, classes, bins=10, pairs=55)
+    profile, _ = made_up(fitted, names, classes, bins=12, pairs=55)
     with pytest.raises(cs.LimitError, match="bigquery allows 1,000,000"):
         profile.to_sql("data", dialect="bigquery")
 

@@ -20,7 +20,7 @@ Columns = Mapping[Hashable, ColumnBins]
 # Probabilities this close are tied, as in `Profile.most_likely`.
 _TIE = 1e-12
 # Effects keep the first of these that lets the query fit its engine.
-_DECIMALS = (14, 12, 10, 9, 8, 7)
+_DECIMALS = (14, 12, 10, 9, 8, 7, 6)
 
 
 def bins_query(columns: Columns, table: str, dialect: str, taken: Iterable[Hashable] = ()) -> str:

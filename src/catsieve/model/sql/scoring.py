@@ -4,7 +4,7 @@ Its numbers go into two tables, not into expressions, so a large predictor makes
 but no deeper, and it needs no more joins.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from math import prod
 
@@ -34,18 +34,19 @@ class Scoring:
     dialect: Dialect
 
     def steps(self) -> Iterator[str]:
-        """Each step as it stands in a WITH clause. They follow `Predictor.probabilities`."""
-        greatest, total = self.dialect.greatest, self.dialect.total
-        logit = greatest([f"(z# - top) / {10**self.decimals}", str(_LEAST_LOG_ODDS)])
+        """Each step as it stands in a WITH clause. They follow `Predictor.probabilities`.
+
+        They are few, at the price of some repetition, because SQLite 3.40 expects fewer rows from
+        each step, and after a longer chain it joins without an index.
+        """
+        greatest = self.dialect.greatest
         yield from self._logits()
-        yield self._extended("peaks", "logits", f"{greatest(self._each('z#'))} AS top")
-        yield self._by_class("odds", "peaks", f"EXP({logit}) AS o#")
-        yield self._extended("smooth", "odds", f"{total(self._each('o#'))} AS total")
+        logit = greatest([f"(z# - top) / {10**self.decimals}", str(_LEAST_LOG_ODDS)])
+        yield self._by_class("odds", "logits", f"EXP({logit})", "o#", total=self.dialect.total)
         if self.predictor.counts.any():
             yield from self._blended()
         else:
-            yield self._by_class("shares", "smooth", "o# / total AS p#")
-        yield self._extended("scores", "shares", f"{greatest(self._each('p#'))} AS top")
+            yield self._by_class("scores", "odds", "o# / total", "p#", top=greatest)
 
     def _logits(self) -> Iterator[str]:
         """A slot is the intercept, or one combination of a term's bins. Zeros are left out."""
@@ -63,7 +64,8 @@ class Scoring:
             f"\n  JOIN {self.prefix}effects ON slot = CASE term{choice}\n  END"
             f"\n  GROUP BY {self._bins}"
         )
-        yield self._by_class("logits", source, f"{self.dialect.cast('SUM(e#)', 'double')} AS z#")
+        logit = self.dialect.cast("SUM(e#)", "double")
+        yield self._by_class("logits", source, logit, "z#", top=self.dialect.greatest)
 
     def _blended(self) -> Iterator[str]:
         """Counts have a row for each class that occurs in a cell, whose bins are packed as keys."""
@@ -86,8 +88,8 @@ class Scoring:
         match = " AND ".join(f"{key} = {self._packed(word)}" for key, word in words.items())
         strength = self.dialect.number(self.predictor.strength)
         share = f"(COALESCE(n#, 0) + {strength} * o# / total) / (COALESCE(size, 0) + {strength})"
-        source = f"smooth\n  LEFT JOIN {self.prefix}seen ON {match}"
-        yield self._by_class("shares", source, f"{share} AS p#")
+        source = f"odds\n  LEFT JOIN {self.prefix}seen ON {match}"
+        yield self._by_class("scores", source, share, "p#", top=self.dialect.greatest)
 
     def _words(self) -> list[list[int]]:
         """Runs of features whose bins fit in one integer."""
@@ -120,11 +122,17 @@ class Scoring:
         texts = [f"({','.join(map(str, row))})" for row in rows]
         return self.dialect.constants(self.prefix + name, types, texts)
 
-    def _by_class(self, name: str, source: str, template: str) -> str:
-        return self._step(name, [self._bins, *self._each(template)], source)
-
-    def _extended(self, name: str, source: str, column: str) -> str:
-        return self._step(name, ["*", column], source)
+    def _by_class(
+        self,
+        name: str,
+        source: str,
+        value: str,
+        alias: str,
+        **summaries: Callable[[list[str]], str],
+    ) -> str:
+        """A step with the bins, a value for each class, and summaries of those values."""
+        overall = [f"{of(self._each(value))} AS {key}" for key, of in summaries.items()]
+        return self._step(name, [self._bins, *self._each(f"{value} AS {alias}"), *overall], source)
 
     def _step(self, name: str, columns: list[str], source: str) -> str:
         return self.dialect.step(self.prefix + name, select(columns, self.prefix + source))
