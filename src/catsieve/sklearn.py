@@ -1,0 +1,296 @@
+"""scikit-learn estimators, as thin faces over `select`, `discretize` and `reduct`.
+
+A parameter means what it does in those functions. Parameters name columns as the table does: by
+name in a frame, and by position in an array.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import replace
+from itertools import compress
+from typing import Any, Literal, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, OneToOneFeatureMixin, TransformerMixin
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import _safe_indexing
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import (
+    _check_sample_weight,
+    check_array,
+    check_is_fitted,
+    column_or_1d,
+    validate_data,
+)
+
+from catsieve.api.arguments import check_choice
+from catsieve.api.discretization import discretize
+from catsieve.api.reduction import reduct
+from catsieve.api.selection import select
+from catsieve.arrays import Array, Flags, Floats
+from catsieve.binning.cutting import Measure
+from catsieve.measures.class_weights import ClassWeights
+from catsieve.measures.reduct_criteria import CriterionName
+from catsieve.search.stepwise import DEFAULT_PAIR_COLUMNS
+from catsieve.table.frames import Frame, open_frame
+from catsieve.table.request import Names
+from catsieve.table.series import library_of
+from catsieve.table.units import Quantity
+
+__all__ = ["Discretizer", "ProfileClassifier", "ReductSelector", "Selector"]
+
+# ruff: noqa: N803 (scikit-learn's metadata routing knows the data by the name X)
+# mypy: allow-subclassing-any
+
+WeightKind = Literal["sampling", "counts"]
+Missing = Literal["level", "drop"]
+
+
+class _Estimator(BaseEstimator):
+    """Takes tables by position, as scikit-learn does, without forcing them into numbers."""
+
+    def _run(self, function: Any, X: Any, y: Any, sample_weight: Any) -> Any:
+        """Call a public function with this estimator's parameters."""
+        options = self.get_params(deep=False)
+        kind = options.pop("weight_kind")
+        check_choice("weight_kind", kind, ("sampling", "counts"))
+        frame = open_frame(_as_table(X, self))
+        validate_data(self, frame.native, y, skip_check_array=True)
+        self._names = list(frame.names)
+        if sample_weight is not None:
+            weights = _check_sample_weight(sample_weight, frame.native, dtype=np.float64)
+            options["counts" if kind == "counts" else "weights"] = weights
+        return function(frame, None if y is None else _as_target(y), **options)
+
+    def _new_rows(self, X: Any) -> Frame:
+        check_is_fitted(self)
+        frame = open_frame(_as_table(X, self))
+        validate_data(self, frame.native, reset=False, skip_check_array=True)
+        return replace(frame, names=self._names)
+
+    def _mask(self, names: Iterable[Hashable]) -> Flags:
+        chosen = set(names)
+        return np.array([name in chosen for name in self._names])
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.categorical = tags.input_tags.string = True
+        tags.target_tags.required = True
+        return tags
+
+
+class _Selecting(SelectorMixin, _Estimator):
+    support_: Flags
+
+    def transform(self, X: Any) -> Any:
+        """The chosen columns, with their types, in the table's own order."""
+        table = self._new_rows(X).native
+        if library_of(table) == "polars":  # where selecting no column would lose the rows
+            return table.drop(compress(table.columns, ~self.support_))
+        return _safe_indexing(table, self.get_support(indices=True), axis=1)
+
+    def _get_support_mask(self) -> Flags:
+        check_is_fitted(self)
+        return self.support_
+
+
+class _Searching(_Estimator):
+    def __init__(
+        self,
+        *,
+        max_features: int | None = None,
+        k: int | None = None,
+        keep: Names = (),
+        class_weights: ClassWeights = "gk",
+        pair_columns: int = DEFAULT_PAIR_COLUMNS,
+        nominal: Names | None = None,
+        numeric: Names | None = None,
+        missing: Missing = "level",
+        weight_kind: WeightKind = "sampling",
+        threads: int | None = None,
+    ) -> None:
+        self.max_features = max_features
+        self.k = k
+        self.keep = keep
+        self.class_weights = class_weights
+        self.pair_columns = pair_columns
+        self.nominal = nominal
+        self.numeric = numeric
+        self.missing = missing
+        self.weight_kind = weight_kind
+        self.threads = threads
+
+
+class Selector(_Selecting, _Searching):
+    """Keep the few columns that explain the target, as `catsieve.select` finds them.
+
+    `sample_weight` holds sampling weights, unless `weight_kind` is "counts".
+
+    Attributes:
+        profile_: The `Profile`, whose `features` are in the order chosen.
+        support_: Whether each column was chosen.
+    """
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Choose the columns."""
+        self.profile_ = self._run(select, X, y, sample_weight)
+        self.support_ = self._mask(self.profile_.features)
+        return self
+
+
+class ProfileClassifier(ClassifierMixin, _Searching):
+    """Predict from the few binned columns that `catsieve.select` finds.
+
+    `sample_weight` holds sampling weights, unless `weight_kind` is "counts".
+
+    Attributes:
+        profile_: The `Profile`, which can be printed, saved or turned into SQL.
+        classes_: The classes, in the order of `predict_proba`'s columns.
+    """
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Choose the columns and their bins."""
+        if y is not None and (y := _as_target(y)).dtype.kind == "f":
+            check_classification_targets(y[~np.isnan(y)])
+        self.profile_ = self._run(select, X, y, sample_weight)
+        self.classes_ = np.fromiter(self.profile_.classes, y.dtype)
+        return self
+
+    def predict_proba(self, X: Any) -> Floats:
+        """The probability of each class for each row."""
+        frame = self._new_rows(X)
+        probabilities: Floats = self.profile_.predict_proba(frame)
+        return probabilities
+
+    def predict(self, X: Any) -> Array:
+        """The most likely class of each row."""
+        frame = self._new_rows(X)
+        return np.asarray(self.profile_.predict(frame), self.classes_.dtype)
+
+
+class Discretizer(TransformerMixin, _Estimator):
+    """Replace each column by the numbers of its bins, as `catsieve.discretize` finds them.
+
+    Missing values and unseen levels each have a number of their own. Columns that are set aside,
+    such as identifiers, are dropped. `sample_weight` holds sampling weights, unless `weight_kind`
+    is "counts".
+
+    Attributes:
+        binning_: The `Discretization`.
+    """
+
+    def __init__(
+        self,
+        *,
+        max_bins: int = 5,
+        bins: int | None = None,
+        search: Literal["optimal", "greedy"] = "optimal",
+        measure: Measure = "tau",
+        cuts: Mapping[Any, Iterable[Quantity]] | None = None,
+        special: Mapping[Any, Iterable[Quantity]] | None = None,
+        min_bin_share: float = 0.0,
+        nominal: Names | None = None,
+        numeric: Names | None = None,
+        missing: Missing = "level",
+        weight_kind: WeightKind = "sampling",
+        threads: int | None = None,
+    ) -> None:
+        self.max_bins = max_bins
+        self.bins = bins
+        self.search = search
+        self.measure = measure
+        self.cuts = cuts
+        self.special = special
+        self.min_bin_share = min_bin_share
+        self.nominal = nominal
+        self.numeric = numeric
+        self.missing = missing
+        self.weight_kind = weight_kind
+        self.threads = threads
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Find each column's bins."""
+        self.binning_ = self._run(discretize, X, y, sample_weight)
+        return self
+
+    def transform(self, X: Any) -> Any:
+        """The number of each value's bin, in the kind of table given."""
+        frame = self._new_rows(X)
+        return self.binning_.transform(frame, codes=True)
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """The names of the binned columns."""
+        names: Array = OneToOneFeatureMixin.get_feature_names_out(self, input_features)
+        positions = {name: at for at, name in enumerate(self._names)}
+        return names[[positions[name] for name in self.binning_.columns]]
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = []
+        return tags
+
+
+class ReductSelector(_Selecting):
+    """Keep columns that say all that the table does, as `catsieve.reduct` finds them.
+
+    Without `y`, they tell the rows apart. `sample_weight` holds sampling weights, unless
+    `weight_kind` is "counts".
+
+    Attributes:
+        reduct_: The `Reduct`.
+        support_: Whether each column was chosen.
+    """
+
+    def __init__(
+        self,
+        *,
+        smallest: bool = False,
+        criterion: CriterionName | None = None,
+        class_weights: ClassWeights | None = None,
+        keep: float = 1.0,
+        costs: Mapping[Any, float] | None = None,
+        time_limit: float | None = None,
+        missing: Missing = "level",
+        weight_kind: WeightKind = "sampling",
+        threads: int | None = None,
+    ) -> None:
+        self.smallest = smallest
+        self.criterion = criterion
+        self.class_weights = class_weights
+        self.keep = keep
+        self.costs = costs
+        self.time_limit = time_limit
+        self.missing = missing
+        self.weight_kind = weight_kind
+        self.threads = threads
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Find a reduct."""
+        self.reduct_ = self._run(reduct, X, y, sample_weight)
+        self.support_ = self._mask(self.reduct_.features)
+        return self
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = False
+        return tags
+
+
+def _as_table(X: Any, estimator: BaseEstimator) -> Any:
+    """A frame as it is, and anything else as a matrix whose values keep their types."""
+    if library_of(X) in ("pandas", "polars", "pyarrow") and len(getattr(X, "shape", ())) == 2:
+        return X
+    return check_array(_unlisted(X), dtype=None, ensure_all_finite=False, estimator=estimator)
+
+
+def _as_target(y: Any) -> Array:
+    """An array, which is matched by position and cannot be mistaken for column names."""
+    target: Array = column_or_1d(_unlisted(y), warn=True)
+    return target
+
+
+def _unlisted(values: Any) -> Any:
+    """Lists with text become arrays of objects, or a NaN among them would become "nan"."""
+    has_text = isinstance(values, list | tuple) and np.asarray(values).dtype.kind == "U"
+    return np.array(values, object) if has_text else values
