@@ -1,0 +1,44 @@
+"""Files that earlier releases saved, from simulated data, and what they gave then.
+
+Never write these again: a release that needs them changed has broken its users' models.
+"""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+
+import catsieve as cs
+from catsieve.model.saved.file import VERSION
+
+FOLDERS = [Path(__file__).parent / f"version-{number}" for number in range(1, VERSION + 1)]
+each_version = pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
+
+
+@each_version
+def test_a_released_profile_says_and_predicts_what_it_did(folder):
+    profile = cs.load(folder / "profile.json")
+    rows = pl.read_csv(folder / "expected.csv", try_parse_dates=True)
+    with pytest.warns(cs.UnseenLevelWarning):
+        probabilities, predictions = profile.predict_proba(rows), profile.predict(rows)
+    np.testing.assert_allclose(probabilities, rows.select("^p_.*$"), rtol=0, atol=1e-12)
+    assert predictions.tolist() == rows["prediction"].to_list()
+    for name, value in json.loads((folder / "expected.json").read_bytes()).items():
+        assert getattr(profile, name) == pytest.approx(value)
+    assert "held-out tau" in profile.to_html()
+
+
+@each_version
+def test_a_released_binning_gives_the_bins_that_it_did(folder):
+    path = folder / "expected.csv"
+    found = cs.load(folder / "binning.json").transform(pl.read_csv(path, try_parse_dates=True))
+    assert found.rows() == pl.read_csv(path, infer_schema=False).select("^.*_bin$").rows()
+
+
+@pytest.mark.parametrize("name", ["profile.json", "binning.json"])
+def test_this_release_writes_the_newest_version_as_it_was_released(name, tmp_path):
+    cs.load(FOLDERS[-1] / name).save(tmp_path / name)
+    written, released = (json.loads((one / name).read_bytes()) for one in (tmp_path, FOLDERS[-1]))
+    assert written == released
