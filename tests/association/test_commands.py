@@ -53,5 +53,10 @@ def test_a_file_of_counts(tmp_path):
     found = json.loads(run("associate", path, "--crosstab", "--json"))
     assert found["classes"] == ["no", "yes"]
     assert found["tau"] == cs.associate([[30, 10], [5, 55]]).tau
+    path.write_text("grade,no,yes\n1,30,10\n2,5,55\n")
+    with pytest.raises(cs.DataError, match="labels or counts"):
+        run("associate", path, "--crosstab")
+    labelled = json.loads(run("associate", path, "--crosstab", "--by", "grade", "--json"))
+    assert labelled["tau"] == found["tau"]
     with pytest.raises(cs.OptionError, match="--target"):
         run("associate", path)

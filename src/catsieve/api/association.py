@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
 import numpy as np
 
@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 CHOSEN_BY_TARGET = "the cells were chosen by looking at the target in these same rows"
 _NOT_COUNTS = "the table holds shares or weighted totals, not numbers of rows"
 
+_Overall = Literal["tau", "lambda", "lambda_"]
 _SCALARS = (
     *("tau", "tau_adjusted", "p_value", "omega", "lambda_", "phi", "ep", "predictor_ep"),
     *("entropy", "predictor_entropy", "joint_entropy", "conditional_entropy"),
@@ -98,7 +99,15 @@ class Association(Measures, Result):
         """The chance of a tau this large if the target is independent of the cells."""
         return math.nan if self.no_inference else math.exp(self._gains.cellwise_log_p()[0])
 
-    def interval(self, measure: str = "tau", level: float = 0.95, *, of: Any = None) -> Any:
+    @overload
+    def interval(self, measure: _Overall = ..., level: float = ...) -> Interval: ...
+    @overload
+    def interval(self, measure: Literal["theta"], level: float = ...) -> list[Interval]: ...
+    @overload
+    def interval(self, measure: Literal["theta"], level: float = ..., *, of: Any) -> Interval: ...
+    def interval(
+        self, measure: str = "tau", level: float = 0.95, *, of: Any = None
+    ) -> Interval | list[Interval]:
         """A confidence interval for "tau", "lambda" or "theta", as (low, high).
 
         For theta it is the interval of the class `of`, or a list with one for each class. Where
@@ -107,16 +116,16 @@ class Association(Measures, Result):
         measure = measure_name(measure, ("tau", "lambda_", "theta"))
         intervals.check_level(level)
         if measure == "theta" and of is None:
-            return [self.interval(measure, level, of=label) for label in self.classes]
+            return [self.interval("theta", level, of=label) for label in self.classes]
         if of is not None and (measure != "theta" or of not in self.classes):
             raise OptionError(f"of={of!r} must go with 'theta' and be one of {self.classes}.")
         if self.no_inference:
             return Interval.lacking(self.no_inference)
         if measure == "theta":
             return intervals.theta_interval(self, self.classes.index(of), level)
-        return (intervals.tau_interval if measure == "tau" else intervals.lambda_interval)(
-            self, level
-        )
+        if measure == "tau":
+            return intervals.tau_interval(self, level)
+        return intervals.lambda_interval(self, level)
 
     @property
     def intervals(self) -> dict[str, Any]:
@@ -125,7 +134,7 @@ class Association(Measures, Result):
         def plain(interval: Interval) -> dict[str, Any]:
             return {"low": interval[0], "high": interval[1], "reason": interval.reason}
 
-        overall = {name: plain(self.interval(name)) for name in ("tau", "lambda_")}
+        overall = {"tau": plain(self.interval("tau")), "lambda_": plain(self.interval("lambda"))}
         return overall | {"theta": [plain(one) for one in self.interval("theta")]}
 
     def retained(
@@ -206,7 +215,8 @@ def associate(
         data: A table of observations or, without a target, a contingency table that has a row
             for each level and a column for each class.
         target: A name, a list of names read jointly, or a value for each row.
-        by: The predictors. By default, every usable column.
+        by: The predictors. By default, every usable column. In a contingency table, the columns
+            that label its rows.
         class_weights: How much each class counts in tau: "gk", "equal", "inverse" or a mapping.
     """
     if target is None:
@@ -226,10 +236,10 @@ def associate(
 def _from_crosstab(
     data: Any, by: Names | None, class_weights: ClassWeights, keywords: TableKeywords
 ) -> Association:
-    for name, value in {"by": by, **keywords}.items():
+    for name, value in keywords.items():
         if value is not None and name not in ("missing", "threads"):
             raise OptionError(f"{name}= needs a target. A contingency table is read as it stands.")
-    table = read_crosstab(data, drop_missing=Request(**keywords).missing == "drop")
+    table = read_crosstab(data, name_list(by), drop_missing=Request(**keywords).missing == "drop")
     rows, entries = table.observations()
     association = associate(
         rows,

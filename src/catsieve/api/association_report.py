@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 def describe_association(association: Association) -> Document:
     """The finding, the lift of each class, the matrix, and the other measures."""
-    overall = {name: association.interval(name) for name in ("tau", "lambda_")}
+    overall = {"tau": association.interval("tau"), "lambda_": association.interval("lambda")}
     thetas = association.interval("theta")
     return Document(
         title=f"How well {listed(association.target)} is explained",
@@ -118,7 +118,8 @@ def _inference_notes(
     if association.cells == 1:
         notes.append("Rho and Cramér's V are undefined for a constant predictor.")
     if association.no_inference:
-        return [*notes, f"There is no p-value or interval: {association.no_inference}."]
+        absent = "p-value" if association.sized else "correction for chance, p-value"
+        return [*notes, f"There is no {absent} or interval: {association.no_inference}."]
     names = [name.rstrip("_") for name in overall]
     names += [f"the lift of {label}" for label in _class_labels(association)]
     lacking: dict[str, list[str]] = {}

@@ -1,6 +1,6 @@
 """A ready contingency table, as rows with counts."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,8 +9,9 @@ import numpy as np
 from catsieve.arrays import Array, Floats, objects
 from catsieve.errors import DataError
 from catsieve.table.frames import Frame, open_frame
-from catsieve.table.raw import are_whole, as_floats, as_labels
+from catsieve.table.raw import Raw, are_whole, as_floats, as_labels
 from catsieve.table.series import library_of, raw_column
+from catsieve.table.target import joint_labels
 
 _TOTALS = {"all", "sum", "total", "totals", "grand total"}
 _ADVICE = (
@@ -40,8 +41,8 @@ class Crosstab:
         return {self.by: level, self.target: self.classes[klass]}, self.counts[level, klass]
 
 
-def read_crosstab(data: Any, drop_missing: bool) -> Crosstab:
-    """Read a matrix or a frame of counts. A first column of text labels the rows."""
+def read_crosstab(data: Any, by: Sequence[Hashable], drop_missing: bool) -> Crosstab:
+    """Read a matrix or a frame of counts, whose rows the columns `by` label."""
     if isinstance(data, list | tuple):
         try:
             data = np.array(data, np.float64)
@@ -52,11 +53,15 @@ def read_crosstab(data: Any, drop_missing: bool) -> Crosstab:
     frame = open_frame(data)
     if not frame.rows or not frame.names:
         raise DataError(f"The table is empty. {_ADVICE}")
-    by, levels, target, first = _margins(frame)
-    classes = objects(frame.names[first:])
+    by = by or _label_columns(frame)
+    name, levels = _row_labels(frame, by)
+    target: Hashable = "columns"
+    if library_of(frame.native) == "pandas":
+        target = _joint_name(frame.native.columns.names, "columns")
+    classes = objects([one for one in frame.names if one not in by])
     counts = np.empty((frame.rows, len(classes)))
-    for at in range(len(classes)):
-        counts[:, at] = _counts(frame, first + at)
+    for at, label in enumerate(classes):
+        counts[:, at] = _counts(frame, label)
     if _is_total(levels, counts):
         levels, counts = levels[:-1], counts[:-1]
     if _is_total(classes, counts.T):
@@ -66,30 +71,46 @@ def read_crosstab(data: Any, drop_missing: bool) -> Crosstab:
         levels, counts = levels[labelled], counts[labelled]
     if not counts.any():
         raise DataError(f"The table counts no rows. {_ADVICE}")
-    return Crosstab(by, levels, f"{target} (columns)" if target == by else target, classes, counts)
+    return Crosstab(
+        name, levels, f"{target} (across)" if target == name else target, classes, counts
+    )
 
 
-def _margins(frame: Frame) -> tuple[Hashable, Array, Hashable, int]:
-    """The rows' name and labels, the columns' name, and where the counts begin."""
-    first = raw_column(frame.names[0], frame.series(0))
-    if first.unit is None:
-        labels = as_labels(first)
-        return frame.names[0], labels.values[labels.codes], "columns", 1
-    if library_of(frame.native) != "pandas":
-        return "rows", objects(range(frame.rows)), "columns", 0
-    index, columns = frame.native.index, frame.native.columns
-    labels = as_labels(raw_column("rows", index.tolist()))
-    return _axis_name(index, "rows"), labels.values[labels.codes], _axis_name(columns, "columns"), 0
+def _label_columns(frame: Frame) -> list[Hashable]:
+    """A first column of text. One of numbers is counts only where labels have another place."""
+    first = frame.names[0]
+    if _column(frame, first).unit != "number":
+        return [first]
+    if library_of(frame.native) in ("pandas", "numpy") or isinstance(frame.native, Mapping):
+        return []
+    raise DataError(
+        f"Column {first!r} holds numbers, which could be labels or counts. If they label the rows, "
+        f"name the column in `by`; if not, add a column that does. {_ADVICE}"
+    )
 
 
-def _axis_name(axis: Any, default: str) -> Hashable:
-    names = tuple(name for name in axis.names if name is not None)
-    return names[0] if len(names) == 1 else names or default
+def _row_labels(frame: Frame, by: Sequence[Hashable]) -> tuple[Hashable, Array]:
+    if by:
+        names, labels = by, joint_labels([_column(frame, name) for name in by])
+    elif library_of(frame.native) == "pandas":
+        index = frame.native.index
+        names, labels = index.names, as_labels(raw_column("rows", index.tolist()))
+    else:
+        return "rows", objects(range(frame.rows))
+    return _joint_name(names, "rows"), labels.values[labels.codes]
 
 
-def _counts(frame: Frame, position: int) -> Floats:
-    name = frame.names[position]
-    column = raw_column(name, frame.series(position))
+def _joint_name(names: Sequence[Hashable], default: str) -> Hashable:
+    known = tuple(name for name in names if name is not None)
+    return known[0] if len(known) == 1 else known or default
+
+
+def _column(frame: Frame, name: Hashable) -> Raw:
+    return raw_column(name, frame.series(frame.position(name)))
+
+
+def _counts(frame: Frame, name: Hashable) -> Floats:
+    column = _column(frame, name)
     if column.unit != "number":
         raise DataError(f"Column {name!r} does not hold counts. {_ADVICE}")
     counts = as_floats(column)

@@ -76,7 +76,7 @@ def lambda_interval(measures: Measures, level: float) -> Interval:
     cells, value = measures.counts, measures.lambda_
     root = coarsen(cells, [])[0]
     modes, top = _modes(cells), _modes(root)[0]
-    if reason := _too_thin(cells, (np.arange(cells.classes) == top).astype(np.float64), value):
+    if reason := _too_thin(cells, (np.arange(cells.classes) == top).astype(np.float64)):
         return Interval.lacking(reason)
     error = root.weight.sum() - root.weight[top]
     is_mode = modes[cells.states.cell] == np.arange(len(cells.states))
@@ -88,8 +88,11 @@ def lambda_interval(measures: Measures, level: float) -> Interval:
     doubt = cell_doubt[follows].sum() + (1 - value) ** 2 * root_doubt[0] * follows.all()
     margin = _quantile(level) * math.sqrt(_variance(cells, influence) + doubt / error**2)
     excess, shortfall = cell_bias.sum() / error, (1 - value) * root_bias[0] / error
+    hidden = (cells.weight[modes] * ~follows) @ _hidden_share(cells, measures.weighted) / error
+    unseen = value * _quantile(level) ** 2 / error / 2  # near 1, errors are rare Poisson events
     return Interval.between(
-        value - margin - _TIE_FACTOR * excess, value + margin + _TIE_FACTOR * shortfall - excess / 2
+        value - math.hypot(margin, unseen) - unseen - _TIE_FACTOR * excess - hidden,
+        value + margin + _TIE_FACTOR * shortfall - excess / 2,
     )
 
 
@@ -99,7 +102,7 @@ def _mean_theta_interval(
     """`log_slopes` is how the logarithm of each class's raw weight moves with its share."""
     cells, shares, thetas = measures.counts, measures.shares, measures.vector
     value = float(np.average(thetas, weights=alphas))
-    if reason := _too_thin(cells, alphas, value):
+    if reason := _too_thin(cells, alphas):
         return Interval.lacking(reason)
     cell, klass, share = cells.states.cell, cells.states.klass, within_cell(cells)
     scales = alphas / (shares * (1 - shares)) / cells.weight.sum()
@@ -113,24 +116,43 @@ def _mean_theta_interval(
     centre = value - noise.sum() + (1 - value) * root_noise[0]
     directions = Baseline.of(cells, scales / scales.max(), measures.weighted).layout.concentration
     floor = 2 * float(directions @ noise**2) * (1 - 1 / len(cells))
-    slope = 4 * root_noise[0]
-    if value > _ROUNDING:
-        slope = _variance(cells, influence) / (value * (1 - value))
-    return _score_interval(centre, floor, slope, _quantile(level))
+    # Toward 1 the sample shows ever less of its spread, so a stray row's effect bounds the slope.
+    slope = 2 * value**3 * float(alphas @ scales) if value > _ROUNDING else 4 * root_noise[0]
+    if _ROUNDING < value < 1 - _ROUNDING:
+        slope = max(slope, _variance(cells, influence) / (value * (1 - value)))
+    low, high = _score_interval(centre, floor, slope, _quantile(level))
+
+    # Error that a cell cannot show is at most its rows' error with no cells at all.
+    blind_error = scales @ shares**2 + (scales * (1 - 2 * shares))[klass]
+    hidden = (cells.weight * blind_error) @ _hidden_share(cells, measures.weighted)[cell]
+    return Interval.between(low - hidden, high)
 
 
-def _score_interval(centre: float, floor: float, slope: float, quantile: float) -> Interval:
+def _hidden_share(cells: Cells, weighted: bool) -> Floats:
+    """How much of each cell's noise the correction misses.
+
+    A lone row shows none of it. Under weights, a thin cell may also lack its heaviest rows.
+    """
+    thinness = cells.by_cell(cells.square) / cells.by_cell(cells.weight) ** 2
+    if not weighted:
+        return (thinness > 1 - _ROUNDING).astype(np.float64)
+    return np.clip(1 / cells.by_cell(cells.weight), thinness, 1) ** 2
+
+
+def _score_interval(
+    centre: float, floor: float, slope: float, quantile: float
+) -> tuple[float, float]:
     """The values t within reach of the centre, if the variance at t is floor + slope t (1 - t).
 
     As in Wilson's interval for a proportion, taking the variance at t holds up near 0 and 1.
     """
     centre, reach = max(centre, 0.0), quantile**2 * slope
     middle = (centre + reach / 2) / (1 + reach)
-    half = math.sqrt(middle**2 - (centre**2 - quantile**2 * floor) / (1 + reach))
-    return Interval.between(middle - half, middle + half)
+    half = math.sqrt(max(middle**2 - (centre**2 - quantile**2 * floor) / (1 + reach), 0))
+    return middle - half, middle + half
 
 
-def _too_thin(cells: Cells, alphas: Floats, value: float) -> str | None:
+def _too_thin(cells: Cells, alphas: Floats) -> str | None:
     """Why the sample cannot show its own spread, if it cannot."""
     if len(cells) == 1:
         return "the predictor is constant"
@@ -142,8 +164,6 @@ def _too_thin(cells: Cells, alphas: Floats, value: float) -> str | None:
     fewest = np.minimum(rows, rows.sum() - rows)
     if alphas[fewest < _FEWEST_CLASS_ROWS - _ROUNDING].sum() > _MOST_ON_RARE_CLASSES + _ROUNDING:
         return f"it rests on a class of fewer than {_FEWEST_CLASS_ROWS} effective rows"
-    if value > 1 - _ROUNDING:
-        return "the sample has no errors from which to judge the spread"
     return None
 
 

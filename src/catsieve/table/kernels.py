@@ -77,13 +77,29 @@ def prefix_changes(bits: Array, shift: int, starts: Ints) -> None:
 @kernel
 def transpose(matrix: Codes, first: int, out: Codes) -> None:
     """Copy columns of a row-major matrix, from `first` on, into the rows of `out`."""
-    for start in range(0, len(matrix), _TILE):
-        tile = matrix[start : start + _TILE]
+    # Vector shifts join eight rows into words, so that the scattered moves are of words, not bytes.
+    joined = np.empty((_TILE, len(out) + 1), np.int64)  # the spare word staggers cache sets
+    words = np.empty(_TILE, np.int64)
+    moved = words.view(np.uint8)
+    whole = len(matrix) - len(matrix) % 8
+    for start in range(0, whole, 8 * _TILE):
+        count = min(_TILE, (whole - start) // 8)
+        for word in range(count):
+            rows, eights = matrix[start + 8 * word :], joined[word]
+            for column in range(len(out)):
+                source, eight = np.uint64(first + column), 0
+                for row in range(8):
+                    eight |= rows[row, source] << 8 * row
+                eights[column] = eight
         for column in range(len(out)):
-            source = np.uint64(first + column)
-            target = out[column, start : start + _TILE]
-            for row in range(len(tile)):
-                target[row] = tile[row, source]
+            for word in range(count):
+                words[word] = joined[word, column]
+            target = out[column, start:]
+            for row in range(8 * count):
+                target[row] = moved[row]
+    for column in range(len(out)):
+        for row in range(whole, len(matrix)):
+            out[column, row] = matrix[row, first + column]
 
 
 @kernel
