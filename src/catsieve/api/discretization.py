@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, Unpack
 import numpy as np
 
 from catsieve.api.arguments import check_choice, check_count
+from catsieve.api.partitions import map_partitions
 from catsieve.api.result import Result, json_ready
 from catsieve.api.wording import counted, label_text, listed, set_aside_sections, table_notes
 from catsieve.arrays import Floats, objects
@@ -23,6 +24,7 @@ from catsieve.model.bins import ColumnBins, assign, open_new
 from catsieve.report.document import Bars, Document, Mix, Section, Table
 from catsieve.search.discretizing import Recipe, bin_each, bin_forward
 from catsieve.table.frames import frame_like
+from catsieve.table.lazy import DaskBatches
 from catsieve.table.raw import Indexed
 from catsieve.table.request import Names, Request, TableKeywords, name_list
 from catsieve.table.units import Quantity, to_number
@@ -80,6 +82,9 @@ class Discretization(Result):
         and unseen levels each have a bin of their own, after the fitted ones.
         """
         frame = open_new(data, self.columns)
+        if isinstance(frame, DaskBatches):
+            names = list(self.columns)
+            return map_partitions(frame, names, lambda part, _: self.transform(part, codes=codes))
         bins = assign(frame, self.columns)
         if codes:
             return frame_like(frame, {name: one.astype(np.int64) for name, one in bins.items()})

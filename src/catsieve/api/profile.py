@@ -14,6 +14,7 @@ from catsieve.api.arguments import check_choice
 from catsieve.api.association import Association
 from catsieve.api.discretization import Discretization
 from catsieve.api.evaluation import Evaluation, evaluate
+from catsieve.api.partitions import map_partitions
 from catsieve.api.profile_document import profile_document
 from catsieve.api.result import Result
 from catsieve.api.training import Training
@@ -23,7 +24,8 @@ from catsieve.errors import UnseenLevelWarning
 from catsieve.model.bins import assign, open_new
 from catsieve.model.predictor import Predictor
 from catsieve.report.document import Document
-from catsieve.table.frames import Frame
+from catsieve.table.batches import Batches
+from catsieve.table.lazy import DaskBatches
 from catsieve.table.request import Request
 
 if TYPE_CHECKING:
@@ -135,13 +137,20 @@ class Profile(Result):
             self._predictor = self._training.predictor()
         return self._predictor
 
-    def predict_proba(self, data: Any) -> Floats:
-        """The probability of each class for each row.
+    def predict_proba(self, data: Any) -> Any:
+        """The probability of each class for each row: a NumPy array, or a Dask one for Dask.
 
         A level that fitting never saw counts as its column's average, with a warning that says
         how many rows hold one.
         """
-        bins = self.bins_of(open_new(data, self.binning.columns))
+        table = open_new(data, self.binning.columns)
+        if isinstance(table, DaskBatches):
+            import pandas as pd
+
+            return map_partitions(
+                table, self.features, lambda part, _: pd.DataFrame(self.predict_proba(part))
+            ).to_dask_array()
+        bins = self.bins_of(table)
         unseen = self.is_unseen(bins)
         if unseen.any():
             names = [self.features[at] for at in np.flatnonzero(unseen.any(0))]
@@ -155,19 +164,39 @@ class Profile(Result):
 
     def predict(
         self, data: Any, *, method: Literal["likely", "proportional"] = "likely", seed: int = 0
-    ) -> Array:
-        """The most likely class of each row or, as in the paper, a draw from its probabilities."""
+    ) -> Any:
+        """The most likely class of each row or, as in the paper, a draw from its probabilities.
+
+        The answer is a NumPy array or, for a Dask table, a Dask series.
+        """
         check_choice("method", method, ("likely", "proportional"))
-        probabilities = self.predict_proba(data)
+        table = open_new(data, self.binning.columns)
+        if not isinstance(table, DaskBatches):
+            return self._predict(table, method, [seed])
+        import pandas as pd
+
+        def predict(part: Any, number: int) -> Any:
+            classes = self._predict(part, method, [seed, number])
+            return pd.Series(classes, part.index, classes.dtype, "prediction")
+
+        return map_partitions(table, self.features, predict)
+
+    def _predict(self, data: Any, method: str, seeds: list[int]) -> Array:
+        probabilities: Floats = self.predict_proba(data)
         if method == "likely":
             return self.most_likely(probabilities)
-        draws = np.random.default_rng(seed).random((len(probabilities), 1))
+        draws = np.random.default_rng(seeds).random((len(probabilities), 1))
         return self._class_array().take((probabilities[:, :-1].cumsum(1) <= draws).sum(1))
 
     def most_likely(self, probabilities: Floats) -> Array:
-        """The class of largest probability in each row. Ties, up to rounding, go to the first."""
-        tops = probabilities.max(1, keepdims=True)
-        return self._class_array().take((probabilities >= tops - 1e-12).argmax(1))
+        """The class of largest probability in each row."""
+        return self._class_array().take(self.likeliest(probabilities))
+
+    @staticmethod
+    def likeliest(probabilities: Floats) -> Array:
+        """The place of each row's largest probability. Ties, up to rounding, go to the first."""
+        places: Array = (probabilities >= probabilities.max(1, keepdims=True) - 1e-12).argmax(1)
+        return places
 
     def evaluate(
         self, data: Any, target: Any = None, *, weights: Any = None, counts: Any = None
@@ -176,17 +205,19 @@ class Profile(Result):
         request = Request(
             target=self.target if target is None else target, weights=weights, counts=counts
         )
-        return evaluate(self, open_new(data, self.binning.columns), request)
+        table = open_new(data, self.binning.columns)
+        frame = table.collect([*self.features, *request.sources(table).columns])
+        return evaluate(self, frame, request)
 
-    def bins_of(self, frame: Frame) -> Codes:
+    def bins_of(self, table: Batches) -> Codes:
         """The number of each row's bin in each chosen column."""
-        bins = assign(frame, self.binning.columns).values()
-        return np.column_stack([np.empty((frame.rows, 0), np.uint8), *bins])
+        bins = list(assign(table, self.binning.columns).values())
+        return np.column_stack(bins) if bins else np.empty((table.rows, 0), np.uint8)
 
     def is_unseen(self, bins: Codes) -> Flags:
         """Which of these bins held no row in fitting."""
         columns = self.binning.columns.values()
-        flags = [~one.counts.any(1)[bins[:, at]] for at, one in enumerate(columns)]
+        flags = [one.is_unseen(bins[:, at]) for at, one in enumerate(columns)]
         return np.column_stack([np.empty((len(bins), 0), bool), *flags])
 
     def save(self, path: str | PathLike[str]) -> None:

@@ -11,7 +11,7 @@ from catsieve.counting.partition import Atoms
 from catsieve.counting.partition_opening import open_atoms
 from catsieve.errors import ColumnError
 from catsieve.table.coded import Schema
-from catsieve.table.frames import open_frame
+from catsieve.table.frames import open_batches
 from catsieve.table.request import Request, TableKeywords, name_list
 from catsieve.table.roles import FEWEST_ROWS_TO_TELL
 
@@ -39,7 +39,7 @@ def open_table(
     asked = Request(target=target, **keywords)
     if isinstance(data, str | PathLike):
         # A file is typed as for any other function, so that 1.0 is 1 and NA among numbers missing.
-        data = open_frame(data, nominal=asked.nominal_names, numeric=asked.numeric_names)
+        data = open_batches(data, nominal=asked.nominal_names, numeric=asked.numeric_names)
     request = replace(asked, nominal="all", numeric=None, keep_identifiers=target is None)
     counter = open_counter(data, request)
     uncoded = [name for name in required if name not in counter.schema.positions]

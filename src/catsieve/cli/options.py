@@ -5,17 +5,23 @@ from __future__ import annotations
 import functools
 import inspect
 import json
+import os
+import sys
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, get_type_hints
 
 from typer import Argument, Option
 
+from catsieve.cli.running import printing
 from catsieve.errors import FileError, OptionError
 
 if TYPE_CHECKING:
     from catsieve.api.result import Result
+    from catsieve.table.batches import Batches
+    from catsieve.table.workers import Workers
 
 _NAMES = "Repeat the option, or separate names by commas."
 
@@ -35,7 +41,9 @@ ClassWeights = Annotated[
 class Input:
     """The file, and how to read it."""
 
-    file: Annotated[str, Argument(metavar="FILE", help="A table, or - for standard input.")]
+    file: Annotated[
+        str, Argument(metavar="FILE", help="A table, a folder of them, or - for standard input.")
+    ]
     sheet: Annotated[str | None, Option(help="The sheet of a workbook.")] = None
     separator: Annotated[str | None, Option(help="The character between fields.")] = None
     decimal: Annotated[Literal[".", ","] | None, Option(help="The decimal mark.")] = None
@@ -62,10 +70,24 @@ class Input:
 
     def refuse_to_overwrite(self, *outputs: Path | None) -> None:
         """Stop if an output would replace the file."""
-        source = Path(self.file)
-        for output in outputs:
-            if output and output.exists() and source.exists() and output.samefile(source):
-                raise FileError(f"{str(output)!r} is the input. Write to another path.")
+        for output in filter(None, outputs):
+            refuse_to_overwrite(self.file, output.expanduser())
+
+
+def refuse_to_overwrite(source: str | Path, output: Path) -> None:
+    """Stop if an output would replace a file that is read, or a table in a folder that is."""
+    path = Path(source).expanduser()
+    if source != "-" and path.is_dir():
+        from catsieve.table.files.options import names_a_table
+
+        if names_a_table(output) and output.resolve().is_relative_to(path.resolve()):
+            raise FileError(f"{str(output)!r} is in the input folder. Write to another path.")
+    try:
+        status = os.fstat(sys.stdin.fileno()) if source == "-" else path.stat()
+    except OSError:  # reading it will say what is wrong
+        return
+    if output.is_file() and os.path.samestat(status, output.stat()):
+        raise FileError(f"{str(output)!r} is the input. Write to another path.")
 
 
 @dataclass(frozen=True)
@@ -82,27 +104,58 @@ class Table(Input):
         Literal["level", "drop"], Option(help="Keep missing as a level, or drop such rows.")
     ] = "level"
     threads: Annotated[int | None, Option(help="The most threads to use.")] = None
+    scheduler: Annotated[
+        str | None,
+        Option(metavar="ADDRESS", help="Run on this Dask cluster, whose workers can read FILE."),
+    ] = None
 
     @functools.cached_property
     def data(self) -> Any:
-        """The table, opened so that typed names can be matched to its own."""
-        from catsieve.table.frames import open_frame
+        """The table, with its text typed as the options ask."""
+        nominal, numeric = self._declared(self.names)
+        as_typed = self._declared(_spellings)
+        is_same = all(name in as_typed[0] for name in nominal) and set(numeric) <= set(as_typed[1])
+        return self._header if is_same else self._open(nominal, numeric)
 
-        nominal = "all" if self.nominal == ["all"] else _spellings(self.nominal)
-        return open_frame(super().data, nominal=nominal, numeric=_spellings(self.numeric))
+    @functools.cached_property
+    def resources(self) -> ExitStack:
+        """What to close when the command ends."""
+        return ExitStack()
+
+    @functools.cached_property
+    def _header(self) -> Batches:
+        """The table before names are matched. Of a large one, only the header has been read."""
+        return self._open(*self._declared(_spellings))
+
+    @functools.cached_property
+    def _workers(self) -> Workers:
+        from catsieve.table.cluster import Cluster
+        from catsieve.table.workers import HERE
+
+        return self.resources.enter_context(Cluster.at(self.scheduler)) if self.scheduler else HERE
+
+    def _declared(self, names: Callable[[list[str] | None], Any]) -> tuple[Any, Any]:
+        nominal = "all" if self.nominal == ["all"] else names(self.nominal) or ()
+        return nominal, names(self.numeric) or ()
+
+    def _open(self, nominal: Any, numeric: Any) -> Batches:
+        from catsieve.table.frames import open_batches
+
+        return open_batches(super().data, nominal=nominal, numeric=numeric, workers=self._workers)
 
     def name(self, typed: str | None) -> str | None:
         """The column that a typed name means: itself, or the only one that differs by case."""
-        if typed is None or typed in self.data:
+        if typed is None or typed in self._header:
             return typed
-        alike = [name for name in self.data.names if name.casefold() == typed.strip().casefold()]
+        wanted = typed.strip().casefold()
+        alike = [name for name in self._header.names if str(name).casefold() == wanted]
         return str(alike[0]) if len(alike) == 1 else typed
 
     def names(self, typed: Sequence[str] | None) -> list[Any] | None:
         """The columns that a repeated option means. A comma inside a column's name is kept."""
         if not typed:
             return None
-        split = [[one] if self.name(one) in self.data else one.split(",") for one in typed]
+        split = [[one] if self.name(one) in self._header else one.split(",") for one in typed]
         return [self.name(name) for names in split for name in names]
 
     def keywords(self) -> dict[str, Any]:
@@ -128,12 +181,13 @@ class Output:
 
     def show(self, result: Result) -> None:
         """Print the result, and write its page if one was asked for."""
-        if self.as_json:
-            print(json.dumps(result.to_dict(), indent=2, allow_nan=False))
-        else:
-            from catsieve.report.terminal import show
+        with printing():
+            if self.as_json:
+                print(json.dumps(result.to_dict(), indent=2, allow_nan=False))
+            else:
+                from catsieve.report.terminal import show
 
-            show(result.describe())
+                show(result.describe())
         if self.report is not None:
             result.to_html(self.report)
 
@@ -160,7 +214,11 @@ def with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
             values[name] = group(**{one.name: values.pop(one.name) for one in fields(group)})
             if isinstance(values[name], Input):
                 values[name].refuse_to_overwrite(*outputs)
-        command(**values)
+        with ExitStack() as stack:
+            for value in values.values():
+                if isinstance(value, Table):
+                    stack.enter_context(value.resources)
+            command(**values)
 
     functools.update_wrapper(expanded, command)
     expanded.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]

@@ -1,28 +1,62 @@
 """What surrounds every command: progress, errors and exits."""
 
 import logging
+import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from catsieve.errors import CatsieveError
 
 # Quick commands stay silent.
 _SECONDS_BEFORE_PROGRESS = 2
+_INTERRUPTED = 130
 
 
 def run(app: Callable[[], object]) -> None:
     """Run the app with progress on standard error, and turn our errors into one line."""
     progress = logging.StreamHandler(sys.stderr)
     progress.addFilter(_is_worth_showing)
+    progress.setFormatter(_OneLine())
     logger = logging.getLogger("catsieve")
     logger.addHandler(progress)
     logger.setLevel(logging.INFO)
     try:
         app()
     except CatsieveError as error:
-        sys.exit(f"catsieve: {error}")
+        sys.exit(_one_line(f"catsieve: {error}"))
+    except MemoryError:
+        sys.exit("catsieve: Memory ran out. Use fewer columns, or a cluster with --scheduler.")
+    except KeyboardInterrupt:
+        sys.exit(_INTERRUPTED)
     finally:
         logger.removeHandler(progress)
+        with printing():
+            pass  # what is still buffered must not fail as Python exits
+
+
+@contextmanager
+def printing() -> Iterator[None]:
+    """Carry on if the reader of standard output has left, as `head` does: files are yet to save."""
+    try:
+        yield
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except SystemExit as leaving:  # Rich has silenced the output already
+        if not isinstance(leaving.__context__, BrokenPipeError):
+            raise
+
+
+class _OneLine(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return _one_line(record.getMessage())
+
+
+def _one_line(text: str) -> str:
+    from catsieve.report.formatting import visible
+
+    return visible(text)
 
 
 def _is_worth_showing(record: logging.LogRecord) -> bool:

@@ -4,12 +4,30 @@ from typing import Any
 
 from catsieve.counting.counter import Counter
 from catsieve.counting.local import LocalCounter
+from catsieve.counting.piece import Piece
 from catsieve.runtime.threads import thread_count
-from catsieve.table.prepare import prepare
+from catsieve.table.batches import Frame
+from catsieve.table.cluster import Cluster
+from catsieve.table.coded import join_rows
+from catsieve.table.frames import open_batches
+from catsieve.table.limits import MOST_ROWS_IN_MEMORY, check_limit, check_room
+from catsieve.table.plan import plan_coding
 from catsieve.table.request import Request
 
 
 def open_counter(data: Any, request: Request) -> Counter:
     """Code a table, and return the counter that holds it."""
-    schema, rows = prepare(data, request)
-    return LocalCounter.of(schema, rows, thread_count(request.threads))
+    table = open_batches(data, nominal=request.nominal_names, numeric=request.numeric_names)
+    threads = thread_count(request.threads)
+    plan = plan_coding(table, request)
+    if isinstance(table.workers, Cluster):
+        from catsieve.counting.cluster import ClusterCounter
+
+        return ClusterCounter.of(plan, table.workers, threads)
+    rows = sum(plan.kept)
+    if isinstance(plan.table, Frame):
+        check_limit(rows, MOST_ROWS_IN_MEMORY, "rows", "Pass a Dask table instead.")
+    else:
+        check_room(rows, plan.bytes_a_row)
+    coded = join_rows(plan.coded(), rows)
+    return LocalCounter(plan.schema, Piece.of(coded, plan.schema.sizes), threads)

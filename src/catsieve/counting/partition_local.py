@@ -16,6 +16,7 @@ from catsieve.counting.outcomes import number_mixes
 from catsieve.counting.partition import Atoms, Impurity, Partition
 from catsieve.counting.twins import twin_columns
 from catsieve.runtime.threads import parallel_map
+from catsieve.table.coded import bytes_in
 
 # Tasks do not depend on the thread count, so that sums of weights round alike with any.
 _ROWS_IN_A_TASK = 2**13
@@ -23,10 +24,13 @@ _ROWS_WORTH_THREADS = 2**10
 
 
 class LocalAtoms(Atoms):
-    """Keeps one row for each class of each atom, sorted by atom and then by class."""
+    """Keeps one row for each class of each atom, sorted by atom and then by class.
+
+    Those are the rows `kept` of `piece`. Atom a has them from `starts[a]` up to `starts[a + 1]`.
+    """
 
     def __init__(self, counter: LocalCounter) -> None:
-        self._piece = piece = counter.piece
+        self.piece = piece = counter.piece
         self.threads = counter.threads
         self.fields = BitFields(counter.schema.sizes)
         words = self.fields.pack(piece.columns.arrays, len(piece))
@@ -34,21 +38,21 @@ class LocalAtoms(Atoms):
         keys = atom * len(counter.schema.classes) + piece.classes
         order = np.argsort(keys, kind="stable")
         firsts = run_starts(keys[order])
-        kept = order[firsts]
+        self.kept = kept = order[firsts]
         mass = np.ones(len(piece)) if piece.mass is None else piece.mass[order]
 
         self.words = words.take(kept, axis=1)
         self.classes = piece.classes[kept]
         # A weight may have underflowed when it was rescaled, but its row still exists.
         self.weights = np.add.reduceat(mass, firsts).clip(np.finfo(float).tiny)
-        self._starts = np.append(run_starts(atom[kept]), len(kept))
-        sizes = np.diff(self._starts)
+        self.starts = np.append(run_starts(atom[kept]), len(kept))
+        sizes = np.diff(self.starts)
         self.count, self.mixed = len(sizes), int((sizes > 1).sum())
         outcomes = np.arange(self.count)
         if counter.schema.target:
             whole = piece.weights is None and bool(self.weights.max() < 2**53)
             classes = self.classes.astype(np.int64)
-            outcomes = number_mixes(self._starts, classes, self.weights, whole=whole)
+            outcomes = number_mixes(self.starts, classes, self.weights, whole=whole)
         self.outcomes = np.repeat(outcomes.astype(np.uint32), sizes)
         self._floors: dict[Impurity, Floats] = {}
 
@@ -62,15 +66,19 @@ class LocalAtoms(Atoms):
     def impurity(self, impurity: Impurity) -> float:
         return float(self.floors(impurity).sum())
 
+    def __sizeof__(self) -> int:
+        own = self.words, self.kept, self.classes, self.weights, self.starts, self.outcomes
+        return self.piece.__sizeof__() + bytes_in(*own)
+
     def twins(self) -> list[list[int]]:
-        return twin_columns(self._piece)
+        return twin_columns(self.piece)
 
     def floors(self, impurity: Impurity) -> Floats:
         """Each atom's impurity, at its first row."""
         if impurity not in self._floors:
             rows = np.arange(len(self.classes), dtype=np.uint32)
             floors = np.zeros(len(rows))
-            floors[self._starts[:-1]] = self.cell_impurities(impurity, rows, self._starts)
+            floors[self.starts[:-1]] = self.cell_impurities(impurity, rows, self.starts)
             self._floors[impurity] = floors
         return self._floors[impurity]
 

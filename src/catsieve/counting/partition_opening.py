@@ -10,4 +10,8 @@ def open_atoms(counter: Counter) -> Atoms:
     """Group a counter's rows into atoms, where the rows are."""
     if isinstance(counter, LocalCounter):
         return LocalAtoms(counter)
-    raise TypeError(f"A {type(counter).__name__} cannot group its rows into atoms.")
+    from catsieve.counting.cluster import ClusterCounter
+    from catsieve.counting.partition_cluster import ClusterAtoms
+
+    assert isinstance(counter, ClusterCounter)
+    return ClusterAtoms(counter)

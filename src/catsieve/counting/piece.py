@@ -12,7 +12,7 @@ import numpy as np
 from catsieve.arrays import Codes, Floats, Ints
 from catsieve.counting import kernels
 from catsieve.counting.counts import States, Tables, View, collect
-from catsieve.table.coded import CodedRows
+from catsieve.table.coded import CodedRows, bytes_in
 from catsieve.table.raw import translate
 
 # A joint table of several columns stays within the second-level cache.
@@ -69,13 +69,23 @@ class Piece:
     groups: Codes | None
 
     @classmethod
-    def of(cls, rows: CodedRows, sizes: Ints, weights: Floats | None) -> Piece:
+    def of(cls, rows: CodedRows, sizes: Ints) -> Piece:
         """The piece for coded rows whose columns have these numbers of codes."""
         classes = rows.classes.astype(np.uint32)
-        return cls(Columns(rows.columns, sizes), classes, weights, rows.counts, rows.groups)
+        return cls(Columns(rows.columns, sizes), classes, rows.weights, rows.counts, rows.groups)
 
     def __len__(self) -> int:
         return len(self.classes)
+
+    def __sizeof__(self) -> int:
+        return bytes_in(*self.columns.arrays, self.classes, self.weights, self.counts, self.groups)
+
+    def rows(self, start: int, stop: int) -> Piece:
+        """Some consecutive rows, without a copy."""
+        columns = Columns([codes[start:stop] for codes in self.columns.arrays], self.columns.sizes)
+        others: Any = (self.weights, self.counts, self.groups)
+        parts = [None if one is None else one[start:stop] for one in others]
+        return Piece(columns, self.classes[start:stop], *parts)
 
     @cached_property
     def mass(self) -> Floats | None:

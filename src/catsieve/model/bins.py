@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from catsieve.arrays import Codes, Floats
+from catsieve.arrays import Codes, Flags, Floats
 from catsieve.binning.rules import Cuts, Groups, Rule
 from catsieve.counting.counter import Counter
 from catsieve.counting.counts import View
-from catsieve.table.frames import Frame, open_frame
+from catsieve.table.batches import Batches, Frame
+from catsieve.table.frames import open_batches
 from catsieve.table.series import raw_column
 
 
@@ -38,21 +39,36 @@ class ColumnBins:
         """The rule's own bins, and the one for missing if it held rows."""
         return list(range(self.rule.size + bool(self.counts[self.rule.size].any())))
 
+    def is_unseen(self, bins: Codes) -> Flags:
+        """Which of these bins held no row in fitting."""
+        unseen: Flags = self.counts.sum(1) == 0
+        return unseen[bins]
 
-def open_new(data: Any, columns: Mapping[Hashable, ColumnBins]) -> Frame:
+
+def open_new(data: Any, columns: Mapping[Hashable, ColumnBins]) -> Batches:
     """New rows, with a file's columns typed as the fitted ones were."""
-    nominal = {name for name, one in columns.items() if isinstance(one.rule, Groups)}
-    numeric = {
-        name
-        for name, one in columns.items()
-        if isinstance(one.rule, Cuts) and one.rule.unit == "number"
-    }
-    return open_frame(data, nominal=nominal, numeric=numeric)
+    nominal, numeric = fitted_types(columns)
+    return open_batches(data, nominal=nominal, numeric=numeric)
 
 
-def assign(frame: Frame, columns: Mapping[Hashable, ColumnBins]) -> dict[Hashable, Codes]:
+def fitted_types(columns: Mapping[Hashable, ColumnBins]) -> tuple[set[Hashable], set[Hashable]]:
+    """The columns that were fitted as labels, and those that were fitted as numbers."""
+    rules = {name: one.rule for name, one in columns.items()}
+    nominal = {name for name, rule in rules.items() if isinstance(rule, Groups)}
+    numeric = {name for name, r in rules.items() if isinstance(r, Cuts) and r.unit == "number"}
+    return nominal, numeric
+
+
+def assign(table: Batches, columns: Mapping[Hashable, ColumnBins]) -> dict[Hashable, Codes]:
     """The bin of each row in each column."""
-    series = {name: frame.series(frame.position(name)) for name in columns}
-    return {
-        name: one.rule.assign(name, raw_column(name, series[name])) for name, one in columns.items()
-    }
+    for name in columns:
+        table.position(name)
+
+    def assign_batch(frame: Frame) -> list[Codes]:
+        return [
+            one.rule.assign(name, raw_column(name, frame.series(frame.position(name))))
+            for name, one in columns.items()
+        ]
+
+    batches = zip(*table.map(list(columns), assign_batch), strict=True)
+    return dict(zip(columns, map(np.concatenate, batches), strict=True))

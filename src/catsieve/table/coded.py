@@ -1,13 +1,15 @@
 """A coded table: what is known about it, and its rows."""
 
-from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import astuple, dataclass
 from functools import cached_property
+from operator import add
 from typing import Any
 
 import numpy as np
 
-from catsieve.arrays import Codes, Floats, Ints
+from catsieve.arrays import Array, Codes, Floats, Ints
+from catsieve.errors import DataError
 from catsieve.table.coding import Coding, Nominal
 
 
@@ -18,6 +20,9 @@ class RowTally:
     used: int
     without_target: int = 0
     with_missing: int = 0
+
+    def __add__(self, other: "RowTally") -> "RowTally":
+        return RowTally(*map(add, astuple(self), astuple(other)))
 
 
 @dataclass(frozen=True)
@@ -59,10 +64,44 @@ class Schema:
 
 @dataclass(frozen=True)
 class CodedRows:
-    """The rows in use. `columns` is a list of arrays, or a matrix with a row for each column."""
+    """The rows in use. `columns` is a list of arrays, or a matrix with a row for each column.
+
+    The table's sampling weights sum to its effective number of rows. `groups` are hashes.
+    """
 
     columns: Sequence[Codes] | Codes
     classes: Codes
     weights: Floats | None
     counts: Floats | None
     groups: Codes | None
+
+    def __sizeof__(self) -> int:
+        return bytes_in(*self.columns, self.classes, self.weights, self.counts, self.groups)
+
+
+def bytes_in(*arrays: Array | None) -> int:
+    """For `__sizeof__`, by which Dask decides what to move between workers and what to spill."""
+    return sum(array.nbytes for array in arrays if array is not None)
+
+
+def join_rows(batches: Iterable[CodedRows], rows: int) -> CodedRows:
+    """Batches with so many rows in all as one. Each can be freed once it has been copied."""
+    whole: list[Any] = []
+    filled = 0
+    for batch in batches:
+        start, filled = filled, filled + len(batch.classes)
+        if filled > rows:
+            break
+        if filled - start == rows:
+            return batch
+        parts = [*batch.columns, batch.classes, batch.weights, batch.counts, batch.groups]
+        whole = whole or [None if one is None else np.empty(rows, one.dtype) for one in parts]
+        for column, part in zip(whole, parts, strict=True):
+            if part is not None:
+                column[start:filled] = part
+    if filled != rows:
+        raise DataError(
+            "The table changed while it was being read. If it is a query that draws random rows, "
+            "or a file that is still being written, save it first."
+        )
+    return CodedRows(whole[:-4], *whole[-4:])

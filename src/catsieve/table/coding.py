@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ import numpy as np
 from catsieve.arrays import Array, Codes, Floats, Ints, code_type, frozen
 from catsieve.table import kernels
 from catsieve.table.census import Census, LabelCensus, with_breaks
-from catsieve.table.raw import Indexed, Raw, translate
+from catsieve.table.raw import Indexed, Raw, in_common_type, translate
 from catsieve.table.units import Unit, narrowest_unit
 
 # Whole numbers with no more values than this may be codes, whose order means nothing.
@@ -36,9 +37,14 @@ class Nominal:
 
     def codes_of(self, values: Array) -> Codes:
         """The code of each value. Any that is not a level gets the last code."""
-        positions = {level: code for code, level in enumerate(self.levels.tolist())}
-        last = max(self.size - 1, 0)
-        return np.array([positions.get(value, last) for value in values], code_type(self.size))
+        positions, last, labels = self._positions, max(self.size - 1, 0), values.tolist()
+        if not all(label in positions or label is None for label in labels):
+            labels = in_common_type([*labels, *self.levels[:1]])[: len(labels)]
+        return np.array([positions.get(label, last) for label in labels], code_type(self.size))
+
+    @cached_property
+    def _positions(self) -> dict[Any, int]:
+        return dict(zip(self.levels.tolist(), range(len(self.levels)), strict=True))
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +76,7 @@ Coding = Nominal | Ordered
 
 
 def coding_from(census: Census, resolution: int, breaks: Sequence[float] = ()) -> Coding:
-    """A code for each label, or for each of at most `resolution` runs of numbers, split at `breaks`."""
+    """A code for each label, or for at most `resolution` runs of numbers, split at `breaks`."""
     if isinstance(census, LabelCensus):
         return Nominal(census.levels, census.missing > 0)
     starts = np.flatnonzero(np.diff(even_bins(census.counts, resolution), prepend=-1))

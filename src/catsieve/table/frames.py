@@ -2,49 +2,22 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Collection, Hashable, Mapping
 from os import PathLike
 from typing import Any, Literal
 
 import numpy as np
 
 from catsieve.arrays import Array
-from catsieve.errors import ColumnError, DataError, no_such_column
+from catsieve.errors import DataError
+from catsieve.table.batches import Batches, Frame
 from catsieve.table.files.options import File
+from catsieve.table.lazy import DaskBatches, LazyBatches, pandas_frame
 from catsieve.table.raw import Indexed
 from catsieve.table.series import library_of
+from catsieve.table.workers import HERE, Workers
 
-
-@dataclass(frozen=True)
-class Frame:
-    """A table in memory. `series(position)` is a column in the container's own type."""
-
-    native: Any
-    names: Sequence[Hashable]
-    rows: int
-    series: Callable[[int], Any]
-    titles: Mapping[str, str] = field(default_factory=dict)
-    notes: Sequence[str] = ()
-
-    @cached_property
-    def _positions(self) -> dict[Hashable, int]:
-        positions = dict(zip(self.names, range(len(self.names)), strict=True))
-        if len(positions) < len(self.names):
-            name, times = Counter(self.names).most_common(1)[0]
-            raise ColumnError(f"{times} columns are named {name!r}. Rename all but one.")
-        return positions
-
-    def __contains__(self, name: object) -> bool:
-        return name in self._positions
-
-    def position(self, name: Hashable) -> int:
-        """Where a column is, or an error with the nearest name."""
-        if name not in self:
-            raise no_such_column(name, self.names)
-        return self._positions[name]
+__all__ = ["Frame", "frame_like", "open_batches", "open_frame"]
 
 
 def open_frame(
@@ -53,23 +26,37 @@ def open_frame(
     nominal: Collection[Hashable] | Literal["all"] = (),
     numeric: Collection[Hashable] = (),
 ) -> Frame:
-    """Wrap a table, or read a file. `nominal` and `numeric` guide how a file's text is typed."""
-    if isinstance(data, Frame):
+    """A table with all its rows in memory."""
+    table = open_batches(data, nominal=nominal, numeric=numeric)
+    return table.collect(table.names)
+
+
+def open_batches(
+    data: Any,
+    *,
+    nominal: Collection[Hashable] | Literal["all"] = (),
+    numeric: Collection[Hashable] = (),
+    workers: Workers = HERE,
+) -> Batches:
+    """Wrap a table, or open a file or folder for `workers` to read.
+
+    `nominal` and `numeric` guide how a file's text is typed.
+    """
+    if isinstance(data, Batches):
         return data
     if isinstance(data, str | PathLike | File):
-        from catsieve.table.files import read_file
+        from catsieve.table.files.columns import Wishes
+        from catsieve.table.files.opening import open_files
 
         file = data if isinstance(data, File) else File(data)
-        sheet = read_file(file, nominal=nominal, numeric=numeric)
-        table = sheet.frame
-        return Frame(table, table.columns, table.height, table.to_series, sheet.titles, sheet.notes)
+        return open_files(file, Wishes(nominal, numeric, file.decimal, file.dates), workers)
     match library_of(data):
         case "pandas" if getattr(data, "ndim", None) == 2:
-            columns = [series for _, series in data.items()]
-            return Frame(data, data.columns.tolist(), len(data), columns.__getitem__)
+            return pandas_frame(data)
         case "polars" if hasattr(data, "collect_schema"):
-            table = data.collect() if hasattr(data, "collect") else data
-            return Frame(data, table.columns, table.height, table.to_series)
+            return LazyBatches(data) if hasattr(data, "collect") else Frame.of_polars(data)
+        case "dask" if hasattr(data, "columns") and data.ndim == 2:
+            return DaskBatches(data)
         case "pyarrow" if hasattr(data, "column_names"):
             return Frame(data, data.column_names, data.num_rows, data.column)
         case "numpy" if data.dtype.names and data.ndim == 1:
@@ -80,12 +67,12 @@ def open_frame(
     if isinstance(data, Mapping) and len(lengths := {len(one) for one in data.values()}) == 1:
         return Frame(data, list(data), lengths.pop(), list(data.values()).__getitem__)
     raise DataError(
-        f"A {type(data).__name__} of this shape is not a table. Pass a path, a pandas, Polars or "
-        "PyArrow table, a 2-D NumPy array, or a dict of equally long columns."
+        f"A {type(data).__name__} of this shape is not a table. Pass a path, a pandas, Polars, "
+        "PyArrow or Dask table, a 2-D NumPy array, or a dict of equally long columns."
     )
 
 
-def frame_like(frame: Frame, columns: Mapping[Hashable, Array | Indexed]) -> Any:
+def frame_like(frame: Batches, columns: Mapping[Hashable, Array | Indexed]) -> Any:
     """New columns in the kind of table that `frame` wraps, with its index.
 
     Labels become a categorical column, except in a NumPy matrix, which holds their codes.

@@ -1,13 +1,46 @@
 """The largest inputs that catsieve takes."""
 
+import os
+from contextlib import suppress
+from math import inf
+from pathlib import Path
+
 from catsieve.errors import LimitError
 
 MOST_ROWS_IN_MEMORY = 2**31 - 1
 MOST_COLUMNS = 1_000_000
 MOST_CLASSES = 1_000
+MOST_LABELS_IN_BATCHES = 10_000_000
+
+# A search holds each row's class, and its cell under several sets of columns.
+_WORKING_BYTES_A_ROW = 32
+_USE_DASK = (
+    "Use fewer columns, or a cluster: pass a Dask DataFrame, or --scheduler on the command line."
+)
 
 
 def check_limit(count: int, limit: int, what: str, advice: str) -> None:
     """Refuse an input that is past a limit."""
     if count > limit:
         raise LimitError(f"There are {count:,} {what}, and the limit is {limit:,}. {advice}")
+
+
+def check_room(rows: int, bytes_a_row: int) -> None:
+    """Refuse a coded table that this machine cannot hold."""
+    check_limit(rows, MOST_ROWS_IN_MEMORY, "rows for one machine", _USE_DASK)
+    needed, memory = rows * (bytes_a_row + _WORKING_BYTES_A_ROW), _memory()
+    if needed > memory:
+        raise LimitError(
+            f"Even when coded, these {rows:,} rows need about {needed / 2**30:,.1f} GiB, and this "
+            f"machine has {memory / 2**30:,.1f} GiB. {_USE_DASK}"
+        )
+
+
+def _memory() -> float:
+    """The bytes of the machine, or of the container if it has fewer."""
+    known = [inf]
+    with suppress(AttributeError, ValueError):
+        known.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
+    with suppress(OSError, ValueError):
+        known.append(int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    return min(known)

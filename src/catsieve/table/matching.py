@@ -17,19 +17,20 @@ def match_labels(column: Indexed, known: Mapping[Any, int], unseen: int) -> Code
     """
     codes = [known.get(label, unseen) for label in column.values]
     if unseen in codes:
-        spelled = {_spelling(label): code for label, code in known.items()}
+        spelled = {spelling(label): code for label, code in known.items()}
         codes = [
-            spelled.get(_spelling(label), unseen) if code == unseen else code
+            spelled.get(spelling(label), unseen) if code == unseen else code
             for label, code in zip(column.values, codes, strict=True)
         ]
     return translate(column.codes, np.array(codes, code_type(unseen + 1)))
 
 
-def _spelling(label: Any) -> Any:
+def spelling(label: Any) -> Any:
+    """A label as text that does not depend on the type which held it."""
     if label is None:
         return None
     if isinstance(label, tuple):
-        return tuple(map(_spelling, label))
+        return tuple(map(spelling, label))
     if isinstance(label, float) and label.is_integer():
         return str(int(label))
     text = str(label).removesuffix(" 00:00:00")

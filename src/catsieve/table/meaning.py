@@ -8,10 +8,10 @@ from numbers import Real
 
 import numpy as np
 
-from catsieve.arrays import Array, Floats
+from catsieve.arrays import Array, Floats, objects
 from catsieve.errors import DataError
-from catsieve.table.raw import Indexed, Raw, are_whole, missing_values
-from catsieve.table.units import Unit, to_number, unit_of
+from catsieve.table.raw import Indexed, Numbers, Raw, are_whole, missing_values
+from catsieve.table.units import Unit, from_number, to_number, unit_of
 
 _STARTS_LIKE_A_NUMBER = re.compile(r"\s*[-+]?\.?\d")
 # More than there are ways to write "missing", so a numeric column shows a number among these.
@@ -32,6 +32,38 @@ def as_meant(column: Raw) -> Raw:
     numbers = ordered.values[~missing_values(column.values)]
     is_text = any(isinstance(value, str) for value in column.values)
     return column if is_text and are_whole(numbers) else ordered
+
+
+def are_ordered(values: Array) -> bool:
+    """Whether a column with these objects for its values is meant as numbers or dates."""
+    return as_meant(Indexed(np.zeros(0, np.uint8), values)).unit is not None
+
+
+def telling_values(column: Raw | Array) -> Array | None:
+    """A few values that `are_ordered` judges as it would all. None for declared labels."""
+    if isinstance(column, Indexed) and column.declared:
+        return None
+    values = column.values if isinstance(column, Indexed | Numbers) else column
+    if isinstance(column, Indexed | Numbers) and column.unit:
+        finite = values[np.isfinite(values)]
+        some = [*finite[:1].tolist(), *finite[finite != np.floor(finite)][:1].tolist()]
+        return objects([from_number(number, column.unit) for number in some])
+    values = values[~missing_values(values)]
+    if len(values) <= 2 * _VALUES_TO_GLANCE_AT:
+        return values
+    if not _may_be_ordered(values):
+        return values[:_VALUES_TO_GLANCE_AT]
+    import polars as pl
+
+    from catsieve.table.witnesses import witnesses
+
+    texts = [value for value in values if isinstance(value, str)]
+    others = {
+        (type(value), _is_quantity(value), isinstance(value, float) and value.is_integer()): value
+        for value in values
+        if not isinstance(value, str)
+    }
+    return objects([*witnesses(pl.Series(texts, dtype=pl.String)), *others.values()])
 
 
 def as_ordered(name: Hashable, column: Raw) -> Raw:
@@ -70,15 +102,22 @@ def _read(values: Array, glance: bool) -> tuple[Floats, Unit] | None:
         if len(units) > 1:
             return None
         return np.array([to_number(value) for value in values]), next(iter(units), "number")
-    first = values[:_VALUES_TO_GLANCE_AT]
-    if glance and not any(_STARTS_LIKE_A_NUMBER.match(str(value)) for value in first):
+    if glance and not _may_be_ordered(values):
         return None
     import polars as pl
 
-    from catsieve.table.spellings import parse_numbers
+    from catsieve.table.spellings import parse_numbers, present
 
-    parsed = parse_numbers(pl.Series([str(value) for value in values]))
-    return None if parsed is None else (parsed.cast(pl.Float64).to_numpy(), "number")
+    text = pl.Series([str(value) for value in values])
+    if (parsed := parse_numbers(text)) is not None:
+        return parsed.cast(pl.Float64).to_numpy(), "number"
+    # A batch of a numeric column may hold nothing but markers.
+    return None if glance or len(present(text)) else (np.full(len(values), np.nan), "number")
+
+
+def _may_be_ordered(values: Array) -> bool:
+    first = values[:_VALUES_TO_GLANCE_AT]
+    return any(_is_quantity(one) or _STARTS_LIKE_A_NUMBER.match(str(one)) for one in first)
 
 
 def _is_quantity(value: object) -> bool:

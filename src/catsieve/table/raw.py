@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from datetime import date, datetime, time
+from typing import Any
 
 import numpy as np
 
@@ -84,6 +86,19 @@ def as_labels(column: Raw) -> Indexed:
     labels = np.full(len(present), None, object)
     labels[present] = _python_values(column.values[present], column.unit)
     return Indexed(column.codes, labels, declared=True)
+
+
+def in_common_type(labels: list[Any]) -> list[Any]:
+    """Labels from several batches, typed as `as_labels` would type them from one."""
+    kinds = set(map(type, labels)) - {type(None)}
+    if kinds == {tuple} and len(set(map(len, filter(None, labels)))) == 1 and all(labels):
+        columns = (in_common_type(list(column)) for column in zip(*labels, strict=True))
+        return list(zip(*columns, strict=True))
+    if kinds == {date, datetime}:
+        return [datetime.combine(one, time()) if type(one) is date else one for one in labels]
+    if kinds == {int, float}:
+        return [float(one) if type(one) is int and float(one) == one else one for one in labels]
+    return labels
 
 
 def as_floats(column: Raw) -> Floats:

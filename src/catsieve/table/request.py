@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Literal, TypedDict
 
 import numpy as np
 
 from catsieve.errors import DataError, OptionError
-from catsieve.table.frames import Frame
-from catsieve.table.series import library_of
+from catsieve.table.batches import Batches, Frame
+from catsieve.table.raw import Raw
+from catsieve.table.series import library_of, raw_column
 
 Names = Hashable | Iterable[Hashable]
 
@@ -37,8 +38,32 @@ class Source:
     """Values that go with the rows, such as the target: a column, or a series beside the table."""
 
     name: Hashable
-    series: Any
+    series: Any  # None for a column
     in_table: bool
+
+    def column(self, frame: Frame) -> Raw:
+        """Its values on the rows of a batch."""
+        if self.series is None:
+            return raw_column(self.name, frame.series(frame.position(self.name)))
+        return raw_column(self.name, _beside(frame, self.series))
+
+
+@dataclass(frozen=True)
+class Sources:
+    """The target's sources, and those of "weights", "counts" and "groups" that were given."""
+
+    targets: list[Source]
+    extras: dict[str, Source]
+
+    @property
+    def taken(self) -> list[Hashable]:
+        """The table's columns that cannot be predictors."""
+        return [one.name for one in (*self.targets, *self.extras.values()) if one.in_table]
+
+    @property
+    def columns(self) -> list[Hashable]:
+        """The table's columns that must be read."""
+        return [one.name for one in (*self.targets, *self.extras.values()) if one.series is None]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -110,8 +135,17 @@ class Request:
             return name not in self.numeric_names
         return name in self.nominal_names
 
-    def target_sources(self, frame: Frame) -> list[Source]:
-        """The columns of the target."""
+    def sources(self, table: Batches) -> Sources:
+        """Where the target, weights, counts and groups come from."""
+        targets = self._target_sources(table)
+        extras = {
+            purpose: source_of(table, value, purpose)
+            for purpose in ("weights", "counts", "groups")
+            if (value := getattr(self, purpose)) is not None
+        }
+        return Sources(targets, extras)
+
+    def _target_sources(self, frame: Batches) -> list[Source]:
         target = self.target
         if target is None:
             return []
@@ -119,13 +153,13 @@ class Request:
         if isinstance(target, tuple) and target in frame:
             is_list = False
         # A list is names unless it has a value for each row and some of them are not names.
-        if is_list and (len(target) != frame.rows or all(name in frame for name in target)):
+        if is_list and (all(name in frame for name in target) or len(target) != frame.known_rows):
             if not target or (len(target) > len(frame.names)):
                 return [source_of(frame, list(target), "target")]
             return [source_of(frame, name, "target") for name in dict.fromkeys(target)]
         return [source_of(frame, list(target) if is_list else target, "target")]
 
-    def predictors(self, frame: Frame, taken: Iterable[Hashable]) -> Sequence[Hashable]:
+    def predictors(self, frame: Batches, taken: Iterable[Hashable]) -> Sequence[Hashable]:
         """The columns to code, given those that serve as target, weights, counts or groups."""
         required = name_list(self.required)
         declared = () if self.nominal_names == "all" else self.nominal_names
@@ -149,10 +183,13 @@ def name_list(names: Names | None) -> list[Hashable]:
     return names.tolist() if isinstance(names, np.ndarray) else list(names)
 
 
-def source_of(frame: Frame, value: Any, purpose: str) -> Source:
+def source_of(frame: Batches, value: Any, purpose: str) -> Source:
     """The column that `value` names, or `value` itself if it has an entry for each row."""
     if isinstance(value, str | tuple) or not hasattr(value, "__len__"):
-        return Source(value, frame.series(frame.position(value)), in_table=True)
+        frame.position(value)
+        return Source(value, None, in_table=True)
+    if library_of(value) == "dask":
+        return _dask_source(frame, value, purpose)
     if len(getattr(value, "shape", ())) > 1:
         if value.shape[1:] != (1,):
             raise DataError(f"The {purpose} must be one column of values, not {value.shape}.")
@@ -164,11 +201,36 @@ def source_of(frame: Frame, value: Any, purpose: str) -> Source:
         )
     name = getattr(value, "name", None)
     # `select(table, table["y"])` must not explain y by itself.
-    in_table = name in frame and _same_values(value, frame.series(frame.position(name)))
+    in_table = name in frame and frame.reduce([name], partial(_is_column, value, name), all)
     return Source(purpose if name in (None, "") else name, value, in_table)
 
 
-def _same_values(one: Any, other: Any) -> bool:
+def _dask_source(frame: Batches, value: Any, purpose: str) -> Source:
+    name = getattr(value, "name", None)
+    is_dask_table = library_of(frame.native) == "dask"
+    if is_dask_table and name in frame and _same_graph(frame.native[name], value):
+        return Source(name, None, in_table=True)
+    raise DataError(
+        f"The {purpose} is a Dask collection that is not a column of the table. "
+        "Add it to a Dask table with assign, and pass its name."
+    )
+
+
+def _same_graph(one: Any, other: Any) -> bool:
+    from dask.base import tokenize
+
+    return bool(tokenize(one) == tokenize(other))
+
+
+def _beside(frame: Frame, values: Any) -> Any:
+    """The entries of values beside a table that go with one of its batches."""
+    if len(values) == frame.rows:
+        return values
+    return getattr(values, "iloc", values)[frame.first_row : frame.first_row + frame.rows]
+
+
+def _is_column(values: Any, name: Hashable, frame: Frame) -> bool:
+    one, other = _beside(frame, values), frame.series(frame.position(name))
     if library_of(one) != library_of(other):
         return list(one) == list(other)
     return bool(getattr(one, "array", one).equals(getattr(other, "array", other)))

@@ -6,6 +6,7 @@ from unicodedata import normalize
 
 from catsieve.arrays import Array
 from catsieve.table.census import Census, LabelCensus, NumberCensus
+from catsieve.table.sampling import Sample
 
 # Fewer rows than this can all differ by chance.
 FEWEST_ROWS_TO_TELL = 30
@@ -21,35 +22,41 @@ def reason_to_set_aside(name: Hashable, census: Census, keep_identifiers: bool) 
         return "empty: no row has a value"
     if census.distinct == 1 and not census.missing:
         return "constant: every row has the same value"
-    rows = census.counts.sum()
-    if keep_identifiers or rows < FEWEST_ROWS_TO_TELL:
+    rows = census.present
+    if keep_identifiers or rows < FEWEST_ROWS_TO_TELL or not (sample := census.sample):
         return None
-    tally = f"{census.distinct:,} values in {rows:,.0f} rows"
     if isinstance(census, LabelCensus):
         if stands_alone(census):
-            return f"identifier: {tally}"
-    elif not census.whole:
-        return None
-    elif _numbers_rows(census):
+            return f"identifier: {values_in_rows(sample, rows)}"
+    elif _numbers_rows(census, sample):
         return "identifier: whole numbers that do not repeat, like a row number"
-    if census.distinct > rows / 2 and _NAMED_AS_KEY.search(str(name)):
-        return f"identifier: named like one, with {tally}"
+    if sample.distinct > rows / 2 and _NAMED_AS_KEY.search(str(name)):
+        return f"identifier: named like one, with {values_in_rows(sample, rows)}"
     return None
+
+
+def values_in_rows(sample: Sample, rows: float) -> str:
+    """How many values there are in how many rows, as a phrase."""
+    about = "about " if sample.halvings else ""
+    return f"{about}{min(sample.distinct, rows):,.0f} values in {rows:,.0f} rows"
 
 
 def stands_alone(census: LabelCensus) -> bool:
     """Whether nearly every row has a label of its own."""
-    rows = census.counts.sum()
-    return bool(rows >= FEWEST_ROWS_TO_TELL and (census.counts == 1).sum() >= _LONE_SHARE * rows)
+    rows, sample = census.present, census.sample
+    lone = int((sample.counts == 1).sum()) << sample.halvings
+    return rows >= FEWEST_ROWS_TO_TELL and lone >= _LONE_SHARE * rows
 
 
-def _numbers_rows(census: NumberCensus) -> bool:
+def _numbers_rows(census: NumberCensus, sample: Sample) -> bool:
     """Whether integers repeat far less than any measurement on their range would."""
-    rows = census.counts.sum()
+    rows, scale = census.present, 2**sample.halvings
+    if sample.distinct < _LONE_SHARE * rows:  # a sample may miss a value that fills many rows
+        return False
     # The birthday problem. Even spread repeats least, so this understates a measurement's repeats.
     expected = rows**2 / (2 * (census.high[-1] - census.low[0] + 1))
-    repeats = rows - census.distinct
-    convincing = expected >= min(_CONVINCING_REPEATS, rows / 4)
+    repeats = sample.counts.sum() * scale - sample.distinct
+    convincing = expected / scale >= min(_CONVINCING_REPEATS, rows / 4)
     return bool(convincing and repeats <= min(expected, rows / 2) / 10)
 
 

@@ -9,11 +9,11 @@ from functools import cached_property
 import numpy as np
 
 from catsieve.arrays import Array, Codes, Flags, Floats
+from catsieve.table.batches import Frame
 from catsieve.table.coded import RowTally
-from catsieve.table.frames import Frame
-from catsieve.table.raw import Indexed, Raw, as_labels, missing_rows
-from catsieve.table.request import Request, Source, source_of
-from catsieve.table.series import raw_column
+from catsieve.table.raw import Indexed, Raw, missing_rows
+from catsieve.table.request import Request, Sources
+from catsieve.table.sampling import hashes
 from catsieve.table.target import joint_labels
 from catsieve.table.weights import read_weights
 
@@ -25,7 +25,6 @@ class Rows:
     used: Flags | None
     tally: RowTally
     target_names: list[Hashable]
-    taken_names: list[Hashable]  # the frame's columns that serve as target, weights or groups
     all_targets: list[Raw]
     all_weights: Floats | None
     all_counts: Floats | None
@@ -51,38 +50,45 @@ class Rows:
 
     def target_labels(self) -> Indexed:
         """The target of the rows in use."""
+        return self._target_labels
+
+    @cached_property
+    def _target_labels(self) -> Indexed:
         return joint_labels([self.of(column) for column in self.all_targets])
 
     def groups(self) -> Codes | None:
-        """The group of each row in use."""
-        return None if self.all_groups is None else as_labels(self.of(self.all_groups)).codes.copy()
+        """A hash of the group of each row in use, which is the same in any batch."""
+        if self.all_groups is None:
+            return None
+        column = self.of(self.all_groups)
+        hashed = hashes(column.values).astype(np.uint32)
+        return hashed[column.codes] if isinstance(column, Indexed) else hashed
 
-    def only_complete(self, complete: Flags) -> Rows:
-        """These rows less the incomplete ones. `complete` has an entry for each row in use."""
-        used = complete
-        if self.used is not None:
-            used = self.used.copy()
-            used[self.used] = complete
+    def only(self, complete: Flags) -> Rows:
+        """These rows less the incomplete ones. `complete` has an entry for each of the frame's."""
+        used = complete if self.used is None else complete & self.used
         left = _count(used, self.all_counts)
         tally = replace(self.tally, used=left, with_missing=self.tally.used - left)
         return replace(self, used=used, tally=tally)
 
 
 def choose_rows(frame: Frame, request: Request) -> Rows:
-    """Leave out the rows that lack a target or have no weight."""
-    targets = request.target_sources(frame)
-    extras = {
-        purpose: source_of(frame, value, purpose)
-        for purpose in ("weights", "counts", "groups")
-        if (value := getattr(request, purpose)) is not None
-    }
-    columns = [_raw(source) for source in targets]
+    """The rows in use of a whole table."""
+    return rows_in_use(frame, request.sources(frame))
+
+
+def rows_in_use(frame: Frame, sources: Sources) -> Rows:
+    """Leave out the rows of a batch that lack a target or have no weight."""
+    targets, extras = sources.targets, sources.extras
+    columns = [source.column(frame) for source in targets]
     labelled = np.ones(frame.rows, bool)
     for column in columns:
         if (absent := missing_rows(column)) is not None:
             labelled &= ~absent
     weights, counts = (
-        read_weights(source.name, _raw(source), labelled, whole=purpose == "counts")
+        read_weights(
+            source.name, source.column(frame), labelled, frame.place_of, whole=purpose == "counts"
+        )
         if (source := extras.get(purpose))
         else None
         for purpose in ("weights", "counts")
@@ -95,16 +101,11 @@ def choose_rows(frame: Frame, request: Request) -> Rows:
         used=None if used.all() else used,
         tally=RowTally(_count(used, counts), without_target=_count(~labelled, counts)),
         target_names=[source.name for source in targets],
-        taken_names=[source.name for source in (*targets, *extras.values()) if source.in_table],
         all_targets=columns,
         all_weights=weights,
         all_counts=counts,
-        all_groups=_raw(extras["groups"]) if "groups" in extras else None,
+        all_groups=extras["groups"].column(frame) if "groups" in extras else None,
     )
-
-
-def _raw(source: Source) -> Raw:
-    return raw_column(source.name, source.series)
 
 
 def _count(rows: Flags, counts: Floats | None) -> int:

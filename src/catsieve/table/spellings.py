@@ -112,6 +112,12 @@ def as_floats(text: pl.Expr) -> pl.Expr:
     return text.cast(pl.Float64, strict=False).replace(float("nan"), None)
 
 
+def shows_point(text: pl.Expr) -> pl.Expr:
+    """Whether a value is a plain fraction whose point could not separate thousands."""
+    number, grouped = as_floats(text), text.str.contains(r"^-?[1-9][0-9]{0,2}\.[0-9]{3}$")
+    return is_plain_number(text) & (number != number.floor()) & ~grouped
+
+
 def is_number(text: pl.Expr, decimal: DecimalMark = ".") -> pl.Expr:
     """Whether a value is a number in any spelling. A leading zero makes a label, as in 007."""
     point, comma = (r"\.", ",") if decimal == "." else (",", r"\.")
@@ -126,7 +132,7 @@ def is_number(text: pl.Expr, decimal: DecimalMark = ".") -> pl.Expr:
 def is_label(text: pl.Expr) -> pl.Expr:
     """Whether a value cannot be a number, a date, a truth value or a missing marker."""
     number = is_number(text, ".") | is_number(text, ",")
-    return ~(number | _is_date_shaped(text) | _is_truth(text) | is_missing(text))
+    return ~(number | is_date_shaped(text) | _is_truth(text) | is_missing(text))
 
 
 def number_converter(text: pl.Series, decimal: DecimalMark = ".") -> Converter | None:
@@ -150,7 +156,7 @@ def number_converter(text: pl.Series, decimal: DecimalMark = ".") -> Converter |
 def date_converter(text: pl.Series, order: DateOrder) -> Converter | None:
     """How to turn this column into dates or timestamps. Those with an offset become UTC."""
     values = present(text)
-    if values.is_empty() or not convert(values, _is_date_shaped).all():
+    if values.is_empty() or not convert(values, is_date_shaped).all():
         return None
     parts = ("%d", "%m") if order == "day-first" else ("%m", "%d")
     clocks = [""]
@@ -192,7 +198,7 @@ def _is_truth(text: pl.Expr) -> pl.Expr:
     return text.str.to_lowercase().is_in(["true", "false"])
 
 
-def _is_date_shaped(text: pl.Expr) -> pl.Expr:
+def is_date_shaped(text: pl.Expr) -> pl.Expr:
     return text.str.contains("|".join(_SHAPES))
 
 

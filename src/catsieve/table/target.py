@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from catsieve.arrays import Codes, Floats, code_type, objects
+from catsieve.arrays import code_type, objects
 from catsieve.errors import DataError
-from catsieve.table.census import LabelCensus, take_census
-from catsieve.table.coding import Nominal, encode
+from catsieve.table.census import LabelCensus
+from catsieve.table.coding import Nominal
 from catsieve.table.limits import MOST_CLASSES, check_limit
 from catsieve.table.raw import Indexed, Raw, as_labels
-from catsieve.table.roles import stands_alone
+from catsieve.table.roles import stands_alone, values_in_rows
 
 _BIN_IT = "If it is a measurement, cut it into a few classes first."
 
@@ -46,14 +46,6 @@ def joint_labels(columns: Sequence[Raw]) -> Indexed:
     return Indexed(codes.astype(code_type(len(labels))), objects(labels))
 
 
-def code_target(name: Hashable, column: Indexed, counts: Floats | None) -> tuple[Nominal, Codes]:
-    """The classes and each row's class. No row may be missing."""
-    census = take_census(column, counts)
-    assert isinstance(census, LabelCensus)
-    classes = classes_from(name, census)
-    return classes, encode(column, classes)
-
-
 def classes_from(name: Hashable, census: LabelCensus) -> Nominal:
     """The sorted classes of a target, or an error if it has too few or too many."""
     if census.distinct == 1:
@@ -63,8 +55,8 @@ def classes_from(name: Hashable, census: LabelCensus) -> Nominal:
         )
     if stands_alone(census):
         raise DataError(
-            f"The target {name!r} has a different value in nearly every row ({census.distinct:,} "
-            f"values in {census.counts.sum():,.0f} rows), so it has no classes. {_BIN_IT}"
+            f"The target {name!r} has a different value in nearly every row "
+            f"({values_in_rows(census.sample, census.present)}), so it has no classes. {_BIN_IT}"
         )
     check_limit(census.distinct, MOST_CLASSES, f"classes in the target {name!r}", _BIN_IT)
     return Nominal(objects(sorted_labels(census.levels.tolist())), has_missing=False)

@@ -1,6 +1,9 @@
 """The two kinds of weight, read and checked."""
 
-from collections.abc import Hashable
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,7 +13,44 @@ from catsieve.table.meaning import as_ordered
 from catsieve.table.raw import Raw, as_floats
 
 
-def read_weights(name: Hashable, column: Raw, used: Flags, *, whole: bool) -> Floats:
+@dataclass(frozen=True)
+class WeightSums:
+    """Sums of sampling weights and their squares, in units of `most` so that none overflows."""
+
+    least: float
+    most: float
+    total: float
+    square: float
+
+    @classmethod
+    def of(cls, weights: Floats, counts: Floats | None) -> WeightSums:
+        """The sums for rows that are repeated `counts` times."""
+        most = weights.max(initial=0)
+        shares = weights / most
+        mass = shares if counts is None else shares * counts
+        return cls(weights.min(initial=np.inf), most, mass.sum(), (mass * shares).sum())
+
+    @classmethod
+    def merge(cls, parts: Sequence[WeightSums]) -> WeightSums:
+        """The sums for the rows of all the parts."""
+        most = max(part.most for part in parts)
+        total = sum(part.total * (part.most / most) for part in parts if part.most)
+        square = sum(part.square * (part.most / most) ** 2 for part in parts if part.most)
+        return cls(min(part.least for part in parts), most, total, square)
+
+    @property
+    def vary(self) -> bool:
+        """Whether the weights differ. Equal ones are no weights."""
+        return self.least < self.most
+
+    def scaled(self, weights: Floats) -> Floats:
+        """Some of the weights, on the scale where all sum to Kish's effective number of rows."""
+        return weights / self.most * (self.total / self.square)
+
+
+def read_weights(
+    name: Hashable, column: Raw, used: Flags, place_of: Callable[[int], str], *, whole: bool
+) -> Floats:
     """Sampling weights or, if `whole`, counts. Only the `used` rows need a valid one."""
     ordered = as_ordered(name, column)
     if ordered.unit != "number":
@@ -29,4 +69,4 @@ def read_weights(name: Hashable, column: Raw, used: Flags, *, whole: bool) -> Fl
         if whole
         else "Weights must be finite numbers, 0 or more; a weight of 0 leaves the row out."
     )
-    raise DataError(f"Column {name!r} has {found} in row {row + 1} (position {row}). {rule}")
+    raise DataError(f"Column {name!r} has {found} in {place_of(row)}. {rule}")

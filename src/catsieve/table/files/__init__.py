@@ -26,9 +26,11 @@ def read_file(
     must be numbers. Names that are not in the file are ignored.
     """
     from catsieve.table.files.columns import Wishes
-    from catsieve.table.files.formats import read_any
+    from catsieve.table.files.opening import open_files
 
-    return read_any(file, Wishes(nominal, numeric, file.decimal, file.dates))
+    table = open_files(file, Wishes(nominal, numeric, file.decimal, file.dates))
+    frame = table.collect(table.names)
+    return Sheet(frame.native, dict(frame.titles), list(frame.notes))
 
 
 def read(
@@ -49,7 +51,8 @@ def read(
     left out, comes as a warning.
 
     Args:
-        path: The file, which may be compressed, or "-" for standard input.
+        path: The file, which may be compressed, a folder of Parquet or CSV files, or
+            "-" for standard input.
         sheet: The name of a workbook's sheet.
         separator: The character between fields.
         decimal: The decimal mark.

@@ -1,7 +1,7 @@
 """Deciding what each text column of a file holds, and converting it.
 
-There are three steps, so that a table can also be typed in batches: gather `distinct_values`,
-`decide` from them once, then `convert_columns` of a frame, a lazy scan or each batch.
+There are three steps, so that a table can also be typed in batches: gather `distinct_values` or
+each batch's `telling_text`, `decide` from them once, then `convert_columns` of each batch.
 """
 
 import re
@@ -24,11 +24,14 @@ from catsieve.table.spellings import (
     as_floats,
     as_integers,
     convert,
+    shows_point,
 )
+from catsieve.table.witnesses import witnesses
 
 _CHOICES = {"decimal": get_args(DecimalMark), "dates": get_args(DateOrder)}
 _GLANCE = 500  # values that are looked at before a whole column is
 _FEW_LABELS = 3  # so few among numbers are worth a note
+_MOST_KEPT_IN_FULL = 10_000  # distinct values of a column that is read in batches
 
 Frame = TypeVar("Frame", pl.DataFrame, pl.LazyFrame)
 
@@ -65,7 +68,8 @@ def typed(text: pl.DataFrame, wishes: Wishes, separator: str | None = None) -> S
     if text.is_empty():
         return Sheet(text)
     for name in filter(wishes.is_numeric, text.columns):
-        _require_numbers(convert(text[name], spellings.tidy), wishes)
+        column = convert(text[name], spellings.tidy)
+        require_numbers(column, wishes, column.index_of)
     converters, notes = decide(distinct_values(text, wishes), wishes, separator)
     return Sheet(convert_columns(text, converters), notes=notes)
 
@@ -86,13 +90,36 @@ def distinct_values(text: pl.DataFrame, wishes: Wishes) -> pl.DataFrame:
         values = pl.nth(i)
         if count <= _GLANCE / 2:  # elsewhere, finding repeats costs more than it saves
             values = values.unique(maintain_order=True)
-        elif not wishes.is_nominal(name) and convert(text[name].head(_GLANCE), _shows_point).any():
+        elif not wishes.is_nominal(name) and convert(text[name].head(_GLANCE), shows_point).any():
             # After one plain fraction, more plain numbers can change nothing.
             values = values.head(_GLANCE).append(values.filter(~spellings.is_plain_number(values)))
         wanted.append(values.implode())
     names = pl.Series(text.columns, dtype=pl.Enum(text.columns))
     lists = pl.concat(text.select(wanted).get_columns())
     return pl.DataFrame({"name": names, "text": lists}).explode("text")
+
+
+def telling_text(text: pl.Series) -> tuple[pl.Series, bool]:
+    """A batch's distinct values or, if many, those that bear on its type; and whether it is all."""
+    if text.head(2 * _MOST_KEPT_IN_FULL).n_unique() <= _MOST_KEPT_IN_FULL:
+        text = text.drop_nulls().unique(maintain_order=True)
+        if len(text) <= _MOST_KEPT_IN_FULL:
+            return text, True
+    return witnesses(text), False
+
+
+def decide_in_batches(
+    telling: Mapping[str, tuple[pl.Series, bool]], wishes: Wishes, separator: str | None
+) -> tuple[dict[str, Converter], list[str]]:
+    """`decide`, from each column's `telling_text`."""
+    names = pl.Series(list(telling), dtype=pl.Enum(list(telling)))
+    lists = pl.concat([text.implode() for text, _ in telling.values()])
+    values = pl.DataFrame({"name": names, "text": lists}).explode("text", empty_as_null=True)
+    converters, notes = decide(values, wishes, separator)
+    for name, (_, is_all) in telling.items():
+        if wishes.is_nominal(name) and not is_all:  # only all its labels show that none would merge
+            converters[name] = spellings.tidy
+    return converters, notes
 
 
 def decide(
@@ -177,7 +204,7 @@ def _screen(values: pl.DataFrame) -> pl.DataFrame:
     numbers = values.lazy().with_columns(
         plain=spellings.is_plain_number(text),
         digits=as_integers(text).is_not_null(),
-        point=_shows_point(text),
+        point=shows_point(text),
     )
     numbers = numbers.group_by("name", maintain_order=True).agg(
         plain=plain.any() & (plain | text.is_in(["NA", "NaN", "?"])).all(),
@@ -188,24 +215,19 @@ def _screen(values: pl.DataFrame) -> pl.DataFrame:
     return both.select("name", "labels", "plain", "whole", "clear_point").collect()
 
 
-def _shows_point(text: pl.Expr) -> pl.Expr:
-    """Whether a value is a plain fraction whose point could not separate thousands."""
-    number, grouped = as_floats(text), text.str.contains(r"^-?[1-9][0-9]{0,2}\.[0-9]{3}$")
-    return spellings.is_plain_number(text) & (number != number.floor()) & ~grouped
-
-
 def _tidied(text: pl.Expr, then: Converter | None) -> pl.Expr:
     return then(spellings.tidy(text)) if then else spellings.tidy(text)
 
 
-def _require_numbers(text: pl.Series, wishes: Wishes) -> None:
+def require_numbers(text: pl.Series, wishes: Wishes, row_of: Callable[[str], int | None]) -> None:
+    """Refuse a label among these values of a column. `row_of` finds it in the whole column."""
     values = text.unique(maintain_order=True)
     marks = [wishes.decimal] if wishes.decimal else _CHOICES["decimal"]
-    labels = [spellings.first_label(values, mark) for mark in marks]
-    if None not in labels:
-        row = max(text.index_of(label) or 0 for label in labels)
+    labels = [label for mark in marks if (label := spellings.first_label(values, mark))]
+    if len(labels) == len(marks):
+        row, label = max((row_of(label) or 0, label) for label in set(labels))
         raise DataError(
-            f"Column {text.name!r} was to be numeric, but row {row + 1} holds {text[row]!r}. "
+            f"Column {text.name!r} was to be numeric, but row {row + 1} holds {label!r}. "
             "Correct that value, or let the column be nominal."
         )
 
@@ -289,7 +311,8 @@ def _why_labels(name: str, text: pl.Series) -> list[str]:
     if values.is_empty() or not few or labels.str.contains(r"^(0[0-9]+|[0-9]+\+)$").any():
         return []
     if labels.is_empty():
-        cause = f"{listed(values.to_list())} have no one sure reading as numbers or dates"
+        cause = f"values such as {listed(values.head(5).to_list())} have no one sure reading"
+        cause += " as numbers or dates"
     else:
         cause = f"it holds {listed(labels.to_list())}"
     return [f"Column {name!r} is read as labels, because {cause}."]

@@ -16,10 +16,10 @@ from catsieve.table.files.columns import Wishes
 from catsieve.table.files.grid import Header, Row
 from catsieve.table.files.options import File, option
 from catsieve.table.files.sheet import Sheet
-from catsieve.table.files.source import decode, undecodable
+from catsieve.table.files.source import as_utf8, decode, undecodable
 
 _SEPARATORS = ",;\t|"
-_HEAD_BYTES = 1 << 20
+HEAD_BYTES = 1 << 20
 _DIALECT_SAMPLE = 20_000
 
 
@@ -32,14 +32,25 @@ class Layout:
 
 
 def read_delimited(data: bytes, file: File, wishes: Wishes) -> Sheet:
-    if file.encoding:
-        data = decode(data, file.encoding).encode()
-    head = data[: data.find(b"\n", _HEAD_BYTES) + 1 or None]
-    layout = find_layout(decode(head, None), file)
-    body, notes = _read_regular(data, layout), list[str]()
-    if body is None:
-        body, notes = _read_row_by_row(decode(data, None), layout)
+    data = as_utf8(data, file)
+    layout = layout_of(data, file)
+    body, _, notes = read_body(data, layout)
     return grid.read_table(body, layout.header, wishes, layout.separator).noting(notes)
+
+
+def layout_of(data: bytes, file: File) -> Layout:
+    """The layout of a file that starts with these whole lines."""
+    return find_layout(decode(data[: data.find(b"\n", HEAD_BYTES) + 1 or None], None), file)
+
+
+def read_body(
+    data: bytes, layout: Layout, lines_above: int = 0, is_last: bool = True
+) -> tuple[pl.DataFrame, bool, list[str]]:
+    """The cells in some of a file's lines, whether `scan_text` gives the same, and notes."""
+    if (body := _read_regular(data, layout)) is not None:
+        return body, True, []
+    body, notes = _read_row_by_row(decode(data, None), layout, lines_above, is_last)
+    return body, False, notes
 
 
 def find_layout(head: str, file: File) -> Layout:
@@ -98,7 +109,7 @@ def _separator(head: str, given: str | None) -> str:
     return dialect.delimiter or ","
 
 
-def _rows(text: str, separator: str) -> Iterator[Row]:
+def _rows(text: str, separator: str, lines_above: int = 0) -> Iterator[Row]:
     lines = StringIO(text, newline="").readlines()
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     start = 0
@@ -108,11 +119,12 @@ def _rows(text: str, separator: str) -> Iterator[Row]:
                 # A stray quote is harmless within a line. Across lines it would swallow rows.
                 record = lines[start : reader.line_num]
                 next(csv.reader(record, reader.dialect, strict=True))
-            yield Row(start + 1, cells)
+            yield Row(lines_above + start + 1, cells)
             start = reader.line_num
     except csv.Error as error:
         raise FileError(
-            f"Line {start + 1} has a quote that is not closed, or too long a field ({error})."
+            f"Line {lines_above + start + 1} has a quote that is not closed, or too long a field "
+            f"({error})."
         ) from error
 
 
@@ -144,12 +156,16 @@ def _read_regular(data: bytes, layout: Layout) -> pl.DataFrame | None:
     return body if found in (count * (layout.width - 1) for count in rows) else None
 
 
-def _read_row_by_row(text: str, layout: Layout) -> tuple[pl.DataFrame, list[str]]:
+def _read_row_by_row(
+    text: str, layout: Layout, lines_above: int, is_last: bool
+) -> tuple[pl.DataFrame, list[str]]:
     """The body of an irregular file, or an error that names the line at fault."""
-    rows = [row for row in _rows(text, layout.separator) if row.line > layout.skipped_lines]
+    skipped = lines_above + layout.skipped_lines
+    rows = [row for row in _rows(text, layout.separator, lines_above) if row.line > skipped]
     names = layout.header.names
     footnotes: list[str] = []
-    while len(names) > 2 and len(rows) > 1 and len(rows[-1].cells) <= 1 and rows[-1].is_remark:
+    may_have_footnotes = is_last and len(names) > 2
+    while may_have_footnotes and len(rows) > 1 and len(rows[-1].cells) <= 1 and rows[-1].is_remark:
         footnotes[:0] = rows.pop().words
     cells = [_fitted(row, names, layout.width) for row in rows]
     body = pl.DataFrame(cells, schema=_schema(len(names)), orient="row")

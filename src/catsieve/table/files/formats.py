@@ -36,17 +36,23 @@ _COLUMNAR = {
 }
 
 
-def read_any(file: File, wishes: Wishes) -> Sheet:
+def kind_of(head: bytes, file: File) -> str | None:
+    """The format of a file that starts with these bytes. None is CSV."""
     suffix = PurePath(file.path).suffix.lower()
     if suffix in _NOT_TABLES:
         raise FileError(f"{suffix} files cannot be read. Save the table as CSV or Parquet.")
-    data = load(file)
-    signed = (kind for kind, signature in _SIGNATURES.items() if re.match(signature, data))
+    signed = (kind for kind, signature in _SIGNATURES.items() if re.match(signature, head))
     kind = next(signed, _SUFFIXES.get(suffix))
+    if kind != "workbook" and file.sheet is not None:
+        raise OptionError(f"This file is not a workbook, so leave out {option('sheet')}.")
+    return kind
+
+
+def read_any(file: File, wishes: Wishes) -> Sheet:
+    data = load(file)
+    kind = kind_of(data, file)
     if kind == "workbook":
         return read_workbook(data, file, wishes)
-    if file.sheet is not None:
-        raise OptionError(f"This file is not a workbook, so leave out {option('sheet')}.")
     if kind is None:
         return read_delimited(data, file, wishes)
     if kind == "arff":

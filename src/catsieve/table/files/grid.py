@@ -2,11 +2,11 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import product, zip_longest
-from typing import get_args
+from functools import cached_property, partial
+from itertools import product
+from typing import Any, NamedTuple, get_args
 
 import polars as pl
 
@@ -52,6 +52,11 @@ class Header:
     notes: list[str]
 
 
+class Blanks(NamedTuple):
+    rows: int
+    among_data: bool
+
+
 def find_header(head: Sequence[Row], line: int | None) -> Header:
     """The header among a grid's first rows: on the given line, or the first that is no title."""
     rows = [row for row in head if row.filled]
@@ -83,12 +88,13 @@ def find_header(head: Sequence[Row], line: int | None) -> Header:
 
 def read_table(body: pl.DataFrame, header: Header, wishes: Wishes, separator: str | None) -> Sheet:
     """The rows below a header as a typed table, without blank rows, footnotes or totals."""
-    body, footnotes = _without_footnotes(body)
-    body, blanks = _without_blank_rows(body)
-    table, unnamed = _named(body, header.names)
-    table, units = _without_units(table, wishes)
-    table, totals = _without_totals(table)
-    notes = header.notes + unnamed + units + blanks + totals + footnotes
+    body, footnotes = without_footnotes(body)
+    body, blanks = without_blank_rows(body)
+    names, unnamed = column_names(header.names, unnamed_in_use(body, header.names))
+    table = pl.DataFrame([body.to_series(at).alias(name) for at, name in names.items()])
+    table, units = without_units(table, wishes)
+    table, totals = without_totals(table)
+    notes = header.notes + unnamed + units + blank_notes([blanks]) + totals + footnotes
     return typed(table, wishes, separator).noting(notes)
 
 
@@ -132,32 +138,40 @@ def _like_data(header: Row, below: Sequence[Row]) -> list[str]:
     ]
 
 
-def _named(body: pl.DataFrame, names: Sequence[str]) -> _Noted:
-    """A column without a name is called by its position, or dropped if it is also empty."""
-    columns, stand_ins = [], []
-    for position, (name, column) in enumerate(zip_longest(names, body), start=1):
-        if not name:
-            if not convert(column, spellings.tidy).count():
-                continue
-            name = f"column_{position}"
-            while name in names:
-                name += "_"
-            stand_ins.append(name)
-        columns.append(column.alias(name))
-    note = f"Columns without a name in the header are called {listed(stand_ins)}."
-    return pl.DataFrame(columns), [note] if stand_ins and any(names) else []
+def unnamed_in_use(body: pl.DataFrame, names: Sequence[str]) -> set[int]:
+    """The places of the columns that have no name but are not empty."""
+    unnamed = (at for at in range(body.width) if at >= len(names) or not names[at])
+    return {at for at in unnamed if convert(body.to_series(at), spellings.tidy).count()}
 
 
-def _without_blank_rows(body: pl.DataFrame) -> _Noted:
+def column_names(
+    names: Sequence[str], unnamed: Collection[int]
+) -> tuple[dict[int, str], list[str]]:
+    """Each column's name by its place. One of the `unnamed` is called by its position."""
+    stand_ins = {}
+    for at in sorted(unnamed):
+        stand_ins[at] = f"column_{at + 1}"
+        while stand_ins[at] in names:
+            stand_ins[at] += "_"
+    named = {at: name for at, name in enumerate(names) if name} | stand_ins
+    note = f"Columns without a name in the header are called {listed([*stand_ins.values()])}."
+    return dict(sorted(named.items())), [note] if stand_ins and any(names) else []
+
+
+def without_blank_rows(body: pl.DataFrame, is_last: bool = True) -> tuple[pl.DataFrame, Blanks]:
     blank = is_blank(body)
     if not blank.any():
-        return body, []
+        return body, Blanks(0, among_data=False)
     body = body.filter(~blank)
-    among_data = blank.head(body.height).any()
-    return body, [f"Empty rows are left out: {int(blank.sum()):,}."] if among_data else []
+    return body, Blanks(int(blank.sum()), not is_last or blank.head(body.height).any())
 
 
-def _without_units(table: pl.DataFrame, wishes: Wishes) -> _Noted:
+def blank_notes(blanks: Sequence[Blanks]) -> list[str]:
+    note = f"Empty rows are left out: {sum(some.rows for some in blanks):,}."
+    return [note] if any(some.among_data for some in blanks) else []
+
+
+def without_units(table: pl.DataFrame, wishes: Wishes) -> _Noted:
     """Units or more names under the header would turn columns of numbers into labels."""
     if table.height < 4:
         return table, []
@@ -187,7 +201,7 @@ def _are_measurements(column: pl.Series) -> bool:
     return len(below) >= 3 and all(map(_NUMERAL.fullmatch, below))
 
 
-def _without_footnotes(body: pl.DataFrame) -> _Noted:
+def without_footnotes(body: pl.DataFrame) -> _Noted:
     """Footnotes follow a blank row, with one cell of words each."""
     cells = body.tail(_TAIL_ROWS).rows()
     tail = [Row(0, [cell or "" for cell in row]) for row in cells]
@@ -201,18 +215,44 @@ def _without_footnotes(body: pl.DataFrame) -> _Noted:
     return body.head(gap - len(tail)), [footnote_note(words)] if words else []
 
 
-def _without_totals(table: pl.DataFrame) -> _Noted:
-    """The last row goes if it says that it is a total, and one of its numbers bears that out."""
+def without_totals(
+    table: pl.DataFrame, above: Callable[[Callable[[pl.DataFrame], Any]], list[Any]] | None = None
+) -> _Noted:
+    """The last row goes if it says that it is a total, and one of its numbers bears that out.
+
+    If the table is the last of some batches, `above` applies a function to each of the others.
+    """
     if table.height < 3:
         return table, []
     last = [(cell or "").strip() for cell in table.row(-1)]
     label = next(filter(_TOTAL.fullmatch, last), None)
-    if label is None or table.to_series(last.index(label)).head(-1).is_in([label]).any():
+    if label is None:
         return table, []
-    for column, mark in product(table, get_args(spellings.DecimalMark)):
+    look = partial(_label_and_sums, label, last.index(label))
+    has_label, sums = zip(look(table.head(-1)), *(above(look) if above else ()), strict=True)
+    if any(has_label):
+        return table, []
+    for (column, mark), *parts in zip(_readings(table), *sums, strict=True):
         numbers = spellings.parse_numbers(column, mark)
-        if numbers is None or not numbers[-1]:
-            continue
-        if math.isclose(numbers.head(-1).sum(), numbers[-1], rel_tol=1e-3):
+        if (
+            numbers is not None
+            and numbers[-1]
+            and math.isclose(sum(parts), numbers[-1], rel_tol=1e-3)
+        ):
             return table.head(-1), [f"The last row, {label!r}, adds up the others and is left out."]
     return table, [f"The last row says {label!r} but is no sum of the others, so it is kept."]
+
+
+def _label_and_sums(label: str, place: int, table: pl.DataFrame) -> tuple[bool, list[float]]:
+    """Whether a column holds the label, and each column's sum under each decimal mark."""
+    sums = []
+    for column, mark in _readings(table):
+        if (numbers := spellings.parse_numbers(column, mark)) is not None:
+            sums.append(float(numbers.sum()))
+        else:
+            sums.append(math.nan if len(spellings.present(column)) else 0.0)
+    return table.to_series(place).is_in([label]).any(), sums
+
+
+def _readings(table: pl.DataFrame) -> list[tuple[pl.Series, spellings.DecimalMark]]:
+    return list(product(table, get_args(spellings.DecimalMark)))

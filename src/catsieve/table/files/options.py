@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from os import PathLike
+from pathlib import PurePath
 from typing import Literal
 
 from catsieve.errors import OptionError
@@ -28,6 +29,12 @@ class File:
             )
         if self.header_row is not None and self.header_row < 0:
             raise OptionError(f"{option('header_row')} counts from 1, and 0 means no header.")
+
+
+def names_a_table(path: PurePath) -> bool:
+    """Whether a file in a folder is part of the folder's table, going by its name."""
+    suffixes = {suffix.lower() for suffix in path.suffixes[-2:]}
+    return not suffixes.isdisjoint({".parquet", ".parq", ".pq", ".csv", ".tsv"})
 
 
 def option(name: str) -> str:

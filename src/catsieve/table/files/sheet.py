@@ -37,12 +37,12 @@ def require_distinct(names: Iterable[str], advice: str = "") -> None:
             raise ColumnError(f"{count} columns are named {name!r}. Rename all but one.{advice}")
 
 
-def import_extra(module: str, extra: str) -> ModuleType:
+def import_extra(module: str, extra: str, purpose: str = "Reading this file") -> ModuleType:
     try:
         return import_module(module)
     except ImportError as error:
         raise MissingExtraError(
-            f"Reading this file needs {module}. Install it with: pip install 'catsieve[{extra}]'"
+            f"{purpose} needs {module}. Install it with: pip install 'catsieve[{extra}]'"
         ) from error
 
 

@@ -1,0 +1,60 @@
+"""A sample of a column's distinct values that is the same however its rows are batched.
+
+A value is in the sample if its hash starts with `halvings` zero bits, and `halvings` is the least
+that leaves at most MOST_SAMPLED values. A sampled value is counted in all its rows.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from zlib import crc32
+
+import numpy as np
+
+from catsieve.arrays import Array, Floats
+from catsieve.table.matching import spelling
+
+MOST_SAMPLED = 2**15
+
+_MULTIPLIERS = np.random.SeedSequence(0).generate_state(3, np.uint64) | 1
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Distinct values and their rows. Each stands for `2**halvings` like it."""
+
+    values: Array
+    counts: Floats
+    halvings: int = 0
+
+    @classmethod
+    def of(cls, values: Array, counts: Floats, halvings: int = 0) -> Sample:
+        """The sample of some distinct values, after at least so many halvings."""
+        if len(values) <= MOST_SAMPLED and not halvings:
+            return cls(values, counts)
+        hashed = hashes(values)
+        if len(values) > MOST_SAMPLED:
+            first_left_out = int(np.partition(hashed, MOST_SAMPLED)[MOST_SAMPLED])
+            halvings = max(halvings, 65 - first_left_out.bit_length())
+        kept = np.flatnonzero(hashed < 2 ** (64 - halvings))
+        return cls(values[kept], counts[kept], halvings)
+
+    @property
+    def distinct(self) -> int:
+        """The number of distinct values: exact without halvings, and within about 1% with them."""
+        return len(self.values) << self.halvings
+
+
+def hashes(values: Array) -> Array:
+    """64 bits for each float or label, the same in every process."""
+    if values.dtype == object:
+        texts = (one if type(one) is str else str(spelling(one)) for one in values.tolist())
+        checksums = (crc32(text.encode(errors="surrogatepass")) for text in texts)
+        mixed = np.fromiter(checksums, np.uint64, len(values))
+    else:
+        mixed = np.where(np.isnan(values), np.nan, values + 0.0).view(np.uint64)  # one NaN, one 0
+    mixed += _MULTIPLIERS[0]
+    for multiplier in _MULTIPLIERS:
+        mixed ^= mixed >> 32
+        mixed *= multiplier
+    return mixed ^ (mixed >> 32)

@@ -1,0 +1,25 @@
+"""Where the batches of a table are worked on."""
+
+from collections.abc import Callable, Iterable
+from functools import reduce
+from typing import Any, TypeVar
+
+Answer = TypeVar("Answer")
+Merge = Callable[[list[Answer]], Answer]
+
+
+class Workers:
+    """This process, one item at a time. A cluster overrides both methods."""
+
+    def map(self, step: Callable[[Any], Any], items: Iterable[Any]) -> Iterable[Any]:
+        """Each item's answer, not yet computed."""
+        return map(step, items)
+
+    def reduce(
+        self, step: Callable[[Any], Answer], items: Iterable[Any], merge: Merge[Answer]
+    ) -> Answer:
+        """The answers of at least one item, merged with their neighbours until one is left."""
+        return reduce(lambda early, late: merge([early, late]), map(step, items))
+
+
+HERE = Workers()

@@ -1,0 +1,168 @@
+"""A real cluster of two worker processes gives what one process gives."""
+
+import json
+import logging
+import os
+import signal
+import subprocess
+import sys
+from itertools import pairwise
+
+import dask
+import dask.array as da
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import pytest
+from distributed import Client, LocalCluster
+
+import catsieve as cs
+from catsieve.counting import partition_cluster
+from catsieve.counting.cluster import ClusterCounter
+from catsieve.table import cluster
+from tests.scale.tables import answers, assert_same, awkward_table
+
+TABLE = awkward_table()
+
+
+@pytest.fixture(scope="module")
+def shared_client():
+    with (
+        LocalCluster(
+            n_workers=2,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+            silence_logs=logging.CRITICAL,
+        ) as workers,
+        Client(workers, set_as_default=False) as client,
+    ):
+        yield client
+
+
+@pytest.fixture
+def client(shared_client):
+    with shared_client.as_current(), dask.config.set(scheduler=shared_client):
+        yield shared_client
+
+
+def partitioned(table, *borders):
+    """Partitions between these rows. A border given twice makes an empty one."""
+    edges = [0, *borders, len(table)]
+    parts = [dask.delayed(table.iloc[a:b]) for a, b in pairwise(edges)]
+    return dd.from_delayed(parts, meta=table.iloc[:0])
+
+
+@pytest.mark.parametrize(
+    ("borders", "keywords"),
+    [((0, 50, 50, 1500, 2970, 3000), {"weights": "w"}), ((2960,), {"missing": "drop"})],
+)
+def test_answers_do_not_depend_on_partitions(client, borders, keywords):
+    assert_same(answers(partitioned(TABLE, *borders), **keywords), answers(TABLE, **keywords))
+
+
+def test_counts_add_up_through_a_deep_tree(client, monkeypatch):
+    monkeypatch.setattr(cluster, "_BRANCHES", 2)
+    monkeypatch.setattr("catsieve.counting.cluster._MOST_PIECE_BYTES", 30_000)
+    table = partitioned(TABLE, *range(300, 3000, 300))
+    for ask in (
+        lambda data: cs.associate(data, data["y"], by=["home", "name"], counts="n"),
+        lambda data: cs.pairwise(data, columns=["name", "home", "job"], weights="w"),
+    ):
+        assert_same(ask(table).to_dict(), ask(TABLE).to_dict())
+
+
+@pytest.mark.parametrize("groups", [None, "home"])
+def test_the_same_rows_are_held_out(client, monkeypatch, groups):
+    monkeypatch.setattr("catsieve.api.training._ENOUGH_ROWS", 1)
+    keywords = {"columns": ["age"], "groups": groups}
+    spread, whole = (cs.select(one, "y", **keywords) for one in (partitioned(TABLE, 999), TABLE))
+    assert spread.held_out_tau == pytest.approx(whole.held_out_tau)
+
+
+def reduct_table(kind):
+    rng = np.random.default_rng(1)
+    table = pd.DataFrame(rng.integers(0, 3, (600, 6)), columns=list("abcdef"))
+    table["twin"] = 2 - table.a
+    table["sum"] = (table.b + table.c) % 3
+    table["y"] = np.where(table.a == 0, 0, (table.a + table.b + table.c) % 3)
+    table["w"] = 1 + table.d / 3
+    if kind == "mixed":  # atoms with one mix of classes settle their cell, in whichever shard
+        table = pd.concat([table, table.assign(y=table.y + table.e.clip(0, 1))], ignore_index=True)
+    return table.sort_values("y", ignore_index=True)
+
+
+@pytest.mark.parametrize(
+    ("kind", "cells_a_shard", "keywords"),
+    [
+        ("pure", 2, {"target": "y", "exclude": "w", "criterion": "tau", "keep": 0.9}),
+        ("mixed", 10**6, {"target": "y", "weights": "w"}),
+        ("pure", 8, {"exclude": ["y", "w"]}),
+    ],
+)
+def test_reducts_by_counts_and_by_shuffle(client, monkeypatch, kind, cells_a_shard, keywords):
+    monkeypatch.setattr(partition_cluster, "_CELLS_A_SHARD", cells_a_shard)
+    table = reduct_table(kind)
+    expected = cs.reduct(table, **keywords).to_dict()
+    assert expected["twins"] == [["a", "twin"]]
+    assert_same(cs.reduct(partitioned(table, 0, 100, 400), **keywords).to_dict(), expected)
+
+
+def test_models_return_dask_collections(client):
+    profile, table = cs.select(TABLE, "y"), partitioned(TABLE, 0, 1000)
+    bins, classes = profile.binning.transform(table), profile.predict(table)
+    probabilities = profile.predict_proba(table)
+    assert [type(one) for one in (bins, classes, probabilities)] == [
+        dd.DataFrame,
+        dd.Series,
+        da.Array,
+    ]
+    pd.testing.assert_frame_equal(bins.compute(), profile.binning.transform(TABLE))
+    assert classes.compute().to_dict() == dict(enumerate(profile.predict(TABLE)))
+    assert (probabilities.compute() == profile.predict_proba(TABLE)).all()
+
+
+def test_what_cannot_run_distributed_names_the_way_out(client):
+    table = partitioned(TABLE, 1000)
+    with pytest.raises(cs.DataError, match="compute"):
+        cs.select(TABLE, "y").evaluate(table)
+    with pytest.raises(cs.DataError, match="pass its name"):
+        cs.rank(table, TABLE.y)
+    with pytest.raises(cs.DataError, match="pass its name"):
+        cs.rank(table, table.kids > 2)
+    with pytest.raises(cs.DataError, match=r"row 6 .* of partition 1"):
+        cs.rank(partitioned(TABLE.assign(w=1 - 2 * (TABLE.index == 1005)), 1000), "y", weights="w")
+
+
+def test_a_dask_table_needs_a_client():
+    with pytest.raises(cs.OptionError, match="needs a client"):
+        cs.rank(partitioned(TABLE, 1000), "y")
+
+
+def test_the_command_line_reads_a_file_on_the_workers(client, tmp_path):
+    (path := tmp_path / "table.csv").write_text("A title\n\n" + TABLE.to_csv(index=False))
+    command = [sys.executable, "-c", "from catsieve.cli import main; main()", "rank", str(path)]
+    options = ["-t", "Y", "--json", "--scheduler", client.scheduler.address]
+    before = client.run_on_scheduler(lambda dask_scheduler: dask_scheduler.n_tasks)
+    printed = subprocess.run([*command, *options], capture_output=True, check=True).stdout
+    assert_same(json.loads(printed), cs.rank(path, "y").to_dict())
+    assert client.run_on_scheduler(lambda dask_scheduler: dask_scheduler.n_tasks) > before
+
+
+def test_a_worker_killed_in_a_search_changes_nothing(client, monkeypatch):
+    killed, refine = [], ClusterCounter.refine
+
+    def kill_at_the_second_column(counter, cells, view):
+        if cells.views and not killed:
+            killed.extend(client.who_has(cells.rows.futures[:1]).popitem()[1])
+            os.kill(client.run(os.getpid, workers=killed)[killed[0]], signal.SIGKILL)
+        return refine(counter, cells, view)
+
+    monkeypatch.setattr(ClusterCounter, "refine", kill_at_the_second_column)
+    profile = cs.select(partitioned(TABLE, 700, 1500, 2200), "y", weights="w")
+    expected = cs.select(TABLE, "y", weights="w")
+    assert killed[0] not in client.nthreads()
+    assert len(profile.steps) > 1
+    assert_same(profile.binning.to_dict(), expected.binning.to_dict())
+    assert_same(profile.association.to_dict(), expected.association.to_dict())
