@@ -71,7 +71,8 @@ class Evaluation(Result):
         labels = list(map(label_text, self.classes))
         findings = [
             f"On these {counted(self.rows, 'row')} the profile removes {self.tau:z.1%} of the "
-            f"errors in predicting {listed(self.target)} (tau {self.tau:z.3f} ± {self.tau_se:.3f}).",
+            f"errors in predicting {listed(self.target)} "
+            f"(tau {self.tau:z.3f}, standard error {self.tau_se:.3f}).",
             f"Its most likely class is right in {self.accuracy:.1%} of them.",
         ]
         sections = [

@@ -71,8 +71,8 @@ def _cautions(profile: Profile) -> Iterator[str]:
             f"Check that {pronoun} known before the target is."
         )
     for name, others in profile.alternatives.items():
-        joiner = "each of " if len(others) > 1 else ""
-        yield f"In place of {label_text(name)}, {joiner}{listed(list(others), 5)} does about as well."
+        rivals = listed(list(others), 5, "or")
+        yield f"In place of {label_text(name)}, {rivals} does about as well."
 
 
 def _steps_section(profile: Profile) -> Section:

@@ -18,8 +18,9 @@ from catsieve.errors import OptionError
 from catsieve.measures.baseline import Baseline
 from catsieve.measures.class_weights import ClassWeights
 from catsieve.model.bins import ColumnBins
+from catsieve.search.guard import FALSE_ALARM_RATE
 from catsieve.search.outcome import Outcome, search_columns
-from catsieve.search.stepwise import DEFAULT_PAIR_COLUMNS, FALSE_ALARM_RATE, Settings
+from catsieve.search.stepwise import DEFAULT_PAIR_COLUMNS, Settings
 from catsieve.table.request import Names, Request, TableKeywords, name_list
 
 logger = logging.getLogger("catsieve")

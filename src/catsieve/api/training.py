@@ -64,4 +64,4 @@ class Training:
 
 
 def _fit(counter: Counter, outcome: Outcome) -> Predictor:
-    return Predictor.fit(counter.cells(outcome.views), keep_cells=not outcome.filled)
+    return Predictor.fit(counter.cells(outcome.views), outcome.rules, keep_cells=not outcome.filled)

@@ -44,14 +44,14 @@ def cellwise_scores(
     return _runs_only(steps.cumsum(0, out=steps).cumsum(1, out=steps)[:-1, :-1])
 
 
-def pooled_scores(residuals: Residuals, levels: Levels, atoms: Ints, chance: float) -> Floats:
-    """The same for the pooled gain."""
+def pooled_scores(residuals: Residuals, levels: Levels, atoms: Ints) -> Floats:
+    """The same for the pooled gain, less what noise would score."""
     ends = np.searchsorted(atoms, np.arange(atoms[-1] + 1), "right") - 1
     fields = np.column_stack([residuals.weight, residuals.noise, residuals.sums])
     running = np.vstack([np.zeros(fields.shape[1]), fields[levels.codes].cumsum(0)[ends]])
     runs = running - running[:, None]
     squares = np.einsum("ijs,ijs->ij", runs[..., 2:], runs[..., 2:])
-    return _runs_only((squares - chance * runs[..., 1]) / np.maximum(runs[..., 0], 1e-9))
+    return _runs_only((squares - runs[..., 1]) / np.maximum(runs[..., 0], 1e-9))
 
 
 def forbid_small_bins(scores: Floats, levels: Levels, share: float) -> None:
@@ -91,8 +91,9 @@ def greedy_cuts(scores: Floats) -> Iterator[tuple[Ints, float]]:
         edges, total = np.sort(np.append(edges, cut)), total + gains[cut]
 
 
-def log_ways_to_cut(atoms: int, bins: int) -> float:
+def log_ways_to_cut(bins_of_atoms: Ints) -> float:
     """The log of how many sets of cuts a search chose among. Each more bin has half the prior."""
+    atoms, bins = len(bins_of_atoms), int(bins_of_atoms[-1]) + 1
     places = max(min(atoms, _DISTINCT_CHANCES), bins) - 1
     return log(comb(places, bins - 1)) + (bins - 1) * log(2) * (atoms > 2)
 

@@ -81,6 +81,14 @@ def without_small(groups: Ints, points: Floats, levels: Levels, least: float) ->
     return groups
 
 
+def overstated_gain(groups: Ints, residuals: Residuals, means: Floats, levels: Levels) -> float:
+    """How far the groups' pooled gain exceeds their real one, if the levels have these means."""
+    weight = residuals.weight[levels.codes]
+    observed = sum_rows(groups, residuals.sums[levels.codes])
+    unreal = observed - sum_rows(groups, weight[:, None] * means)
+    return float(((observed * unreal).sum(1) / np.maximum(np.bincount(groups, weight), 1e-9)).sum())
+
+
 def log_ways_to_group(groups: Ints) -> float:
     """The log of how many groupings a search chose among, counting those of these sizes.
 

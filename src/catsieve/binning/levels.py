@@ -43,6 +43,12 @@ class Levels:
     def __len__(self) -> int:
         return len(self.codes)
 
+    def ranks(self) -> Floats:
+        """Each code's middle rank among the levels' rows, from 0 to 1; NaN if it is no level."""
+        ranks = np.full(self.coding.size, np.nan)
+        ranks[self.codes] = (self.weight.cumsum() - self.weight / 2) / self.weight.sum()
+        return ranks
+
     def lookup(self, bins: Ints) -> Codes:
         """The bin of every code, given that of each level, numbered as a rule numbers them."""
         size = int(bins.max(initial=-1)) + 1 + len(self.special)
@@ -64,11 +70,23 @@ class Binning:
     bins: Ints
     is_cut: bool
 
-    @property
+    @cached_property
     def size(self) -> int:
         """The number of bins that hold rows."""
         has_missing = self.levels.coding.has_missing
         return int(self.bins.max(initial=-1)) + 1 + len(self.levels.special) + has_missing
+
+    @property
+    def could_be_finer(self) -> bool:
+        """Whether these are cuts that leave some levels together."""
+        return self.is_cut and int(self.bins.max(initial=-1)) + 1 < len(self.bins)
+
+    @cached_property
+    def partition(self) -> bytes:
+        """Equal for binnings that put the same levels together, however they number the bins."""
+        firsts = np.empty(len(self.bins), np.int64)
+        firsts[self.bins[::-1]] = np.arange(len(self.bins))[::-1]
+        return firsts[self.bins].tobytes()
 
     @cached_property
     def view(self) -> View:

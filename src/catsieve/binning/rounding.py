@@ -44,8 +44,8 @@ def _candidates(low: float, high: float, unit: Unit) -> Iterator[float]:
     middle = (Fraction(low) + Fraction(high)) / 2
     largest = math.floor(math.log10(max(abs(low), abs(high))))
     powers = (Fraction(10) ** power for power in range(largest + 1, largest - 17, -1))
-    for step in powers if unit == "number" else _TIME_STEPS:
+    for step in powers if unit == "number" else map(Fraction, _TIME_STEPS):
         floor = middle // step * step
         for multiple in sorted((floor, floor + step), key=lambda one: abs(one - middle)):
-            if abs(multiple) <= _LARGEST:
+            if abs(multiple) <= Fraction(_LARGEST):
                 yield float(multiple)

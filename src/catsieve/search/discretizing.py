@@ -11,13 +11,14 @@ from typing import Literal
 import numpy as np
 
 from catsieve.binning import cutting, grouping
-from catsieve.binning.choice import Chooser, Proposal, first_best
+from catsieve.binning.choice import Chooser, Proposal
 from catsieve.binning.levels import Binning, view_of
 from catsieve.binning.rules import Cuts, Rule
 from catsieve.counting.counter import Counter
 from catsieve.counting.counts import Cells, View
 from catsieve.errors import OptionError
 from catsieve.measures.baseline import Baseline
+from catsieve.measures.worth import first_best
 from catsieve.runtime.threads import parallel_map
 from catsieve.table.coding import Ordered
 from catsieve.table.units import narrowest_unit
@@ -125,7 +126,7 @@ def _cuts(chooser: Chooser, recipe: Recipe) -> list[Proposal]:
         cutting.forbid_small_bins(scores, levels, recipe.min_bin_share)
     ladder = (cutting.greedy_cuts if recipe.search == "greedy" else cutting.optimal_cuts)(scores)
     return [
-        Proposal(Binning(levels, bins, True), cutting.log_ways_to_cut(len(bins), bins[-1] + 1))
+        Proposal(Binning(levels, bins, True), cutting.log_ways_to_cut(bins))
         for bins, _ in islice(ladder, 1, recipe.bins or recipe.max_bins)
     ]
 
@@ -133,7 +134,7 @@ def _cuts(chooser: Chooser, recipe: Recipe) -> list[Proposal]:
 def _groups(chooser: Chooser, recipe: Recipe) -> list[Proposal]:
     levels, most = chooser.levels, recipe.bins or recipe.max_bins
     least = recipe.min_bin_share * levels.total
-    found = [groups for ladder in chooser.group_ladders(most) for groups, _ in ladder]
+    found = [groups for ladder, _ in chooser.group_ladders(most) for groups, _ in ladder]
     return [
         chooser.as_groups(grouping.without_small(groups, chooser.shrunk_means, levels, least))
         for groups in found

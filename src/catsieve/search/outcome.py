@@ -12,7 +12,8 @@ from catsieve.binning.rules import Rule
 from catsieve.counting.counter import Counter
 from catsieve.counting.counts import View
 from catsieve.search.filling import fill
-from catsieve.search.stepwise import Pick, Settings, Stepwise
+from catsieve.search.guard import Pick
+from catsieve.search.stepwise import Settings, search_stepwise
 
 _LEAK_TAU = 0.9
 
@@ -33,22 +34,22 @@ class Outcome:
 
 def search_columns(counter: Counter, settings: Settings) -> Outcome:
     """Find the columns and their bins."""
-    search = Stepwise(counter, settings)
-    search.run()
+    search = search_stepwise(counter, settings)
+    screen = search.screen
     wanted = (settings.k or 0) - len(search.picks)
     filled = fill(search, wanted) if wanted > 0 else []
     choices = [*(pick.choice for pick in search.picks), *filled]
     fitted = [choice.binning.fitted() for choice in choices]
-    alone = search.alone[0] / (search.start.initial or 1)
+    alone = screen.alone[0] / (screen.start.initial or 1)
     return Outcome(
         picks=search.picks,
         filled=filled,
         rules=[rule for rule, _ in fitted],
         views=[view for _, view in fitted],
         stop_reason=search.stop_reason,
-        scales=search.scales,
+        scales=screen.scales,
         leaks={
-            int(search.columns[at]): float(alone[at]) for at in np.flatnonzero(alone >= _LEAK_TAU)
+            int(screen.columns[at]): float(alone[at]) for at in np.flatnonzero(alone >= _LEAK_TAU)
         },
-        unpaired=np.setdiff1d(search.columns, search.paired_columns, assume_unique=True),
+        unpaired=np.setdiff1d(screen.columns, search.pairs.columns, assume_unique=True),
     )

@@ -1,0 +1,219 @@
+"""How to bin one column given the cells."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import islice
+from math import log
+
+import numpy as np
+
+from catsieve.arrays import Floats, Ints
+from catsieve.binning import cutting, grouping
+from catsieve.binning.levels import Binning, Levels
+from catsieve.counting.counts import Tables, run_starts
+from catsieve.measures.baseline import Baseline
+from catsieve.measures.gain import Gains, binned_gains, level_residuals
+from catsieve.measures.trend import trend_log_p
+from catsieve.measures.worth import expected_worth, first_best, log_p_values
+from catsieve.table.coding import Coding, Ordered, even_bins
+
+_MOST_BINS = 32
+# Cuts are found among this many atoms, and then moved to the best level nearby.
+_ATOMS = 32
+_GROUPS_MARGIN = 0.05
+# The share of the guard's allowance for a search that the search gains by luck on average.
+_SEARCH_PRICE = 0.75
+# A bin must earn this share of the error explained, or of that left if it is less.
+_BIN_SHARE = 0.001
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A binning, the log of how many like it were searched, and by which of the two gains."""
+
+    binning: Binning
+    log_ways: float
+    is_cellwise: bool = False
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A column's best binning.
+
+    `worth` is the error that it should remove from new rows. `log_p` allows for the binnings
+    tried, but not for other columns.
+    """
+
+    binning: Binning
+    worth: float
+    log_p: float
+
+    @property
+    def column(self) -> int:
+        return self.binning.levels.column
+
+
+class Chooser:
+    """Proposes binnings of one column, and picks among them."""
+
+    def __init__(
+        self, baseline: Baseline, table: Tables, coding: Coding, special: tuple[float, ...] = ()
+    ) -> None:
+        self.baseline, self.table = baseline, table
+        self.levels = Levels.of(table, coding, special)
+        self.unbinned, self.residuals = level_residuals(baseline, table, coding.size)
+
+    def best(self) -> Choice:
+        """The binning to use in a profile, where every further bin thins the cells."""
+        levels, coding = self.levels, self.levels.coding
+        is_ordered = isinstance(coding, Ordered)
+        apart = np.arange(len(levels))
+        if len(levels) <= 2:
+            options = [apart * 0, apart] if coding.has_missing else [apart]
+            ways = log(len(options))
+            return self.pick([Proposal(Binning(levels, one, is_ordered), ways) for one in options])
+        proposals = list(self._cuts()) if is_ordered else []
+        if not isinstance(coding, Ordered) or coding.may_be_codes:
+            for ladder, is_cellwise in self.group_ladders(_MOST_BINS):
+                proposals += (self.as_groups(one, is_cellwise) for one in self._worthwhile(ladder))
+            proposals.append(self.as_groups(apart))
+        return self.pick(proposals, self._bin_price, polish=True)
+
+    def pick(
+        self, proposals: Sequence[Proposal], bin_price: float = 0, polish: bool = False
+    ) -> Choice:
+        """The proposal that is worth most, less a price for each bin. Ties go to fewer bins."""
+        distinct: dict[bytes, Proposal] = {}
+        for one in proposals:
+            distinct.setdefault(one.binning.partition, one)
+        proposals = sorted(distinct.values(), key=lambda one: one.binning.size)
+        gains = self._gains([one.binning.bins for one in proposals])
+        log_ways = np.array([one.log_ways for one in proposals])
+        # Noise inflates a gain once in fitting, and costs as much again in predicting.
+        optimism = 2 * gains.pooled.mean + _SEARCH_PRICE * gains.pooled.scale * log_ways
+        grouped = np.flatnonzero([not one.binning.is_cut for one in proposals])
+        if len(self.levels) > 2 and len(grouped):
+            groups = [proposals[at].binning.bins for at in grouped]
+            optimism[grouped] = np.minimum(
+                optimism[grouped], self._optimism(gains[grouped], groups)
+            )
+        searched = log_ways * [one.is_cellwise for one in proposals]
+        worth = expected_worth(gains, self.baseline, optimism, searched)
+        at = _simplest_best([one.binning for one in proposals], worth, bin_price)
+        chosen = proposals[at]
+        binning = self._polished(chosen) if polish and chosen.binning.is_cut else chosen.binning
+        log_p = (log_p_values(gains, self.baseline) + log_ways).min()
+        log_p += log(2) * (0 < len(grouped) < len(proposals))  # both cuts and groups were tried
+        if isinstance(self.levels.coding, Ordered) and len(self.levels) > 2:
+            log_p = min(log_p, trend_log_p(self.baseline, self.table, self.levels.ranks())) + log(2)
+        return Choice(binning, float(worth[at]), float(log_p))
+
+    def group_ladders(self, most: int) -> Iterator[tuple[Iterator[tuple[Ints, float]], bool]]:
+        """Ever finer groups: by the levels' pooled effect, and then by their cellwise one."""
+        levels = self.levels
+        weights = self.residuals.weight[levels.codes]
+        yield grouping.merged_groups(self.shrunk_means, weights, most), False
+        if self._varies_by_cell:
+            points = grouping.cellwise_means(self.baseline, self.table, levels)
+            if points is not None:
+                yield grouping.merged_groups(points, levels.weight, most), True
+
+    def as_groups(self, groups: Ints, is_cellwise: bool = False) -> Proposal:
+        """The proposal to group the levels so."""
+        binning = Binning(self.levels, groups, is_cut=False)
+        return Proposal(binning, grouping.log_ways_to_group(groups), is_cellwise)
+
+    @cached_property
+    def shrunk_means(self) -> Floats:
+        """Each level's likely effect."""
+        return grouping.shrunk_means(self.residuals, self.levels)
+
+    def _gains(self, binnings: Sequence[Ints]) -> Gains:
+        lookups = [self.levels.lookup(bins) for bins in binnings]
+        return binned_gains(self.baseline, self.table, np.zeros(len(lookups), np.int64), lookups)
+
+    def _cuts(self) -> Iterator[Proposal]:
+        for is_cellwise in (False, True) if self._varies_by_cell else (False,):
+            ladder = cutting.optimal_cuts(self._scores(self._atoms, is_cellwise))
+            for bins in self._worthwhile(islice(ladder, _MOST_BINS)):
+                log_ways = cutting.log_ways_to_cut(bins)
+                yield Proposal(Binning(self.levels, bins[self._atoms], True), log_ways, is_cellwise)
+
+    def _polished(self, proposal: Proposal) -> Binning:
+        """Search again among all the levels in the two atoms that each cut separates."""
+        atoms, cuts = self._atoms, run_starts(proposal.binning.bins)[1:]
+        if len(atoms) == atoms[-1] + 1 or not len(cuts):
+            return proposal.binning
+        is_near = np.isin(atoms, [atoms[cuts - 1], atoms[cuts]])
+        finer = np.append(0, np.cumsum(is_near[1:] | is_near[:-1]))
+        ladder = cutting.optimal_cuts(self._scores(finer, proposal.is_cellwise))
+        bins, _ = next(islice(ladder, len(cuts), None))
+        return replace(proposal.binning, bins=bins[finer])
+
+    def _scores(self, atoms: Ints, is_cellwise: bool) -> Floats:
+        if is_cellwise:
+            return cutting.cellwise_scores(self.baseline, self.table, self.levels, atoms, chance=1)
+        return cutting.pooled_scores(self.residuals, self.levels, atoms)
+
+    def _worthwhile(self, ladder: Iterable[tuple[Ints, float]]) -> Iterator[Ints]:
+        """A ladder's binnings, until two in a row have added too little to be chosen."""
+        least = max(self._bin_price / self.baseline.logit_boost, self.unbinned.pooled.scale[0])
+        scores: list[float] = []
+        for bins, score in ladder:
+            scores.append(score)
+            if len(scores) > 3 and score - scores[-3] < least:
+                return
+            if len(scores) > 1 or self.levels.coding.has_missing:
+                yield bins
+
+    def _optimism(self, gains: Gains, groupings: Sequence[Ints]) -> Floats:
+        """The optimism of ever finer groups, if each level's true effect is its shrunk mean.
+
+        Pricing every grouping is too harsh when many levels differ a little. This estimate would
+        instead split groups without end, so it stops at the first that leaves only noise inside.
+        """
+        whole, pooled = self.unbinned.pooled, gains.pooled
+        noise_inside = np.sqrt(np.maximum(whole.mean - pooled.mean, 0) * whole.scale)
+        last = int(np.append(whole.excess - pooled.excess <= noise_inside, True).argmax())
+        optimism = np.full(len(groupings), np.inf)
+        optimism[: last + 1] = [
+            2 * grouping.overstated_gain(groups, self.residuals, self.shrunk_means, self.levels)
+            for groups in groupings[: last + 1]
+        ]
+        return optimism
+
+    @cached_property
+    def _atoms(self) -> Ints:
+        return even_bins(self.levels.weight, _ATOMS)
+
+    @cached_property
+    def _varies_by_cell(self) -> bool:
+        """Whether there is any sign that the column acts differently in different cells."""
+        if len(self.baseline.cells) == 1:
+            return False
+        gains = self.unbinned
+        if isinstance(self.levels.coding, Ordered):
+            gains = Gains.join([gains, self._gains([even_bins(self.levels.weight, 4)])])
+        return bool((gains.cellwise.excess - gains.pooled.excess > gains.cellwise.deviation).any())
+
+    @cached_property
+    def _bin_price(self) -> float:
+        return _BIN_SHARE * self.baseline.at_stake(float(self.unbinned.cellwise.excess[0]))
+
+
+def _simplest_best(binnings: Sequence[Binning], worth: Floats, bin_price: float) -> int:
+    """The place of the binning that is worth most after paying for its bins.
+
+    An interval also places values that were never seen. So where there are both, groups must be
+    clearly better than the best cuts, or need at most half as many bins.
+    """
+    sizes = np.array([one.size for one in binnings])
+    is_cut = np.array([one.is_cut for one in binnings])
+    net = np.where(sizes > 1, worth - bin_price * sizes, -1e300)
+    if is_cut.any():
+        best_cuts = first_best(np.where(is_cut, net, -np.inf))
+        net -= _GROUPS_MARGIN * np.abs(worth) * (~is_cut & (2 * sizes > sizes[best_cuts]))
+    return first_best(net)

@@ -1,0 +1,35 @@
+"""A test for classes that shift steadily along an ordered column.
+
+Most real effects do, and any cuts see only part of one while paying for their search.
+"""
+
+import numpy as np
+
+from catsieve.arrays import Floats
+from catsieve.counting.counts import Tables
+from catsieve.measures.baseline import Baseline
+from catsieve.measures.chance import Statistic
+
+
+def trend_log_p(baseline: Baseline, table: Tables, ranks: Floats) -> float:
+    """The log p-value of the covariance, within cells, of the classes with the levels' ranks.
+
+    Levels whose rank is NaN are left out. The ranks run from 0 to 1.
+    """
+    cells, layout = baseline.cells, baseline.layout
+    rank = ranks[table.level]
+    ranked = ~np.isnan(rank)
+    rank, state, weight = rank[ranked], table.state[ranked], table.weight[ranked]
+    cell = layout.cell[state]
+    rows = np.maximum(np.bincount(cell, weight, len(cells)), 1e-300)
+    offset = rank - (np.bincount(cell, weight * rank, len(cells)) / rows)[cell]
+    sums = np.bincount(layout.klass[state], weight * offset, cells.classes)
+    noise = table.square[ranked] * layout.noise[state] * offset**2
+    if layout.weighted:  # residuals are smaller for having been fitted
+        noise /= np.maximum(1 - layout.thinness, 1e-12)[cell]
+    mean = noise.sum()
+    variance = 2 * mean * (noise * layout.concentration[cell]).sum()
+    moments = np.array([(baseline.scales * sums**2).sum(), mean, variance])
+    spread = max((weight * offset**2).sum(), 1e-9)  # puts the statistic on the scale of a gain
+    gain, mean, variance = moments / spread ** np.array([1, 1, 2])
+    return float(Statistic(*np.array([[gain], [mean], [variance], [4 * spread]])).log_p_value()[0])

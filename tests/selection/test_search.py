@@ -1,0 +1,172 @@
+import numpy as np
+import pytest
+
+import catsieve as cs
+from tests import simulations
+from tests.simulations import noise_columns
+
+
+def draw(rng, chance):
+    return (rng.random(len(chance)) < chance).astype(int)
+
+
+@pytest.mark.parametrize("weights", simulations.WEIGHT_KINDS)
+@pytest.mark.parametrize("kind", simulations.NOISE_KINDS)
+def test_noise_is_chosen_in_at_most_one_run_in_twenty(kind, weights):
+    classes = list(simulations.CLASS_SHARES)
+    runs = [simulations.chooses_noise(run, kind, classes[run % 3], weights) for run in range(60)]
+    assert np.mean(runs) <= 0.05
+
+
+@pytest.mark.parametrize("network", ["alarm", "child", "insurance"])
+def test_choices_lie_in_the_markov_blanket(network, public_data):
+    right, found = simulations.blanket_scores(public_data / "networks" / f"{network}.bif")
+    assert right >= 0.95
+    assert found >= 0.70
+
+
+@pytest.mark.parametrize("class_weights", ["gk", "equal", "inverse"])
+@pytest.mark.parametrize("rows", [2_000, 100_000])
+def test_flu_is_explained_by_its_two_tests(rows, class_weights):
+    rng = np.random.default_rng(rows)
+    table = simulations.flu(rng, rows)
+    for kind in simulations.NOISE_KINDS:
+        noisy = table | noise_columns(rng, kind, rows, 8)
+        assert sorted(cs.select(noisy, "Y", class_weights=class_weights).features) == ["X1", "X2"]
+
+
+@pytest.mark.parametrize(
+    ("name", "target", "never"),
+    [
+        ("adult", "income", {"fnlwgt"}),
+        ("splice", "Class", {"Instance_name"}),
+        ("gss-2016", "partyid", {"id", "zodiac"}),
+        ("diabetes-130", "readmitted", {"encounter_id", "patient_nbr"}),
+    ],
+)
+def test_public_tables_give_sensible_columns(name, target, never, public_data):
+    features = cs.select(public_data / f"{name}.csv.gz", target).features
+    assert len(features) >= 3
+    assert not never & set(features)
+
+
+def test_a_row_number_is_not_chosen_from_a_sorted_file():
+    profile = cs.select({"row": np.arange(500), "y": np.arange(500) // 250}, "y")
+    assert profile.features == []
+    assert profile.set_aside["row"].startswith("identifier")
+
+
+def test_a_cut_that_shows_only_given_another_column_is_found():
+    rng = np.random.default_rng(0)
+    group, x = rng.integers(0, 2, 4000), rng.uniform(0, 10, 4000)
+    y = draw(rng, np.where(group, 0.95 - 0.45 * (x > 3), 0.05 + 0.45 * (x > 3)))
+    profile = cs.select({"x": x, "group": group}, y)
+    assert profile.features == ["group", "x"]
+    assert profile.binning.cuts["x"] == [pytest.approx(3, abs=0.1)]
+
+
+def test_three_hundred_codes_that_behave_in_three_ways_become_three_groups():
+    rng = np.random.default_rng(0)
+    area = rng.integers(0, 300, 30_000)
+    y = draw(rng, np.array([0.15, 0.5, 0.85])[area % 3])
+    for result in (
+        cs.select({"area": area}, y, nominal="all").binning,
+        cs.discretize({"area": area}, y, nominal="all"),
+    ):
+        kinds = [np.bincount(np.array(group) % 3) for group in result.groups["area"]]
+        assert len(kinds) == 3
+        assert sum(map(max, kinds)) >= 297
+
+
+def test_integer_codes_are_grouped_when_their_order_means_nothing():
+    rng = np.random.default_rng(0)
+    code = rng.integers(1, 13, 3000)
+    profile = cs.select({"code": code}, draw(rng, 0.2 + 0.6 * (code % 2)))
+    assert profile.binning.groups["code"] == [[1, 3, 5, 7, 9, 11], [2, 4, 6, 8, 10, 12]]
+
+
+@pytest.mark.parametrize("kind", ["few levels", "numbers"])
+def test_a_pair_that_matters_only_together_is_found_among_a_hundred(kind):
+    rng = np.random.default_rng(1)
+    table = noise_columns(rng, kind, 3000, 98)
+    a, b = rng.normal(size=(2, 3000))
+    table |= {"a": a, "b": b} if kind == "numbers" else {"a": a > 0, "b": b > 0}
+    profile = cs.select(table, draw(rng, 0.15 + 0.7 * ((a > 0) ^ (b > 0))))
+    assert {step.column: step.partner for step in profile.steps} == {"a": "b", "b": "a"}
+    assert profile.tau == pytest.approx(0.49, abs=0.05)
+    assert profile.unpaired == []
+
+
+def test_a_wide_table_says_which_pairs_were_not_tried():
+    rng = np.random.default_rng(0)
+    matrix = rng.integers(0, 2, (1000, 300))
+    y = matrix[:, 280] ^ matrix[:, 290]
+    narrow = cs.select(matrix, y, pair_columns=10)
+    assert len(narrow.unpaired) == 290
+    assert "290 columns" in repr(narrow)
+    assert sorted(cs.select(matrix, y, pair_columns=300).features) == [280, 290]
+
+
+def test_a_proxy_that_came_first_is_pruned():
+    rng = np.random.default_rng(0)
+    a, b = rng.integers(0, 2, (2, 5000))
+    proxy = np.where(rng.random(5000) < 0.9, a + b, rng.integers(0, 3, 5000))
+    table, y = {"proxy": proxy, "a": a, "b": b}, draw(rng, 0.1 + 0.4 * (a + b))
+    assert cs.select(table, y, max_features=1).features == ["proxy"]
+    assert sorted(cs.select(table, y).features) == ["a", "b"]
+    assert sorted(cs.select(table, y, max_features=2).features) == ["a", "b"]
+
+
+def test_a_twin_is_named_and_a_leak_is_flagged():
+    x = np.arange(200) % 3
+    profile = cs.select({"first": x, "twin": x.copy(), "y": x}, "y")
+    assert profile.features == ["first"]
+    assert profile.alternatives == {"first": {"twin": pytest.approx(1)}}
+    assert list(profile.leaks) == ["first", "twin"]
+
+
+def test_a_real_but_tiny_gain_stops_the_search():
+    cells = np.indices((2, 2, 2)).reshape(3, -1)
+    strong, faint, y = cells
+    chance = 0.2 + 0.6 * strong + 0.004 * faint
+    counts = np.round(1e8 * np.where(y, chance, 1 - chance))
+    profile = cs.select({"strong": strong, "faint": faint}, y, counts=counts)
+    assert profile.features == ["strong"]
+    assert "too small" in profile.stop_reason
+
+
+def test_k_goes_past_the_guard_and_keep_forces_columns_in():
+    rng = np.random.default_rng(0)
+    table = noise_columns(rng, "few levels", 2000, 8) | {"x": rng.integers(0, 2, 2000)}
+    y = draw(rng, 0.2 + 0.6 * table["x"])
+    profile = cs.select(table, y, k=4, keep="noise3")
+    assert profile.features[:2] == ["noise3", "x"]
+    assert len(set(profile.features)) == 4
+    assert [step.passed_guard for step in profile.steps] == [False, True, False, False]
+    assert profile.predict_proba(table)[:, 1] == pytest.approx(0.2 + 0.6 * table["x"], abs=0.1)
+
+
+def test_class_weights_change_what_matters():
+    rng = np.random.default_rng(0)
+    common, rare = rng.integers(0, 2, 5000), rng.random(5000) < 0.04
+    y = np.where(rare & (rng.random(5000) < 0.7), 2, draw(rng, 0.2 + 0.6 * common))
+    table = {"common": common, "rare": rare}
+    assert cs.select(table, y, max_features=1).features == ["common"]
+    assert cs.select(table, y, max_features=1, class_weights="inverse").features == ["rare"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"k": 3}, "k is 3.* 2 usable"),
+        ({"k": 1, "max_features": 1}, "not both"),
+        ({"max_features": 0}, "max_features must be"),
+        ({"keep": ["a", "b"], "max_features": 1}, "only 1"),
+        ({"keep": "y"}, "cannot also be kept"),
+        ({"class_weights": {0: 1, 1: -1}}, "not negative"),
+    ],
+)
+def test_bad_options_are_refused(options, message):
+    table = {"a": [0, 1] * 20, "b": [0, 0, 1, 1] * 10, "y": [0, 1] * 20}
+    with pytest.raises(cs.OptionError, match=message):
+        cs.select(table, "y", **options)
