@@ -9,7 +9,7 @@ import numpy as np
 from catsieve.arrays import Codes, Floats, Ints
 from catsieve.counting import bit_kernels
 from catsieve.counting.bit_kernels import LANES
-from catsieve.counting.counts import States, View, collect
+from catsieve.counting.counts import View
 from catsieve.counting.piece import Columns, Piece
 from catsieve.counting.tiles import Block, PairTables, Tile
 from catsieve.runtime.threads import parallel_map
@@ -105,11 +105,20 @@ def _by_sorting(
     piece: Piece, first: Block, second: Block, masses: list[Floats | None]
 ) -> PairTables:
     [one], [other] = first.columns, second.columns
-    levels = States(np.arange(first.size), np.zeros(first.size, np.int64))
-    arrays = piece.columns.arrays
-    table = collect(View(other, second.size), levels, arrays[one], arrays[other], *masses)
-    square = table.square[:, None] if len(masses) > 1 else None
-    return PairTables(first, second, table.state, table.level, table.weight[:, None], square)
+    # Narrow keys sort faster than the general ones of `collect`, and in half the memory.
+    keys = piece.columns.arrays[one].astype(
+        np.uint32 if first.size * second.size < 2**32 else np.uint64
+    )
+    keys *= second.size
+    keys += piece.columns.arrays[other]
+    if piece.mass is None:
+        keys, counts = np.unique(keys, return_counts=True)
+        sums = [counts.astype(np.float64)]
+    else:
+        keys, entry = np.unique(keys, return_inverse=True)
+        sums = [np.bincount(entry, mass).astype(np.float64, copy=False) for mass in masses]
+    level, other_level = (one.astype(np.uint32, copy=False) for one in np.divmod(keys, second.size))
+    return PairTables(first, second, level, other_level, *(one[:, None] for one in sums))
 
 
 def _full_tables(first: Block, second: Block, *counts: Floats) -> PairTables:
