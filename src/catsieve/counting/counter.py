@@ -12,6 +12,7 @@ import numpy as np
 from catsieve.arrays import Codes, Floats, Ints, code_type
 from catsieve.counting.counts import Cells, States, Tables, View, run_starts
 from catsieve.counting.folds import Fold
+from catsieve.counting.tiles import PairTables
 from catsieve.table.coded import Schema
 
 Score = TypeVar("Score")
@@ -35,6 +36,15 @@ class Counter(ABC):
     @abstractmethod
     def cross(self, views: Sequence[View]) -> Floats:
         """The weight at [bin of one view, bin of another, class], all views' bins in a row."""
+
+    @abstractmethod
+    def pairs(
+        self, views: Sequence[View], visit: Callable[[PairTables], None], squares: bool = False
+    ) -> None:
+        """Hand every two views' table to `visit`, a block at a time and from any thread.
+
+        Blocks number the views by their place in `views`. Classes and folds play no part.
+        """
 
     @abstractmethod
     def split(self, fold: Fold) -> tuple[Counter, Counter]:

@@ -10,9 +10,11 @@ from catsieve.arrays import Codes, Floats, Ints
 from catsieve.counting import crossing, folds
 from catsieve.counting.counter import Counter, Score
 from catsieve.counting.counts import Cells, Tables, View
+from catsieve.counting.pairs import count_tile, seen_through
 from catsieve.counting.piece import Piece, plan_batches
+from catsieve.counting.tiles import PairTables, Tile, plan_tiles
 from catsieve.runtime.threads import parallel_map
-from catsieve.table.coded import CodedRows, Schema
+from catsieve.table.coded import Schema
 from catsieve.table.raw import translate
 
 
@@ -22,16 +24,6 @@ class LocalCounter(Counter):
     def __init__(self, schema: Schema, piece: Piece, threads: int) -> None:
         super().__init__(schema, threads)
         self.piece = piece
-
-    @classmethod
-    def of(cls, schema: Schema, rows: CodedRows, threads: int) -> LocalCounter:
-        """The counter of a whole coded table."""
-        weights = rows.weights
-        if weights is not None:
-            weights = weights / weights.max()  # first, so that no square overflows
-            mass = weights if rows.counts is None else weights * rows.counts
-            weights *= mass.sum() / (mass * weights).sum()
-        return cls(schema, Piece.of(rows, schema.sizes, weights), threads)
 
     def scan(self, cells: Cells, columns: Ints, score: Callable[[Tables], Score]) -> list[Score]:
         slots = len(cells.states) * self.schema.sizes[columns]
@@ -43,6 +35,19 @@ class LocalCounter(Counter):
 
     def cross(self, views: Sequence[View]) -> Floats:
         return crossing.cross(self.piece, views, len(self.schema.classes), self.threads)
+
+    def pairs(
+        self, views: Sequence[View], visit: Callable[[PairTables], None], squares: bool = False
+    ) -> None:
+        piece = seen_through(self.piece, views)
+        tiles = plan_tiles(piece.columns.sizes, len(piece), piece.mass is not None)
+        threads_within = self.threads if len(tiles) < 4 * self.threads else 1
+
+        def count(tile: Tile) -> None:
+            for tables in count_tile(piece, tile, squares, threads_within):
+                visit(tables)
+
+        parallel_map(count, tiles, self.threads)
 
     def split(self, fold: folds.Fold) -> tuple[Counter, Counter]:
         outside, inside = folds.split(self.piece, fold, len(self.schema.classes))
