@@ -14,6 +14,7 @@ import catsieve as cs
 from catsieve.binning.rules import Cuts, Groups
 from catsieve.model.bins import ColumnBins
 from catsieve.table.units import to_number
+from tests.sql.engines import DuckDB
 
 INF, NAN = math.inf, math.nan
 HOSTILE = [
@@ -195,3 +196,11 @@ def test_names_that_differ_by_case_are_told_apart_or_refused(engine):
 def test_levels_that_sql_cannot_hold_are_refused(level):
     with pytest.raises(cs.DataError, match="SQL cannot"):
         binning_of(x=Groups(((level,),))).to_sql("data")
+
+
+def test_duckdbs_own_types():
+    engine, ticks = DuckDB(), pl.Series([-1001, -1000, -999, -1, 0, 1, 999, 1000, 1001])
+    check(engine, Cuts((-1.0, 0.0), "datetime"), ticks.cast(pl.Datetime("ns")))
+    engine.execute("CREATE TABLE kinds AS SELECT 0, CAST('1' AS ENUM('1', 'b')) AS x")
+    query = binning_of(x=Groups(((True,), ("1",)))).to_sql("kinds")
+    assert engine.rows(query)[1] == [(0, "1", "1")]

@@ -169,7 +169,7 @@ def test_the_tables_columns_never_clash_with_the_querys(engine, fitted):
 
 def test_new_columns_avoid_names_known_to_be_taken(engine, fitted):
     profile, frame = made_up(fitted, ["x"], ["a", "b"])
-    engine.load(frame.with_columns(Prediction=0, x_bin=0))
+    engine.load(frame.with_columns(Prediction=0.5, x_bin=0.5))
     model = profile.binning.columns, profile.predictor, profile.classes
     query = prediction_query(*model, "data", engine.dialect, True, ["Prediction", "x_bin"])
     assert engine.rows(query)[0][4:] == ["prediction_2", "p_a", "p_b", "x_bin_2"]
@@ -223,13 +223,20 @@ def test_an_unknown_dialect_is_refused(fitted):
 
 @pytest.mark.parametrize("dialect", DIALECTS)
 def test_every_dialect_parses_with_its_text_intact(fitted, dialect):
-    profile, _ = made_up(fitted, HOSTILE, HOSTILE, whole=False)
+    names = [name.replace("${", "$ {") for name in HOSTILE]
+    profile, _ = made_up(fitted, names, HOSTILE, whole=False)
     (tree,) = sqlglot.parse(profile.to_sql("a-b.order", dialect=dialect, bins=True), dialect)
-    assert {one.name for one in tree.find_all(exp.Column) if one.table == "t"} == {*HOSTILE, "*"}
+    assert {one.name for one in tree.find_all(exp.Column) if one.table == "t"} == {*names, "*"}
     predicted = [branch.args["true"] for branch in tree.selects[1].this.args["ifs"]]
     assert ["".join(part.name for part in one.expressions or [one]) for one in predicted] == HOSTILE
     assert ("a-b", "order") in {(one.db, one.name) for one in tree.find_all(exp.Table)}
     sqlglot.parse_one(fitted.to_sql("data", dialect=dialect), dialect)
+
+
+def test_spark_is_given_no_variables_to_fill_in(fitted):
+    assert "${" not in made_up(fitted, ["x"], ["${a}", "b"])[0].to_sql("data", dialect="spark")
+    with pytest.raises(cs.DataError, match="for a variable"):
+        made_up(fitted, ["${x}"], ["a", "b"])[0].to_sql("data", dialect="spark")
 
 
 @pytest.mark.parametrize("dialect", ["spark", "bigquery", "snowflake"])

@@ -119,8 +119,14 @@ class _SQLite(Dialect):
 
 
 class _Spark(Dialect):
+    """Spark fills in ${variables} before it parses, even inside quotes."""
+
+    def name(self, name: str) -> str:
+        if "${" in name:
+            raise DataError(f"Spark would take part of {name!r} for a variable. Rename it.")
+        return super().name(name)
+
     def text(self, text: str) -> str:
-        # Spark fills in ${variables} before it parses, even inside quotes.
         return super().text(text).replace("${", "$' '{")
 
 
