@@ -110,7 +110,8 @@ def _read(values: Array, glance: bool) -> tuple[Floats, Unit] | None:
 
     text = pl.Series([str(value) for value in values])
     if (parsed := parse_numbers(text)) is not None:
-        return parsed.cast(pl.Float64).to_numpy(), "number"
+        is_too_long = parsed.dtype.is_integer() and (parsed.abs() >= 2**53).any()
+        return None if is_too_long else (parsed.cast(pl.Float64).to_numpy(), "number")
     # A batch of a numeric column may hold nothing but markers.
     return None if glance or len(present(text)) else (np.full(len(values), np.nan), "number")
 
