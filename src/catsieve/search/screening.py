@@ -87,6 +87,10 @@ class Screen:
                 break
         return picks
 
+    def promising(self, columns: Ints) -> Ints:
+        """Those of the columns that have looked like more than noise at some point."""
+        return columns[np.isfinite(self.promise[columns])]
+
     def choose(self, baseline: Baseline, columns: Sequence[int]) -> list[Choice]:
         """The best binning of each column."""
         counter = self.counter
@@ -112,8 +116,13 @@ class Screen:
 
         def judge(batches: list[Gains]) -> tuple[Floats, Floats]:
             gains = Gains.join(batches)
+            stands_out = np.zeros(len(gains.values), bool)
+            for test in (gains.cellwise, gains.pooled):
+                stands_out |= test.excess > test.deviation
+            log_p = np.zeros(len(stands_out))  # tails are slow, and most columns need none
+            log_p[stands_out] = log_p_values(gains[stands_out], baseline)
             # Hopefully, binning will take away half of the optimism.
-            return expected_worth(gains, baseline, gains.pooled.mean), log_p_values(gains, baseline)
+            return expected_worth(gains, baseline, gains.pooled.mean), log_p
 
         scored = self.counter.scan(baseline.cells, columns, score)
         worth, log_p = judge([fine for fine, _ in scored])

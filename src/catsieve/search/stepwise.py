@@ -148,7 +148,7 @@ class Stepwise:
                 return "there are no more columns to try"
             if room <= 0:
                 return _AT_THE_LIMIT
-            singles = self.screen.best(self.now, free, guard.chances_among_columns(len(free)))
+            singles = self._best_singles(free, is_last=room == 1)
             options = [([pick], pick.choice.worth) for pick in singles]
             if room >= 2:
                 bar = max((worth for _, worth in options), default=0.0)
@@ -160,6 +160,15 @@ class Stepwise:
                 return "the best remaining gain is too small to matter"
             for pick in picks:
                 self._add(pick)
+
+    def _best_singles(self, free: Ints, is_last: bool) -> list[Pick]:
+        """If most columns have looked like noise, they wait until the others have run out."""
+        chances, promising = guard.chances_among_columns(len(free)), self.screen.promising(free)
+        if not is_last and 0 < len(promising) < len(free) / 2:
+            picks = self.screen.best(self.now, promising, chances)
+            if any(guard.matters(self.now, pick.choice.worth) for pick in picks):
+                return picks
+        return self.screen.best(self.now, free, chances)
 
     def _revisit(self) -> bool:
         """Given all the others, bin each column again, swap it or drop it. True if any left."""
@@ -187,9 +196,9 @@ class Stepwise:
             return replace(pick, choice=own)
         # It beat all the candidates' chances once. To stay, it need only beat its own.
         options = [replace(pick, choice=own)] if guard.passing([own], 1) else []
-        free, promise = self._free(), self.screen.promise
-        rivals = free[best_first(promise[free])[:_MOST_RIVALS]]
-        rivals = np.sort(rivals[np.isfinite(promise[rivals])])
+        free = self._free()
+        rivals = self.screen.promising(free)
+        rivals = np.sort(rivals[best_first(self.screen.promise[rivals])[:_MOST_RIVALS]])
         chances = guard.chances_among_columns(len(free) + 1)
         options += self.screen.best(others, rivals, chances, bar=own.worth if options else 0)
         options = [one for one in options if guard.matters(others, one.choice.worth)]
