@@ -57,7 +57,7 @@ def _findings(profile: Profile, held_out: tuple[float, float] | None) -> Iterato
             f"On new rows, knowing {names} {effect} of the errors in predicting {target} "
             f"(held-out tau {number(tau)}, standard error {number(error)})."
         )
-        yield f"On the training rows, which flatter, tau is {number(profile.tau)}."
+        yield f"The figures below are from the training rows, where tau is {number(profile.tau)}."
     yield f"The search stopped because {profile.stop_reason}."
 
 
