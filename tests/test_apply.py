@@ -6,6 +6,7 @@ import os
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -83,7 +84,7 @@ def test_batches_match_python(run, model, training, monkeypatch, source, suffix)
     assert out["prediction"].to_list() == profile.predict(training).tolist()
     assert (out[:, 4:7].to_numpy() == profile.predict_proba(training)).all()
     assert out["age_bin"].to_list() == profile.binning.transform(training)["age"].to_list()
-    assert sorted(os.listdir()) == [f"in.{source}", f"o.{suffix}"]
+    assert sorted(path.name for path in Path().iterdir()) == [f"in.{source}", f"o.{suffix}"]
 
 
 def test_formulas_stay_text_in_csv(run, training):
@@ -110,7 +111,12 @@ def test_the_input_and_an_earlier_output_survive(run, model, training, tmp_path,
     training.with_columns(more=pl.concat_list("age")).write_parquet("nested.parquet")
     assert "Write Parquet" in run("apply", model, "nested.parquet", "-o", "out.csv")[0]
     assert (tmp_path / "out.csv").read_text() == "earlier"
-    assert sorted(os.listdir()) == ["data", "link.csv", "nested.parquet", "out.csv"]
+    assert sorted(path.name for path in Path().iterdir()) == [
+        "data",
+        "link.csv",
+        "nested.parquet",
+        "out.csv",
+    ]
 
 
 def test_standard_input_and_names_in_another_case(run, model, training, monkeypatch):

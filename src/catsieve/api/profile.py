@@ -186,7 +186,8 @@ class Profile(Result):
         if method == "likely":
             return self.most_likely(probabilities)
         draws = np.random.default_rng(seeds).random((len(probabilities), 1))
-        return self._class_array().take((probabilities[:, :-1].cumsum(1) <= draws).sum(1))
+        drawn: Array = (probabilities[:, :-1].cumsum(1) <= draws).sum(1)
+        return self._class_array()[drawn]
 
     def most_likely(self, probabilities: Floats) -> Array:
         """The class of largest probability in each row."""

@@ -1,6 +1,7 @@
 """Every pair of some columns, counted against the classes."""
 
 from collections.abc import Sequence
+from functools import reduce
 from math import isqrt, prod
 
 import numpy as np
@@ -12,13 +13,22 @@ from catsieve.counting.piece import Columns, Piece
 from catsieve.runtime.threads import parallel_map
 
 _PAIR_SLOTS = 2**16
+# The packs of a long table would take nearly as much memory as the table.
+_MOST_CODES_AT_ONCE = 2**27
+_FEWEST_ROWS_AT_ONCE = 2**20
 
 
 def cross(piece: Piece, views: Sequence[View], classes: int, threads: int) -> Floats:
-    """The weight at [bin of one view, bin of another, class], with all views' bins in a row.
+    """The weight at [bin of one view, bin of another, class], with all views' bins in a row."""
+    step = max(_MOST_CODES_AT_ONCE // len(views), _FEWEST_ROWS_AT_ONCE)
+    if len(piece) <= step:
+        return _cross(piece, views, classes, threads)
+    runs = (piece.rows(start, start + step) for start in range(0, len(piece), step))
+    return reduce(np.add, (_cross(run, views, classes, threads) for run in runs))
 
-    Views are packed several to a code, so that one pass over two packs counts all their pairs.
-    """
+
+def _cross(piece: Piece, views: Sequence[View], classes: int, threads: int) -> Floats:
+    """Views are packed several to a code, so one pass over two packs counts all their pairs."""
     firsts = np.cumsum([0, *(view.size for view in views)])
     most = min(isqrt(min(_PAIR_SLOTS, len(piece) // 8) // (classes + 1)), 256)
     packs = _plan_packs([view.size for view in views], most)

@@ -7,6 +7,8 @@ import numpy as np
 from catsieve.arrays import Array, Flags, Floats
 from catsieve.counting.piece import Piece
 
+_BLOCK = 2**16  # rows that are hashed at once, which fit in cache
+
 
 @dataclass(frozen=True)
 class Fold:
@@ -26,10 +28,12 @@ def split(piece: Piece, fold: Fold, classes: int, first_row: int = 0) -> tuple[P
             _only(replace(piece, counts=rest), rest > 0, classes),
             _only(replace(piece, counts=held), held > 0, classes),
         )
-    units = piece.groups
-    if units is None:
-        units = np.arange(first_row, first_row + len(piece), dtype=np.uint64)
-    inside = _fold_of(units, fold) == fold.number
+    inside = np.empty(len(piece), bool)
+    for start in range(0, len(piece), _BLOCK):
+        stop = min(start + _BLOCK, len(piece))
+        numbers = np.arange(first_row + start, first_row + stop, dtype=np.uint64)
+        units = numbers if piece.groups is None else piece.groups[start:stop]
+        inside[start:stop] = _fold_of(units, fold) == fold.number
     return _only(piece, ~inside, classes), _only(piece, inside, classes)
 
 

@@ -22,6 +22,7 @@ from catsieve.counting.outcomes import number_mixes
 from catsieve.counting.partition import Atoms, Impurity, Partition
 from catsieve.counting.shards import Shard, shuffle_by_cell
 from catsieve.counting.twins import twin_columns
+from catsieve.table.workers import add_up
 
 # With this many cells for each shard, a shuffle spreads the rows about evenly.
 _CELLS_A_SHARD = 64
@@ -53,7 +54,7 @@ class ClusterAtoms(Atoms):
     def impurity(self, impurity: Impurity) -> float:
         if impurity not in self._floors:
             step = partial(Shard.impurity, impurity=impurity)
-            self._floors[impurity] = self.cluster.reduce(step, self.shards, sum)
+            self._floors[impurity] = self.cluster.reduce(step, self.shards, add_up)
         return self._floors[impurity]
 
     def twins(self) -> list[list[int]]:
@@ -163,7 +164,7 @@ class _Sharded(Partition):
 
     def _total(self, ask: Callable[[Partition], Any]) -> Any:
         cluster = self._atoms.cluster
-        return cluster.reduce(lambda cells: ask(cells) if cells else 0, self._partitions, sum)
+        return cluster.reduce(lambda cells: ask(cells) if cells else 0, self._partitions, add_up)
 
 
 def _impurities(impurity: Impurity, classes: Array, weights: Floats, starts: Ints) -> Floats:

@@ -53,7 +53,7 @@ class Batches(ABC):
         return self.workers.reduce(partial(_on_batch, step, self._load), self._parts(names), merge)
 
     def held(self, names: Sequence[Hashable]) -> Batches:
-        """The table with these columns in memory if it is one batch, or else as it is."""
+        """The table, ready for several passes over these columns. One batch becomes a Frame."""
         return self
 
     def collect(self, names: Sequence[Hashable]) -> Frame:

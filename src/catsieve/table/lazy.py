@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from catsieve.errors import DataError
 from catsieve.table.batches import Batches, Frame, batch_rows
-from catsieve.table.workers import Workers
+from catsieve.table.cluster import Cluster
+from catsieve.table.kept import KeptBatches
 
 if TYPE_CHECKING:
     import polars as pl
@@ -51,9 +52,7 @@ class DaskBatches(Batches):
         self.titles, self.notes = {}, ()
 
     @cached_property
-    def workers(self) -> Workers:  # type: ignore[override]
-        from catsieve.table.cluster import Cluster
-
+    def workers(self) -> Cluster:  # type: ignore[override]
         return Cluster.current()
 
     @property
@@ -65,6 +64,9 @@ class DaskBatches(Batches):
 
     def _parts(self, names: Sequence[Hashable]) -> list[Any]:
         return list(enumerate(self.native[list(names) or self.names[:1]].to_delayed()))
+
+    def held(self, names: Sequence[Hashable]) -> Batches:
+        return KeptBatches(self, names, self.workers)
 
     def collect(self, names: Sequence[Hashable]) -> Frame:
         raise DataError(

@@ -45,8 +45,8 @@ def telling_values(column: Raw | Array) -> Array | None:
         return None
     values = column.values if isinstance(column, Indexed | Numbers) else column
     if isinstance(column, Indexed | Numbers) and column.unit:
-        finite = values[np.isfinite(values)]
-        some = [*finite[:1].tolist(), *finite[finite != np.floor(finite)][:1].tolist()]
+        some = _one_fraction(values[:_VALUES_TO_GLANCE_AT]) or _one_fraction(values)
+        some = some or values[np.isfinite(values)][:1].tolist()
         return objects([from_number(number, column.unit) for number in some])
     values = values[~missing_values(values)]
     if len(values) <= 2 * _VALUES_TO_GLANCE_AT:
@@ -114,6 +114,10 @@ def _read(values: Array, glance: bool) -> tuple[Floats, Unit] | None:
         return None if is_too_long else (parsed.cast(pl.Float64).to_numpy(), "number")
     # A batch of a numeric column may hold nothing but markers.
     return None if glance or len(present(text)) else (np.full(len(values), np.nan), "number")
+
+
+def _one_fraction(numbers: Floats) -> list[float]:
+    return list(numbers[np.floor(numbers) < numbers][:1].tolist())
 
 
 def _may_be_ordered(values: Array) -> bool:

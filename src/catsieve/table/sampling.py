@@ -12,11 +12,13 @@ from zlib import crc32
 import numpy as np
 
 from catsieve.arrays import Array, Floats
+from catsieve.runtime.kernels import kernel
 from catsieve.table.matching import spelling
 
 MOST_SAMPLED = 2**15
 
-_MULTIPLIERS = np.random.SeedSequence(0).generate_state(3, np.uint64) | 1
+_MULTIPLIERS = tuple(np.random.SeedSequence(0).generate_state(3, np.uint64) | 1)
+_HALF = np.uint64(32)
 
 
 @dataclass(frozen=True)
@@ -52,9 +54,16 @@ def hashes(values: Array) -> Array:
         checksums = (crc32(text.encode(errors="surrogatepass")) for text in texts)
         mixed = np.fromiter(checksums, np.uint64, len(values))
     else:
-        mixed = np.where(np.isnan(values), np.nan, values + 0.0).view(np.uint64)  # one NaN, one 0
-    mixed += _MULTIPLIERS[0]
-    for multiplier in _MULTIPLIERS:
-        mixed ^= mixed >> 32
-        mixed *= multiplier
-    return mixed ^ (mixed >> 32)
+        mixed = np.add(values, 0.0).view(np.uint64)  # a copy, in which -0.0 is 0
+        mixed[np.isnan(values)] = 1
+    _mix(mixed)
+    return mixed
+
+
+@kernel
+def _mix(bits: Array) -> None:
+    for at in range(len(bits)):
+        mixed = bits[at] + _MULTIPLIERS[0]
+        for multiplier in _MULTIPLIERS:
+            mixed = (mixed ^ (mixed >> _HALF)) * multiplier
+        bits[at] = mixed ^ (mixed >> _HALF)

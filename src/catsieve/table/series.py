@@ -29,6 +29,8 @@ def library_of(value: Any) -> str:
 
 def raw_column(name: Hashable, series: Any) -> Raw:
     """Read a series, an array or a list by position. It is never changed."""
+    if isinstance(series, Indexed):
+        return series
     try:
         match library_of(series):
             case "pandas":

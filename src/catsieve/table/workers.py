@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from functools import reduce
+from operator import add
 from typing import Any, TypeVar
 
 Answer = TypeVar("Answer")
@@ -23,3 +24,8 @@ class Workers:
 
 
 HERE = Workers()
+
+
+def add_up(answers: list[Any]) -> Any:
+    """The merge for numbers, arrays and lists."""
+    return reduce(add, answers)

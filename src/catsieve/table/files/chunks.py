@@ -16,7 +16,7 @@ from catsieve.table.files import grid
 from catsieve.table.files.columns import Wishes
 from catsieve.table.files.delimited import HEAD_BYTES, Layout, layout_of, read_body, scan_text
 from catsieve.table.files.options import File
-from catsieve.table.workers import Answer, Workers
+from catsieve.table.workers import Answer, Workers, add_up
 
 CHUNK_BYTES = 2**25
 
@@ -135,11 +135,7 @@ class ChunkedFile:
 
     def _each(self, step: Callable[[Chunk], Answer], chunks: Sequence[Chunk]) -> list[Answer]:
         calls = [partial(step, chunk) for chunk in chunks]
-        return self._workers.reduce(lambda call: [call()], calls, _joined)
-
-
-def _joined(lists: Sequence[list[Answer]]) -> list[Answer]:
-    return [item for some in lists for item in some]
+        return list(self._workers.reduce(lambda call: [call()], calls, add_up))
 
 
 def _open(source: Path | bytes) -> BinaryIO:

@@ -166,7 +166,12 @@ class FileBatches(Batches):
             return rows if row is None else part.first_row + row
 
         rows, calls = self.rows, [partial(find, part) for part in self._layout([name])]
-        return self.workers.reduce(call, calls, min)
+        row: int = self.workers.reduce(call, calls, _least)
+        return row
+
+
+def _least(rows: list[int]) -> int:
+    return min(rows)
 
 
 def _stored(member: Member, names: Collection[str]) -> set[str]:
