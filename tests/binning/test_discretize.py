@@ -105,3 +105,16 @@ def test_bad_options_are_refused(options, message):
     table = {"x": [1, 2, 3] * 10, "text": ["1", "2", "n/a, ask"] * 10, "y": [0, 1] * 15}
     with pytest.raises(cs.CatsieveError, match=message):
         cs.discretize(table, "y", **options)
+
+
+def test_forward_passes_over_noise_that_has_missing_values():
+    rng = np.random.default_rng(0)
+    columns = noise_columns(rng, "numbers", 2000, 6) | {"x": rng.random(2000)}
+    y = rng.random(2000) < 0.2 + 0.5 * (columns["x"] > 0.5)
+    assert list(cs.discretize(columns, y, forward=True).columns) == ["x"]
+
+
+def test_levels_that_tie_exactly_are_grouped_alike_in_any_row_order():
+    y = np.repeat(np.arange(8), 50)
+    forward, backward = (cs.discretize({"x": one.astype(str)}, one) for one in (y, y[::-1]))
+    assert forward.groups == backward.groups

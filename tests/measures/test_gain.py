@@ -9,7 +9,7 @@ from scipy.stats import chi2_contingency
 from catsieve.counting.opening import open_counter
 from catsieve.measures.baseline import Baseline
 from catsieve.measures.class_weights import class_alphas, class_scales
-from catsieve.measures.gain import scan_gains
+from catsieve.measures.gain import level_gains
 from catsieve.table.request import Request
 from tests import oracle
 
@@ -20,7 +20,8 @@ def gains_given(given, x, y, scheme="gk", **keywords):
     shares = counter.root.weight / counter.root.weight.sum()
     scales = class_scales(class_alphas(scheme, counter.schema.classes, shares), shares)
     baseline = Baseline.of(counter.cells([counter.view(0)]), scales, counter.schema.weighted)
-    return baseline, scan_gains(counter, baseline, np.array([1]))
+    table = counter.count(baseline.cells, counter.view(1))
+    return baseline, level_gains(baseline, table, counter.schema.sizes[1:])
 
 
 def rows(*tops, most):

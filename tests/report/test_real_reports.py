@@ -39,7 +39,8 @@ def check_page(browser, result, folder):
 @pytest.mark.parametrize("name", RESULTS)
 def test_every_result_has_a_page(browser, tmp_path, name):
     result = RESULTS[name]()
-    assert result.describe().findings[0] in check_page(browser, result, tmp_path)
+    text = check_page(browser, result, tmp_path)
+    assert result.describe().findings[0] in text
 
 
 @pytest.mark.parametrize("name", RESULTS)

@@ -137,3 +137,10 @@ def test_every_face_of_a_profile_tells_the_same(profile):
     assert printed["features"] == profile.to_frame()["column"].to_list() == ["job", "age"]
     assert f"{printed['held_out_tau']:.3f}" in repr(profile)
     assert "job is pilot and age &gt; 50" in profile.to_html()
+
+
+def test_two_groups_are_enough_to_hold_one_out_and_one_is_not():
+    table = simulate(0, 5000)[0]
+    assert cs.select(table, "y", groups=np.arange(5000) % 2).held_out_tau > 0.15
+    with pytest.raises(cs.DataError, match="one group"):
+        _ = cs.select(table, "y", groups=np.zeros(5000)).held_out_tau

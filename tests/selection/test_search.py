@@ -170,3 +170,57 @@ def test_bad_options_are_refused(options, message):
     table = {"a": [0, 1] * 20, "b": [0, 0, 1, 1] * 10, "y": [0, 1] * 20}
     with pytest.raises(cs.OptionError, match=message):
         cs.select(table, "y", **options)
+
+
+@pytest.mark.parametrize("share", [0.001, 0.01])
+def test_a_rare_class_in_a_tail_is_cut_out_and_flagged(share):
+    rng = np.random.default_rng(0)
+    y = rng.random(100_000) < share
+    profile = cs.select({"x": rng.normal(size=len(y)) + 20 * y}, y)
+    assert profile.leaks == {"x": pytest.approx(1)}
+    assert len(profile.binning.cuts["x"]) == 1
+
+
+@pytest.mark.parametrize("rows", [5_000, 50_000])
+def test_one_step_gets_one_cut(rows):
+    def cuts(seed):
+        rng = np.random.default_rng(seed)
+        x = rng.random(rows)
+        y = draw(rng, 0.2 + 0.5 * (x > 0.3))
+        return cs.select({"x": x}, y).binning.cuts["x"], cs.discretize(
+            {"x": x}, y, max_bins=40
+        ).cuts["x"]
+
+    found = [one == [pytest.approx(0.3, abs=0.01)] for seed in range(15) for one in cuts(seed)]
+    assert np.mean(found) >= 0.8
+
+
+@pytest.mark.parametrize("steps", [lambda x: x > 0.3137, lambda x: np.floor(40 * x)])
+def test_a_copy_is_not_chosen_for_the_cuts_that_the_original_lacks(steps):
+    x = np.random.default_rng(0).random(20_000)
+    profile = cs.select({"x": x, "copy": x.copy()}, steps(x))
+    assert profile.features == ["x"]
+    assert list(profile.alternatives["x"]) == ["copy"]
+    assert profile.tau > 0.9
+
+
+def test_hundreds_of_integer_codes_are_grouped_too():
+    rng = np.random.default_rng(0)
+    area = rng.integers(200, 500, 50_000)
+    profile = cs.select({"area": area}, draw(rng, np.array([0.15, 0.5, 0.85])[area % 3]))
+    assert len(profile.binning.groups["area"]) == 3
+
+
+def test_a_real_risk_of_a_rare_class_is_not_too_small():
+    table = {"x": [0, 0, 1, 1], "y": [0, 1, 0, 1], "n": [500_000, 28, 500_000, 138]}
+    assert cs.select(table, "y", counts="n").features == ["x"]
+
+
+def test_a_pair_beats_a_single_column_that_leaves_it_no_room():
+    rng = np.random.default_rng(0)
+    main, u, v = rng.integers(0, 2, (3, 20_000))
+    y = draw(rng, 0.05 + 0.4 * main + 0.5 * (u ^ v))
+    assert sorted(cs.select({"main": main, "u": u, "v": v}, y, max_features=2).features) == [
+        "u",
+        "v",
+    ]

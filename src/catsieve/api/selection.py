@@ -25,6 +25,9 @@ from catsieve.table.request import Names, Request, TableKeywords, name_list
 
 logger = logging.getLogger("catsieve")
 
+_EXACT_VALUES = 1024
+_FEW_WEIGHTED_ROWS = 100
+
 
 def select(
     data: Any,
@@ -67,7 +70,14 @@ def select(
     if len(kept) > (most := k or max_features or len(kept)):
         raise OptionError(f"keep names {len(kept)} columns, but only {most} may be chosen.")
     logger.info("Reading the table")
-    request = Request(target=target, required=kept, groups=groups, borrow=False, **keywords)
+    request = Request(
+        target=target,
+        required=kept,
+        groups=groups,
+        exact_up_to=_EXACT_VALUES,
+        borrow=False,
+        **keywords,
+    )
     counter = open_counter(data, request)
     schema = counter.schema
     if clash := set(kept) & set(schema.target):
@@ -92,6 +102,9 @@ def _profile(training: Training) -> Profile:
         names[view.column]: ColumnBins.of(counter, rule, view)
         for rule, view in zip(outcome.rules, outcome.views, strict=True)
     }
+    notes = table_notes(schema)
+    if schema.weighted and not steps and schema.rows.used < _FEW_WEIGHTED_ROWS:
+        notes.append("Weights add no evidence. If each row stands for many, pass them as counts.")
     by = [names[pick.column] for pick in outcome.picks]
     return Profile(
         steps=steps,
@@ -110,7 +123,7 @@ def _profile(training: Training) -> Profile:
         leaks={names[column]: tau for column, tau in outcome.leaks.items()},
         unpaired=[names[column] for column in outcome.unpaired.tolist()],
         titles={name: title for name, title in schema.titles.items() if name in columns},
-        notes=table_notes(schema),
+        notes=notes,
         class_shares=counter.root.weight / counter.root.weight.sum(),
         class_scales=outcome.scales,
         _training=training,

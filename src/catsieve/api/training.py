@@ -2,12 +2,13 @@
 
 import logging
 from dataclasses import dataclass
-from math import ceil, nan, sqrt
+from math import ceil, sqrt
 
 import numpy as np
 
 from catsieve.counting.counter import Counter
 from catsieve.counting.folds import Fold
+from catsieve.errors import DataError
 from catsieve.model.predictor import Predictor
 from catsieve.model.scoring import Score
 from catsieve.search.outcome import Outcome, search_columns
@@ -19,6 +20,7 @@ logger = logging.getLogger("catsieve")
 _SMALL_TABLE = 5_000
 # Folds are scored until they add up to this many rows.
 _ENOUGH_ROWS = 20_000
+_MOST_DEALS = 16
 
 
 @dataclass(frozen=True)
@@ -36,23 +38,31 @@ class Training:
         return _fit(self.counter, self.outcome)
 
     def held_out(self) -> tuple[float, float]:
-        """Held-out tau and its standard error. NaN if no fold has rows on both sides."""
+        """Held-out tau and its standard error."""
+        # A few groups may all land in one fold, and are then dealt again.
+        deals = (self._scores(seed) for seed in range(self.seed, self.seed + _MOST_DEALS))
+        if not (scores := next(filter(None, deals), None)):
+            raise DataError("All rows are in one group, so none can be held out. Check groups.")
+        total = sum(scores, Score())
+        if not self.grouped or not total.shares:
+            return total.tau, total.standard_error
+        # What rows of one group have in common only shows in the spread between folds.
+        misses = np.array([one.model - (1 - total.tau) * one.shares for one in scores])
+        between = sqrt(len(misses) * misses.var(ddof=1)) / total.shares
+        return total.tau, max(between, total.standard_error)
+
+    def _scores(self, seed: int) -> list[Score]:
+        """The score of each fold that has rows on both sides."""
         rows = self.counter.schema.rows.used
         folds = 10 if rows < _SMALL_TABLE else 5
         scored = folds if self.grouped else min(ceil(_ENOUGH_ROWS * folds / rows), folds)
         scores = []
         for number in range(scored):
             logger.info("Checking on held-out rows: part %d of %d", number + 1, scored)
-            fitting, held = self.counter.split(Fold(number, folds, self.seed))
+            fitting, held = self.counter.split(Fold(number, folds, seed))
             if fitting.root.weight.any() and held.root.weight.any():
                 scores.append(self._score(fitting, held))
-        total = sum(scores, Score())
-        if not self.grouped or not total.shares:
-            return total.tau, total.standard_error
-        # What rows of one group have in common only shows in the spread between folds.
-        misses = np.array([one.model - (1 - total.tau) * one.shares for one in scores])
-        between = sqrt(len(misses) * misses.var(ddof=1)) / total.shares if len(misses) > 1 else nan
-        return total.tau, max(between, total.standard_error)
+        return scores
 
     def _score(self, fitting: Counter, held: Counter) -> Score:
         outcome = search_columns(fitting, self.settings)

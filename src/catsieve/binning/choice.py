@@ -18,12 +18,16 @@ from catsieve.measures.baseline import Baseline
 from catsieve.measures.gain import Gains, binned_gains, level_residuals
 from catsieve.measures.trend import trend_log_p
 from catsieve.measures.worth import expected_worth, first_best, log_p_values
-from catsieve.table.coding import Coding, Ordered, even_bins
+from catsieve.table.coding import MOST_INTEGER_CODES, Coding, Ordered, even_bins
 
-_MOST_BINS = 32
-# Cuts are found among this many atoms, and then moved to the best level nearby.
-_ATOMS = 32
-_GROUPS_MARGIN = 0.05
+_MOST_BINS = 64
+# Cuts are found among atoms, fewer if the cells are many. Then those at the cuts are split again.
+_ATOMS, _ATOMS_IN_MANY_CELLS, _MANY_CELLS = 64, 32, 16
+_PARTS_OF_AN_ATOM = 6
+# How much of their worth groups of integers must have to spare over cuts: if the integers are few
+# enough to look like codes, and if not.
+_MARGIN_OF_CODES, _MARGIN_OF_AMOUNTS = 0.05, 0.5
+_ROWS_A_CODE = 10
 # The share of the guard's allowance for a search that the search gains by luck on average.
 _SEARCH_PRICE = 0.75
 # A bin must earn this share of the error explained, or of that left if it is less.
@@ -43,11 +47,12 @@ class Proposal:
 class Choice:
     """A column's best binning.
 
-    `worth` is the error that it should remove from new rows. `log_p` allows for the binnings
-    tried, but not for other columns.
+    `gain` is the error that it removes from these rows, and `worth` what it should from new ones.
+    `log_p` allows for the binnings tried, but not for other columns.
     """
 
     binning: Binning
+    gain: float
     worth: float
     log_p: float
 
@@ -76,16 +81,20 @@ class Chooser:
             ways = log(len(options))
             return self.pick([Proposal(Binning(levels, one, is_ordered), ways) for one in options])
         proposals = list(self._cuts()) if is_ordered else []
-        if not isinstance(coding, Ordered) or coding.may_be_codes:
+        if not isinstance(coding, Ordered) or self._may_be_codes(coding):
             for ladder, is_cellwise in self.group_ladders(_MOST_BINS):
                 proposals += (self.as_groups(one, is_cellwise) for one in self._worthwhile(ladder))
             proposals.append(self.as_groups(apart))
-        return self.pick(proposals, self._bin_price, polish=True)
+        choice, proposal = self._pick(proposals, self._bin_price)
+        if not choice.binning.is_cut or len(self._atoms) == self._atoms[-1] + 1:
+            return choice
+        return replace(self.pick(self._polished(proposal), self._bin_price), log_p=choice.log_p)
 
-    def pick(
-        self, proposals: Sequence[Proposal], bin_price: float = 0, polish: bool = False
-    ) -> Choice:
+    def pick(self, proposals: Sequence[Proposal], bin_price: float = 0) -> Choice:
         """The proposal that is worth most, less a price for each bin. Ties go to fewer bins."""
+        return self._pick(proposals, bin_price)[0]
+
+    def _pick(self, proposals: Sequence[Proposal], bin_price: float) -> tuple[Choice, Proposal]:
         distinct: dict[bytes, Proposal] = {}
         for one in proposals:
             distinct.setdefault(one.binning.partition, one)
@@ -104,12 +113,19 @@ class Chooser:
         worth = expected_worth(gains, self.baseline, optimism, searched)
         at = _simplest_best([one.binning for one in proposals], worth, bin_price)
         chosen = proposals[at]
-        binning = self._polished(chosen) if polish and chosen.binning.is_cut else chosen.binning
+        binning = chosen.binning
+        if binning.is_cut and len(binning.bins):
+            residuals = None if chosen.is_cellwise else self.residuals
+            binning = replace(
+                binning, bins=cutting.without_slivers(binning.bins, self.levels, residuals)
+            )
         log_p = (log_p_values(gains, self.baseline) + log_ways).min()
         log_p += log(2) * (0 < len(grouped) < len(proposals))  # both cuts and groups were tried
         if isinstance(self.levels.coding, Ordered) and len(self.levels) > 2:
             log_p = min(log_p, trend_log_p(self.baseline, self.table, self.levels.ranks())) + log(2)
-        return Choice(binning, float(worth[at]), float(log_p))
+        return Choice(
+            binning, float(gains.cellwise.gain[at]), float(worth[at]), float(log_p)
+        ), chosen
 
     def group_ladders(self, most: int) -> Iterator[tuple[Iterator[tuple[Ints, float]], bool]]:
         """Ever finer groups: by the levels' pooled effect, and then by their cellwise one."""
@@ -131,6 +147,10 @@ class Chooser:
         """Each level's likely effect."""
         return grouping.shrunk_means(self.residuals, self.levels)
 
+    def _may_be_codes(self, coding: Ordered) -> bool:
+        repeat_well = self.levels.total >= _ROWS_A_CODE * len(self.levels)
+        return coding.may_be_codes or (repeat_well and coding.is_whole)
+
     def _gains(self, binnings: Sequence[Ints]) -> Gains:
         lookups = [self.levels.lookup(bins) for bins in binnings]
         return binned_gains(self.baseline, self.table, np.zeros(len(lookups), np.int64), lookups)
@@ -139,19 +159,29 @@ class Chooser:
         for is_cellwise in (False, True) if self._varies_by_cell else (False,):
             ladder = cutting.optimal_cuts(self._scores(self._atoms, is_cellwise))
             for bins in self._worthwhile(islice(ladder, _MOST_BINS)):
-                log_ways = cutting.log_ways_to_cut(bins)
-                yield Proposal(Binning(self.levels, bins[self._atoms], True), log_ways, is_cellwise)
+                yield self._as_cuts(bins[self._atoms], is_cellwise)
 
-    def _polished(self, proposal: Proposal) -> Binning:
-        """Search again among all the levels in the two atoms that each cut separates."""
-        atoms, cuts = self._atoms, run_starts(proposal.binning.bins)[1:]
-        if len(atoms) == atoms[-1] + 1 or not len(cuts):
-            return proposal.binning
-        is_near = np.isin(atoms, [atoms[cuts - 1], atoms[cuts]])
-        finer = np.append(0, np.cumsum(is_near[1:] | is_near[:-1]))
-        ladder = cutting.optimal_cuts(self._scores(finer, proposal.is_cellwise))
-        bins, _ = next(islice(ladder, len(cuts), None))
-        return replace(proposal.binning, bins=bins[finer])
+    def _polished(self, proposal: Proposal) -> list[Proposal]:
+        """Split the atoms beside the cuts and search again, until those are single levels.
+
+        A step inside an atom first takes two cuts, so there may now be a use for fewer bins.
+        """
+        atoms, found = self._atoms, [proposal.binning.bins]
+        count, places = int(found[0][-1]) + 1, np.arange(len(atoms))
+        while True:
+            cuts, starts = run_starts(found[-1])[1:], run_starts(atoms)
+            lengths = np.diff(starts, append=len(atoms))
+            is_near = np.isin(atoms, [atoms[cuts - 1], atoms[cuts]]) & (lengths[atoms] > 1)
+            if not is_near.any():
+                return [self._as_cuts(bins, proposal.is_cellwise) for bins in found]
+            part = (places - starts[atoms]) * _PARTS_OF_AN_ATOM // lengths[atoms] * is_near
+            atoms = np.unique(atoms * _PARTS_OF_AN_ATOM + part, return_inverse=True)[1]
+            ladder = cutting.optimal_cuts(self._scores(atoms, proposal.is_cellwise))
+            found = [bins[atoms] for bins, _ in islice(ladder, count // 2, count)]
+
+    def _as_cuts(self, bins: Ints, is_cellwise: bool) -> Proposal:
+        log_ways = cutting.log_ways_to_cut(int(self._atoms[-1]) + 1, int(bins[-1]) + 1)
+        return Proposal(Binning(self.levels, bins, is_cut=True), log_ways, is_cellwise)
 
     def _scores(self, atoms: Ints, is_cellwise: bool) -> Floats:
         if is_cellwise:
@@ -187,7 +217,8 @@ class Chooser:
 
     @cached_property
     def _atoms(self) -> Ints:
-        return even_bins(self.levels.weight, _ATOMS)
+        is_crowded = len(self.baseline.cells) > _MANY_CELLS
+        return even_bins(self.levels.weight, _ATOMS_IN_MANY_CELLS if is_crowded else _ATOMS)
 
     @cached_property
     def _varies_by_cell(self) -> bool:
@@ -208,12 +239,15 @@ def _simplest_best(binnings: Sequence[Binning], worth: Floats, bin_price: float)
     """The place of the binning that is worth most after paying for its bins.
 
     An interval also places values that were never seen. So where there are both, groups must be
-    clearly better than the best cuts, or need at most half as many bins.
+    clearly better than the best cuts, or of few codes and at most half as many bins.
     """
     sizes = np.array([one.size for one in binnings])
     is_cut = np.array([one.is_cut for one in binnings])
     net = np.where(sizes > 1, worth - bin_price * sizes, -1e300)
     if is_cut.any():
         best_cuts = first_best(np.where(is_cut, net, -np.inf))
-        net -= _GROUPS_MARGIN * np.abs(worth) * (~is_cut & (2 * sizes > sizes[best_cuts]))
+        margin = _MARGIN_OF_CODES * (2 * sizes > sizes[best_cuts])
+        if len(binnings[0].levels) > MOST_INTEGER_CODES:
+            margin[:] = _MARGIN_OF_AMOUNTS
+        net -= margin * np.abs(worth) * ~is_cut
     return first_best(net)

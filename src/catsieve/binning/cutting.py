@@ -13,14 +13,15 @@ import numpy as np
 from catsieve.arrays import Floats, Ints
 from catsieve.binning import kernels
 from catsieve.binning.levels import Levels
-from catsieve.counting.counts import Tables
+from catsieve.counting.counts import Tables, run_starts
 from catsieve.measures.baseline import Baseline
 from catsieve.measures.gain import Residuals
+from catsieve.table.coding import Ordered
 
 Measure = Literal["tau", "lambda", "entropy"]
 MEASURES = {"tau": kernels.TAU, "lambda": kernels.LAMBDA, "entropy": kernels.ENTROPY}
 
-# Neighbouring cuts score almost alike, so more candidates than this are no more chances.
+# Neighbouring cuts score almost alike, so each cut has no more chances than this.
 _DISTINCT_CHANCES = 64
 _ROUNDING = 1e-12
 
@@ -91,10 +92,30 @@ def greedy_cuts(scores: Floats) -> Iterator[tuple[Ints, float]]:
         edges, total = np.sort(np.append(edges, cut)), total + gains[cut]
 
 
-def log_ways_to_cut(bins_of_atoms: Ints) -> float:
+def without_slivers(bins: Ints, levels: Levels, residuals: Residuals | None) -> Ints:
+    """Merge each bin that is only a pre-bin with a step inside it into a neighbour.
+
+    Such a bin's mean residual lies between its neighbours'. Without residuals, any may be one.
+    """
+    coding, starts = levels.coding, run_starts(bins)
+    assert isinstance(coding, Ordered)
+    is_inexact = (coding.low < coding.high)[levels.codes[starts]]
+    means = np.zeros((len(starts), 1))
+    if residuals is not None:
+        weights = np.maximum(np.add.reduceat(residuals.weight[levels.codes], starts), 1e-9)
+        means = np.add.reduceat(residuals.sums[levels.codes], starts) / weights[:, None]
+    dropped: list[int] = []
+    for at in np.flatnonzero(np.diff(starts)[1:] == 1) + 1:
+        before, own, after = means[at - 1 : at + 2]
+        down, up, across = np.linalg.norm([own - before, own - after, after - before], axis=1)
+        if is_inexact[at] and max(down, up) <= across and at not in dropped:
+            dropped.append(at if down <= up else at + 1)
+    return _bins(np.delete(starts, dropped).tolist(), len(bins))
+
+
+def log_ways_to_cut(atoms: int, bins: int) -> float:
     """The log of how many sets of cuts a search chose among. Each more bin has half the prior."""
-    atoms, bins = len(bins_of_atoms), int(bins_of_atoms[-1]) + 1
-    places = max(min(atoms, _DISTINCT_CHANCES), bins) - 1
+    places = min(atoms, _DISTINCT_CHANCES * max(bins - 1, 1)) - 1
     return log(comb(places, bins - 1)) + (bins - 1) * log(2) * (atoms > 2)
 
 

@@ -12,13 +12,11 @@ from scipy.special import gammaln
 
 from catsieve.arrays import Floats, Ints, sum_rows
 from catsieve.binning import kernels
-from catsieve.binning.levels import Levels
+from catsieve.binning.levels import MOST_LEVELS_TO_MERGE, Levels
 from catsieve.counting.counts import Tables
 from catsieve.measures.baseline import Baseline
 from catsieve.measures.gain import Residuals
 
-# Merging takes cubic time, so more levels than 2 to this power are first gathered into boxes.
-_HALVINGS = 7
 _MOST_COORDINATES = 2**19
 
 
@@ -38,7 +36,7 @@ def cellwise_means(baseline: Baseline, table: Tables, levels: Levels) -> Floats 
     """Each level's mean residual in each cell, or None if that is too many numbers."""
     layout, size = baseline.layout, levels.coding.size
     states = len(layout.cell)
-    if len(levels) > 2**_HALVINGS or size * states > _MOST_COORDINATES:
+    if len(levels) > MOST_LEVELS_TO_MERGE or size * states > _MOST_COORDINATES:
         return None
     counts = np.zeros((size, states))
     counts[table.level, table.state] = table.weight
@@ -52,8 +50,8 @@ def cellwise_means(baseline: Baseline, table: Tables, levels: Levels) -> Floats 
 def merged_groups(points: Floats, weights: Floats, most: int) -> Iterator[tuple[Ints, float]]:
     """Each point's group and the spread between groups, for 1 group, 2 groups and up to `most`."""
     weights = np.maximum(weights, 1e-9)
-    # Boxes are numbered by what they hold, so the levels' own order cannot break a tie.
-    if len(points) > 2**_HALVINGS:
+    # Boxes are numbered by what they hold, so that the levels' names break only exact ties.
+    if len(points) > MOST_LEVELS_TO_MERGE:
         box = _boxes(points, weights)
     else:
         keys = [(points**2).sum(1), weights, *points[:, :1].T]
@@ -111,7 +109,7 @@ def _centres(groups: Ints, points: Floats, weights: Floats) -> Floats:
 def _boxes(points: Floats, weights: Floats) -> Ints:
     """Halve each box at its mean, along its widest axis, again and again."""
     box, rows = np.zeros(len(points), np.int64), np.arange(len(points))
-    for _ in range(_HALVINGS):
+    for _ in range(MOST_LEVELS_TO_MERGE.bit_length() - 1):
         offsets = points - _centres(box, points, weights)[box]
         widest = _centres(box, offsets**2, weights).astype(np.float32).argmax(1)
         is_above = offsets[rows, widest[box]] > 1e-12

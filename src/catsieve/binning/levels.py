@@ -15,6 +15,9 @@ from catsieve.table.coding import Coding, Nominal, Ordered
 from catsieve.table.target import label_order
 from catsieve.table.units import from_number
 
+# Merging takes cubic time, so more levels than this are first gathered into boxes.
+MOST_LEVELS_TO_MERGE = 128
+
 
 @dataclass(frozen=True, eq=False)
 class Levels:
@@ -38,6 +41,9 @@ class Levels:
         if special and isinstance(coding, Ordered):
             free &= ~np.isin(coding.low, special)
         codes = np.flatnonzero(free)
+        if isinstance(coding, Nominal) and len(codes) <= MOST_LEVELS_TO_MERGE:
+            # Codes follow the rows' order, which must not decide between levels that tie exactly.
+            codes = np.array(sorted(codes, key=lambda code: label_order(coding.levels[code])), int)
         return cls(int(table.columns[0]), coding, codes, weight[codes], weight.sum(), special)
 
     def __len__(self) -> int:

@@ -8,13 +8,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from catsieve.arrays import Array, Codes, Floats, Ints
-from catsieve.counting.counter import Counter
 from catsieve.counting.counts import Tables
 from catsieve.measures.baseline import Baseline, Layout
 from catsieve.measures.chance import Statistic
 from catsieve.measures.gain_kernel import score_splits
+from catsieve.table.limits import check_limit
 
 _CELLWISE, _POOLED = slice(0, 4), slice(4, 8)
+_MOST_SUMS = 2**28
 
 
 @dataclass(frozen=True)
@@ -74,16 +75,6 @@ class Residuals:
     noise: Floats
 
 
-def scan_gains(counter: Counter, baseline: Baseline, columns: Ints) -> Gains:
-    """The gain of each column, with every level kept apart."""
-    sizes = counter.schema.sizes
-
-    def score(tables: Tables) -> Gains:
-        return level_gains(baseline, tables, sizes[tables.columns])
-
-    return Gains.join(counter.scan(baseline.cells, columns, score))
-
-
 def level_gains(baseline: Baseline, tables: Tables, sizes: Ints) -> Gains:
     """The gain of each column in `tables`, which have these numbers of levels."""
     spans = np.column_stack([tables.offsets[:-1], tables.offsets[1:], np.zeros_like(sizes), sizes])
@@ -111,6 +102,7 @@ def _score(
     baseline: Baseline, tables: Tables, spans: Ints, lookup: Ints | Codes
 ) -> tuple[Gains, Residuals]:
     most = int(spans[:, 3].max())
+    check_limit(most * baseline.cells.classes, _MOST_SUMS, "levels times classes", "Group some.")
     pooled, margins = np.zeros((most, baseline.cells.classes)), np.zeros((most, 3))
     codes = lookup.astype(np.uint32)
 

@@ -8,7 +8,7 @@ from catsieve.runtime.kernels import kernel
 
 # Under unequal weights the mean below is a little low in a cell of few effective rows, and that
 # adds up over cells. This share of it, over those rows, covered the gap in simulations of noise.
-_THIN_CELL_BIAS = 0.3
+THIN_CELL_BIAS = 0.3
 
 
 @kernel
@@ -72,7 +72,7 @@ def score_splits(
                     within[code, rank] += count
                 entry += np.uint64(1)
 
-            allowance = 1 + _THIN_CELL_BIAS * layout.thinness[cell] if layout.weighted else 1.0
+            allowance = 1 + THIN_CELL_BIAS * layout.thinness[cell] if layout.weighted else 1.0
             explained = inverse_sizes = off_diagonal = average = crossed = 0.0
             for code in occupied[:parts]:
                 size, noise = part[code, 0], part[code, 2]

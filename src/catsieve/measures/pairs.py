@@ -14,7 +14,7 @@ from catsieve.counting.counts import View
 from catsieve.counting.tiles import PairTables
 from catsieve.measures import pair_kernels
 from catsieve.measures.adjustment import beyond_chance
-from catsieve.measures.gain_kernel import _THIN_CELL_BIAS
+from catsieve.measures.gain_kernel import THIN_CELL_BIAS
 
 
 def pair_matrix(counter: Counter, views: Sequence[View], measure: str, dropped: Flags) -> Floats:
@@ -106,7 +106,7 @@ def _weighted_chance(predictor: _Side, target: _Side, square: Floats) -> Floats:
     kept = np.maximum(1 - 2 * _ratio(square, target.weight) / total + thinness, 1e-12)
     noise = predictor.fold(square * (1 + agreement - 2 * share)[target.level] / kept)
     mean = _sum(_ratio(noise, predictor.margin) * (1 - predictor.margin / total))
-    return mean * (1 + _THIN_CELL_BIAS * thinness) / (total * (1 - agreement))
+    return mean * (1 + THIN_CELL_BIAS * thinness) / (total * (1 - agreement))
 
 
 def _lambda(tables: PairTables) -> Floats:

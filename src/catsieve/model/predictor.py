@@ -65,7 +65,7 @@ class Predictor:
 def _best_strength(cells: Cells, smooth: Floats) -> float:
     """The strength with the least Brier score when each row is left out of its own cell."""
     cell, klass = cells.states.cell, cells.states.klass
-    own = cells.square / cells.weight  # the weight of a typical row of the state
+    own = cells.square / np.maximum(cells.weight, 1e-300)  # the weight of a typical row
     count, mine = cells.weight - own, smooth[cell, klass]
     rows = cells.by_cell(cells.weight)[cell] - own
     count_squares = cells.by_cell(cells.weight**2)[cell] - cells.weight**2 + count**2

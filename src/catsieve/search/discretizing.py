@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import islice
 from math import log
 from typing import Literal
@@ -18,7 +18,8 @@ from catsieve.counting.counter import Counter
 from catsieve.counting.counts import Cells, View
 from catsieve.errors import OptionError
 from catsieve.measures.baseline import Baseline
-from catsieve.measures.worth import first_best
+from catsieve.measures.gain import level_gains
+from catsieve.measures.worth import first_best, log_p_values
 from catsieve.runtime.threads import parallel_map
 from catsieve.table.coding import Ordered
 from catsieve.table.units import narrowest_unit
@@ -46,7 +47,7 @@ def bin_each(
     counter: Counter, cells: Cells, columns: Sequence[int], recipe: Recipe
 ) -> list[tuple[Rule, View]]:
     """Bin each column on its own, given the cells."""
-    baseline = Baseline.of(cells, np.ones(cells.classes), counter.schema.weighted)
+    baseline = _baseline(counter, cells)
     return parallel_map(lambda one: _bin(counter, baseline, one, recipe), columns, counter.threads)
 
 
@@ -61,19 +62,27 @@ def bin_forward(
     free = list(columns)
     while free and len(chosen) < most and len(cells.states) > len(cells):
         trials = bin_each(counter, cells, free, recipe)
-        refined = [_rowless(counter.refine(cells, view)) for _, view in trials]
-        useful = [at for at, one in enumerate(refined) if recipe.bins or len(one) > len(cells)]
-        if not useful:
+        if not recipe.bins:
+            baseline = _baseline(counter, cells)
+            trials = [trial for trial in trials if _beats_chance(counter, baseline, trial[1])]
+        if not trials:
             break
-        best = useful[first_best(np.array([_score(refined[at], recipe.measure) for at in useful]))]
-        chosen.append(trials[best])
-        cells = counter.refine(cells, trials[best][1])
-        del free[best]
+        scores = [_score(counter.refine(cells, view), recipe.measure) for _, view in trials]
+        rule, view = trials[first_best(np.array(scores))]
+        chosen.append((rule, view))
+        cells = counter.refine(cells, view)
+        free.remove(view.column)
     return chosen
 
 
-def _rowless(cells: Cells) -> Cells:
-    return replace(cells, rows=None)
+def _baseline(counter: Counter, cells: Cells) -> Baseline:
+    return Baseline.of(cells, np.ones(cells.classes), counter.schema.weighted)
+
+
+def _beats_chance(counter: Counter, baseline: Baseline, view: View) -> bool:
+    table = counter.count(baseline.cells, view)
+    gains = level_gains(baseline, table, np.array([view.size]))
+    return bool(log_p_values(gains, baseline)[0] <= log(_FALSE_ALARM_RATE))
 
 
 def _score(cells: Cells, measure: cutting.Measure) -> float:
@@ -104,6 +113,10 @@ def _bin(counter: Counter, baseline: Baseline, column: int, recipe: Recipe) -> t
     whole = Proposal(Binning(levels, np.zeros(len(levels), np.int64), is_cut), 0.0)
     if len(levels) < 2:
         return whole.binning.fitted()
+    if whole.binning.size > 1:  # what missing and special values say is no reason to cut the rest
+        apart = counter.refine(baseline.cells, whole.binning.view)
+        table = counter.count(apart, counter.view(column))
+        chooser = Chooser(_baseline(counter, apart), table, coding, special)
     proposals = [whole, *(_cuts(chooser, recipe) if is_cut else _groups(chooser, recipe))]
     if recipe.bins:
         finest = max(proposals, key=lambda one: one.binning.size)
@@ -126,7 +139,7 @@ def _cuts(chooser: Chooser, recipe: Recipe) -> list[Proposal]:
         cutting.forbid_small_bins(scores, levels, recipe.min_bin_share)
     ladder = (cutting.greedy_cuts if recipe.search == "greedy" else cutting.optimal_cuts)(scores)
     return [
-        Proposal(Binning(levels, bins, True), cutting.log_ways_to_cut(bins))
+        Proposal(Binning(levels, bins, True), cutting.log_ways_to_cut(len(bins), int(bins[-1]) + 1))
         for bins, _ in islice(ladder, 1, recipe.bins or recipe.max_bins)
     ]
 

@@ -16,8 +16,8 @@ def fill(search: Stepwise, count: int) -> list[Choice]:
     """Add `count` columns to a finished search, each the one that adds most to the others.
 
     The chosen columns' cells are too thin by now, so a candidate is judged beside each chosen
-    column in turn: by the mean of what it adds, which favours partners, and by the least, which
-    rules out copies. A `Choice` has that score as its worth, and bins fitted to the column alone.
+    column in turn: by the geometric mean of what it adds on average, which favours partners, and
+    at least, which rules out copies. A `Choice` has that score as its worth, and bins fitted to the column alone.
     """
     screen = search.screen
     free = screen.columns[~np.isin(screen.columns, list(search.columns))]
@@ -35,7 +35,8 @@ def fill(search: Stepwise, count: int) -> list[Choice]:
     while len(added) < count:
         if added:
             scores.append(beside(added[-1]))
-        score = (np.mean(scores, 0) + np.min(scores, 0)) / 2
+        least = np.min(scores, 0)
+        score = np.where(least > 0, np.sqrt(np.abs(least * np.mean(scores, 0))), least)
         best = first_best(np.where(taken, -np.inf, score))
         taken[best] = True
         [choice] = screen.choose(screen.start, [int(columns[best])])

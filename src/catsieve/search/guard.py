@@ -12,6 +12,7 @@ FALSE_ALARM_RATE = 0.05
 _PAIR_SHARE = 0.2
 
 # A gain matters if it is this share of the error at stake, and adds at least so much to tau.
+# Any tau is small when one class has nearly all the rows, so the second shrinks with the rest.
 _SMALLEST_SHARE = 0.005
 _SMALLEST_GAIN = 1e-4
 
@@ -54,6 +55,6 @@ def passing(choices: Iterable[Choice], chances: float) -> list[Pick]:
 
 def matters(baseline: Baseline, worth: float) -> bool:
     """Whether removing this much error is worth another column."""
-    return worth > max(
-        _SMALLEST_SHARE * baseline.at_stake(worth), _SMALLEST_GAIN * baseline.initial
-    )
+    evenness = min(2 * baseline.initial / baseline.layout.total.sum(), 1)
+    least = _SMALLEST_GAIN * evenness * baseline.initial
+    return bool(worth > max(_SMALLEST_SHARE * baseline.at_stake(worth), least))

@@ -13,6 +13,7 @@ from catsieve.counting.counter import Counter
 from catsieve.counting.counts import View
 from catsieve.search.filling import fill
 from catsieve.search.guard import Pick
+from catsieve.search.screening import Screen
 from catsieve.search.stepwise import Settings, search_stepwise
 
 _LEAK_TAU = 0.9
@@ -40,7 +41,6 @@ def search_columns(counter: Counter, settings: Settings) -> Outcome:
     filled = fill(search, wanted) if wanted > 0 else []
     choices = [*(pick.choice for pick in search.picks), *filled]
     fitted = [choice.binning.fitted() for choice in choices]
-    alone = screen.alone[0] / (screen.start.initial or 1)
     return Outcome(
         picks=search.picks,
         filled=filled,
@@ -48,8 +48,16 @@ def search_columns(counter: Counter, settings: Settings) -> Outcome:
         views=[view for _, view in fitted],
         stop_reason=search.stop_reason,
         scales=screen.scales,
-        leaks={
-            int(screen.columns[at]): float(alone[at]) for at in np.flatnonzero(alone >= _LEAK_TAU)
-        },
+        leaks=_leaks(screen),
         unpaired=np.setdiff1d(screen.columns, search.pairs.columns, assume_unique=True),
     )
+
+
+def _leaks(screen: Screen) -> dict[int, float]:
+    """The columns whose bins all but determine the target, each with its tau."""
+    error = screen.start.initial
+    suspects = screen.columns[screen.alone[0] > _LEAK_TAU / 2 * error]
+    choices = screen.choose(screen.start, suspects.tolist())
+    return {
+        one.column: min(one.gain / error, 1) for one in choices if one.gain >= _LEAK_TAU * error
+    }

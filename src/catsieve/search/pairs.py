@@ -20,6 +20,7 @@ from catsieve.search.screening import Screen
 from catsieve.table.coding import Ordered, even_bins
 
 _QUANTILE_BINS = 4
+_ROWS_A_PAIR = 20
 _MOST_BINS = 32
 _MOST_COUNTS = 2**22
 _MOST_PAIRS = 64
@@ -137,7 +138,11 @@ def _blind_binnings(counter: Counter, columns: Ints, room: int) -> list[Binning]
 def _blind(levels: Levels, most: int) -> Binning:
     coding = levels.coding
     if isinstance(coding, Ordered):
-        may_be_codes = coding.may_be_codes and len(levels) <= 3 * _QUANTILE_BINS
+        # Integers that may be codes stay apart if they are few, or if rows can fill their pairs.
+        can_stay_apart = len(levels) <= max(
+            3 * _QUANTILE_BINS, np.sqrt(levels.total / _ROWS_A_PAIR)
+        )
+        may_be_codes = coding.may_be_codes and can_stay_apart
         bins = even_bins(levels.weight, most if may_be_codes else min(most, _QUANTILE_BINS))
         return Binning(levels, bins, is_cut=True)
     if len(levels) <= most:

@@ -94,7 +94,7 @@ class Screen:
     def choose(self, baseline: Baseline, columns: Sequence[int]) -> list[Choice]:
         """The best binning of each column."""
         counter = self.counter
-        batches = counter.scan(baseline.cells, np.array(columns), lambda tables: tables)
+        batches = counter.scan(baseline.cells, np.array(columns, np.int64), lambda tables: tables)
 
         def choose(table: Tables) -> Choice:
             return Chooser(baseline, table, counter.schema.codings[table.columns[0]]).best()

@@ -23,12 +23,12 @@ logger = logging.getLogger("catsieve")
 
 DEFAULT_PAIR_COLUMNS = 128
 
-_AT_THE_LIMIT = "the limit on the number of columns was reached"
 _STEPS_APART = 2
 _CLEARLY_BETTER = 1.02
 _MOST_ROUNDS = 3
 _MOST_RIVALS = 48
 _NEAR_EQUAL = 0.9
+_STAND_IN = 0.7
 # Cells that use up more than a tenth of the rows see too little to choose bins by.
 _SEEN_SHARE_TO_BIN = 0.9
 
@@ -57,7 +57,8 @@ def search_stepwise(counter: Counter, settings: Settings) -> Stepwise:
     search = Stepwise(screen, pairs, settings)
     search.run()
     room = (settings.max_features or 0) - len(settings.keep)
-    if search.stop_reason == _AT_THE_LIMIT and room >= _STEPS_APART:
+    # One place short of the limit, a pair no longer fits.
+    if room >= _STEPS_APART and len(search.picks) - len(settings.keep) >= room - 1:
         other = Stepwise(screen, pairs, settings)
         other.start_without(search.columns)
         other.run()
@@ -147,7 +148,7 @@ class Stepwise:
             if not len(free):
                 return "there are no more columns to try"
             if room <= 0:
-                return _AT_THE_LIMIT
+                return "the limit on the number of columns was reached"
             singles = self._best_singles(free, is_last=room == 1)
             options = [([pick], pick.choice.worth) for pick in singles]
             if room >= 2:
@@ -158,6 +159,9 @@ class Stepwise:
             picks, worth = options[first_best(np.array([worth for _, worth in options]))]
             if not guard.matters(self.now, worth):
                 return "the best remaining gain is too small to matter"
+            if len(picks) == 1 and self._only_stands_in(picks[0], self.now):
+                self._barred.add(picks[0].column)
+                continue
             for pick in picks:
                 self._add(pick)
 
@@ -169,6 +173,19 @@ class Stepwise:
             if any(guard.matters(self.now, pick.choice.worth) for pick in picks):
                 return picks
         return self.screen.best(self.now, free, chances)
+
+    def _only_stands_in(self, pick: Pick, given: Baseline) -> bool:
+        """Whether a column merely supplies detail that a chosen one's bins leave out."""
+        screen, most = self.screen, _STAND_IN * pick.choice.worth
+        chosen = np.array(sorted(view.column for view in given.cells.views), np.int64)
+        chosen = chosen[self.counter.schema.sizes[chosen] > 2]
+        rough, _ = screen.scan(given, chosen)
+        for finer in screen.choose(given, chosen[rough > most / 2].tolist()):
+            if finer.worth > most:
+                [left] = screen.choose(screen.refined(given, finer.binning.view), [pick.column])
+                if left.worth < pick.choice.worth - most:
+                    return True
+        return False
 
     def _revisit(self) -> bool:
         """Given all the others, bin each column again, swap it or drop it. True if any left."""
@@ -196,11 +213,16 @@ class Stepwise:
             return replace(pick, choice=own)
         # It beat all the candidates' chances once. To stay, it need only beat its own.
         options = [replace(pick, choice=own)] if guard.passing([own], 1) else []
-        free = self._free()
+        free = np.setdiff1d(self.screen.columns, list(self.columns), assume_unique=True)
         rivals = self.screen.promising(free)
         rivals = np.sort(rivals[best_first(self.screen.promise[rivals])[:_MOST_RIVALS]])
         chances = guard.chances_among_columns(len(free) + 1)
-        options += self.screen.best(others, rivals, chances, bar=own.worth if options else 0)
+        bar = own.worth if options else 0
+        options += [
+            rival
+            for rival in self.screen.best(others, rivals, chances, bar)
+            if rival.choice.worth <= bar or not self._only_stands_in(rival, others)
+        ]
         options = [one for one in options if guard.matters(others, one.choice.worth)]
         if not options:
             return None

@@ -11,12 +11,15 @@ import numpy as np
 
 from catsieve.arrays import Array, Codes, Floats, Ints, code_type, frozen
 from catsieve.table import kernels
-from catsieve.table.census import Census, LabelCensus, with_breaks
-from catsieve.table.raw import Indexed, Raw, in_common_type, translate
+from catsieve.table.census import Census, LabelCensus, NumberCensus, with_breaks
+from catsieve.table.raw import Indexed, Raw, are_whole, in_common_type, translate
 from catsieve.table.units import Unit, narrowest_unit
 
 # Whole numbers with no more values than this may be codes, whose order means nothing.
 MOST_INTEGER_CODES = 32
+
+_TAIL_BINS = 12
+_GAPS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,9 +66,9 @@ class Ordered:
         return len(self.low) + self.has_missing
 
     @property
-    def is_exact(self) -> bool:
-        """Whether every distinct value has a code of its own."""
-        return bool((self.low == self.high).all())
+    def is_whole(self) -> bool:
+        """Whether the values are integers, each with a code of its own."""
+        return self.unit == "number" and bool((self.low == self.high).all()) and are_whole(self.low)
 
     def codes_of(self, values: Floats) -> Codes:
         """The code of each value."""
@@ -79,8 +82,7 @@ def coding_from(census: Census, resolution: int, breaks: Sequence[float] = ()) -
     """A code for each label, or for at most `resolution` runs of numbers, split at `breaks`."""
     if isinstance(census, LabelCensus):
         return Nominal(census.levels, census.missing > 0)
-    starts = np.flatnonzero(np.diff(even_bins(census.counts, resolution), prepend=-1))
-    starts = with_breaks(starts, census.low, breaks)
+    starts = with_breaks(_pre_bin_starts(census, resolution), census.low, breaks)
     ends = np.append(starts[1:], len(census.counts))[: len(starts)]
     return Ordered(
         low=census.low[starts],
@@ -89,6 +91,23 @@ def coding_from(census: Census, resolution: int, breaks: Sequence[float] = ()) -
         unit=narrowest_unit(census.unit, census.high),
         may_be_codes=census.distinct <= min(MOST_INTEGER_CODES, resolution) and census.whole,
     )
+
+
+def _pre_bin_starts(census: NumberCensus, most: int) -> Ints:
+    """Runs of about equal rows, finer in the tails and split at gaps, where rare classes lie."""
+    counts = census.counts
+    if len(counts) <= most:
+        return np.arange(len(counts))
+    even = np.flatnonzero(np.diff(even_bins(counts, most - 2 * _TAIL_BINS - _GAPS), prepend=-1))
+    below = counts.cumsum()[:-1]
+    above = counts.sum() - below
+    tails = counts.sum() / most * 2 ** (1.5 - 2 * np.arange(_TAIL_BINS) / 3)
+    low_tail, high_tail = np.searchsorted(below, tails), np.searchsorted(-above, -tails)
+    # Gaps widen as rows thin out, so a gap is weighed by the rows beyond it.
+    with np.errstate(over="ignore"):
+        gaps = (census.low[1:] - census.high[:-1]) * np.minimum(below, above)
+    finer = np.concatenate([low_tail, high_tail, np.argsort(-gaps, kind="stable")[:_GAPS]])
+    return np.union1d(even, finer[finer < len(below)] + 1)
 
 
 def encode(column: Raw, coding: Coding) -> Codes:
