@@ -96,6 +96,16 @@ def test_formulas_stay_text_in_csv(run, training):
     assert "apostrophe in front: 4" in messages
 
 
+@pytest.mark.parametrize("source", ["csv", "parquet"])
+def test_names_are_never_patterns(run, training, source):
+    table = pl.DataFrame(dict(zip(["^job$", "*", "y"], training.get_columns(), strict=True)))
+    getattr(table, f"write_{source}")(f"in.{source}")
+    assert run("select", f"in.{source}", "-t", "y", "--save", "model.json")[0] == 0
+    out = cells(run("apply", "model.json", f"in.{source}")[1])
+    assert out[0][:4] == ["^job$", "*", "y", "prediction"]
+    assert [row[2] for row in out[1:]] == [row[3] for row in out[1:]]
+
+
 def test_the_input_and_an_earlier_output_survive(run, model, training, tmp_path, monkeypatch):
     (tmp_path / "data").mkdir()
     training.write_csv(path := tmp_path / "data" / "in.csv")

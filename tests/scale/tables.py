@@ -41,7 +41,7 @@ def answers(data, **keywords):
     profile = cs.select(data, "y", **keywords)
     association = cs.associate(data, "y", by=["job", "age"], **keywords)
     return {
-        "select": {**profile.to_dict(), "held_out_tau": None, "held_out_tau_se": None},
+        "select": profile.to_dict(),
         "associate": association.to_dict(),
         "rank": cs.rank(data, "y", given=["job"], **keywords).to_dict(),
         "pairwise": cs.pairwise(data, **keywords).to_dict(),

@@ -14,7 +14,7 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, wait
 
 import catsieve as cs
 from catsieve.counting import partition_cluster
@@ -43,7 +43,8 @@ def shared_client():
 
 @pytest.fixture
 def client(shared_client):
-    with shared_client.as_current(), dask.config.set(scheduler=shared_client):
+    shared_client.wait_for_workers(2, timeout=60)
+    with shared_client.as_current():
         yield shared_client
 
 
@@ -58,7 +59,8 @@ def partitioned(table, *borders):
     ("borders", "keywords"),
     [((0, 50, 50, 1500, 2970, 3000), {"weights": "w"}), ((2960,), {"missing": "drop"})],
 )
-def test_answers_do_not_depend_on_partitions(client, borders, keywords):
+def test_answers_do_not_depend_on_partitions(client, monkeypatch, borders, keywords):
+    monkeypatch.setattr("catsieve.api.training._ENOUGH_ROWS", 1)  # one fold is held out
     assert_same(answers(partitioned(TABLE, *borders), **keywords), answers(TABLE, **keywords))
 
 
@@ -73,10 +75,8 @@ def test_counts_add_up_through_a_deep_tree(client, monkeypatch):
         assert_same(ask(table).to_dict(), ask(TABLE).to_dict())
 
 
-@pytest.mark.parametrize("groups", [None, "home"])
-def test_the_same_rows_are_held_out(client, monkeypatch, groups):
-    monkeypatch.setattr("catsieve.api.training._ENOUGH_ROWS", 1)
-    keywords = {"columns": ["age"], "groups": groups}
+def test_the_same_groups_are_held_out(client):
+    keywords = {"columns": ["age"], "groups": "home"}
     spread, whole = (cs.select(one, "y", **keywords) for one in (partitioned(TABLE, 999), TABLE))
     assert spread.held_out_tau == pytest.approx(whole.held_out_tau)
 
@@ -140,6 +140,15 @@ def test_a_dask_table_needs_a_client():
         cs.rank(partitioned(TABLE, 1000), "y")
 
 
+def test_a_closed_client_and_an_absent_scheduler_are_named(client):
+    with Client(client.scheduler.address, set_as_default=False) as other, other.as_current():
+        profile = cs.select(partitioned(TABLE), "y", columns="kids")
+    with pytest.raises(cs.DataError, match="is closed"):
+        profile.predict(TABLE)
+    with pytest.raises(cs.OptionError, match="No Dask scheduler"), cluster.Cluster.at("no://where"):
+        pass
+
+
 def test_the_command_line_reads_a_file_on_the_workers(client, tmp_path):
     (path := tmp_path / "table.csv").write_text("A title\n\n" + TABLE.to_csv(index=False))
     command = [sys.executable, "-c", "from catsieve.cli import main; main()", "rank", str(path)]
@@ -150,13 +159,34 @@ def test_the_command_line_reads_a_file_on_the_workers(client, tmp_path):
     assert client.run_on_scheduler(lambda dask_scheduler: dask_scheduler.n_tasks) > before
 
 
+def kill_holder_of(client, future):
+    wait(future)
+    [worker, *_] = client.who_has([future])[future.key]
+    os.kill(client.run(os.getpid, workers=[worker])[worker], signal.SIGKILL)
+    return worker
+
+
+def test_a_worker_killed_in_a_reduct_changes_nothing(client, monkeypatch):
+    table, killed, total = reduct_table("pure"), [], partition_cluster._Sharded._total
+
+    def kill_once_shuffled(cells, *arguments):
+        if not killed:
+            killed.append(kill_holder_of(client, cells._partitions[0]))
+        return total(cells, *arguments)
+
+    monkeypatch.setattr(partition_cluster, "_CELLS_A_SHARD", 1)
+    monkeypatch.setattr(partition_cluster._Sharded, "_total", kill_once_shuffled)
+    found = cs.reduct(partitioned(table, 300), "y", exclude="w")
+    assert killed[0] not in client.nthreads()
+    assert_same(found.to_dict(), cs.reduct(table, "y", exclude="w").to_dict())
+
+
 def test_a_worker_killed_in_a_search_changes_nothing(client, monkeypatch):
     killed, refine = [], ClusterCounter.refine
 
     def kill_at_the_second_column(counter, cells, view):
         if cells.views and not killed:
-            killed.extend(client.who_has(cells.rows.futures[:1]).popitem()[1])
-            os.kill(client.run(os.getpid, workers=killed)[killed[0]], signal.SIGKILL)
+            killed.append(kill_holder_of(client, cells.rows.futures[0]))
         return refine(counter, cells, view)
 
     monkeypatch.setattr(ClusterCounter, "refine", kill_at_the_second_column)

@@ -61,6 +61,7 @@ class ClusterCounter(Counter):
     ) -> None:
         super().__init__(schema, threads)
         self.cluster, self.pieces, self.lengths = cluster, pieces, lengths
+        self.first_rows = np.cumsum([0, *lengths[:-1]]).tolist()
         self._changes = changes
 
     @classmethod
@@ -120,11 +121,9 @@ class ClusterCounter(Counter):
                 visit(tables)
 
     def split(self, fold: folds.Fold) -> tuple[Counter, Counter]:
-        first_rows = np.cumsum([0, *self.lengths]).tolist()
-
         def side(number: int) -> Counter:
             change = partial(_side_of, fold, number, len(self.schema.classes))
-            changes = self.cluster.keep(self.each(change, first_rows))
+            changes = self.cluster.keep(self.each(change, self.first_rows))
             table = self.schema, self.cluster, self.pieces, self.lengths
             return ClusterCounter(*table, self.threads, changes)
 

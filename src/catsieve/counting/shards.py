@@ -54,13 +54,13 @@ def shuffle_by_cell(counter: ClusterCounter, columns: Sequence[int]) -> list[Any
     """The futures of as many shards as the counter has pieces."""
     import dask.dataframe as dd
 
-    cluster, tables = counter.cluster, counter.each(partial(_as_table, columns))
+    cluster, tables = counter.cluster, counter.each(partial(_as_table, columns), counter.first_rows)
     [empty] = cluster.fetch(counter.each(lambda piece: _as_table(columns, piece.rows(0, 0)))[:1])
     shuffled = dd.from_delayed(tables, meta=empty, verify_meta=False).shuffle("cell")
     return cluster.keep(cluster.map(partial(_as_shard, counter.schema), shuffled.to_delayed()))
 
 
-def _as_table(columns: Sequence[int], piece: Piece) -> Any:
+def _as_table(columns: Sequence[int], piece: Piece, first_row: int = 0) -> Any:
     import pandas as pd
 
     arrays, cell = piece.columns.arrays, np.zeros(len(piece), np.uint64)
@@ -68,13 +68,15 @@ def _as_table(columns: Sequence[int], piece: Piece) -> Any:
         cell *= _ODD_MULTIPLIER
         cell += arrays[column]
     table = {str(column): codes for column, codes in enumerate(arrays)}
-    table |= {"cell": cell, "class": piece.classes}
+    table |= {"cell": cell, "class": piece.classes, "row": first_row + np.arange(len(piece))}
     return pd.DataFrame(table if piece.mass is None else {**table, "mass": piece.mass}, copy=False)
 
 
 def _as_shard(schema: Schema, table: Any) -> Shard:
     if not len(table):
         return Shard(None)
+    # A shard that is lost and made again must match the row states that outlived it.
+    table = table.sort_values("row", kind="stable")
     arrays = [table[str(column)].to_numpy() for column in range(len(schema.names))]
     mass = table["mass"].to_numpy(copy=True) if "mass" in table else None
     weights, counts = (mass, None) if schema.weighted else (None, mass)

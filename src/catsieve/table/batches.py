@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 _MOST_BATCH_ROWS = 2**20
 _MOST_BATCH_CELLS = 2**25
+# With fewer, a very wide table would spend its time visiting each column of each batch.
+_FEWEST_BATCH_ROWS = 2**14
 
 
 class Batches(ABC):
@@ -122,7 +124,7 @@ class Frame(Batches):
 
 def batch_rows(columns: int) -> int:
     """How many rows of so many columns to read at once."""
-    return max(min(_MOST_BATCH_ROWS, _MOST_BATCH_CELLS // max(columns, 1)), 1)
+    return min(max(_MOST_BATCH_CELLS // max(columns, 1), _FEWEST_BATCH_ROWS), _MOST_BATCH_ROWS)
 
 
 def _on_batch(step: Callable[[Frame], Answer], load: Callable[[Any], Frame], part: Any) -> Answer:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from catsieve.errors import OptionError
+from catsieve.errors import DataError, LimitError, OptionError
 from catsieve.table.files.sheet import import_extra
 from catsieve.table.workers import Answer, Merge, Workers
 
@@ -71,11 +71,24 @@ class Cluster(Workers):
 
     def keep(self, tasks: Sequence[Any], **placement: Any) -> list[Any]:
         """Start some tasks. Their answers stay on the workers while these futures live."""
+        if self.client.status != "running":
+            raise DataError(
+                "The Dask client that held this table is closed. Ask a profile for held_out_tau "
+                "and its predictor, or save it, before closing the client."
+            )
         return list(self.client.compute(list(tasks), **placement))
 
     def fetch(self, tasks: Sequence[Any]) -> list[Any]:
         """The answers of some tasks. Nothing else reaches the client."""
-        return list(self.client.gather(self.keep(tasks)))
+        from distributed import KilledWorker
+
+        try:
+            return list(self.client.gather(self.keep(tasks)))
+        except KilledWorker as error:
+            raise LimitError(
+                "One task killed several workers in turn, most likely for lack of memory. "
+                "Use smaller partitions, fewer columns or larger workers."
+            ) from error
 
     def threads(self) -> list[str]:
         """The address of the worker behind each thread, with one worker's threads far apart."""

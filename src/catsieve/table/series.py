@@ -120,6 +120,7 @@ def _from_pandas(series: Any) -> Raw:
 def _from_polars(series: pl.Series) -> Raw:
     import polars as pl
 
+    series = series.alias("values")  # Polars reads a name such as ^a$ as a pattern
     dtype = series.dtype
     if dtype.is_nested():
         raise TypeError(dtype)

@@ -16,6 +16,7 @@ from catsieve.table.files import grid
 from catsieve.table.files.columns import Wishes
 from catsieve.table.files.delimited import HEAD_BYTES, Layout, layout_of, read_body, scan_text
 from catsieve.table.files.options import File
+from catsieve.table.files.source import reading_path
 from catsieve.table.workers import Answer, Workers, add_up
 
 CHUNK_BYTES = 2**25
@@ -69,7 +70,7 @@ class Chunk:
         return body, is_regular, blanks, notes
 
     def _bytes(self) -> bytes:
-        with _open(self.source) as stream:
+        with reading_path(self.source), _open(self.source) as stream:
             stream.seek(self.start)
             return stream.read(self.stop - self.start)
 

@@ -49,7 +49,8 @@ def _require_flat(table: pl.DataFrame) -> None:
 def _with_formulas_marked(table: pl.DataFrame) -> tuple[pl.DataFrame, int]:
     """Put an apostrophe, the spreadsheets' sign for text, before each cell that one would run."""
     columns, marked = [], 0
-    for column in table:
+    for at, named in enumerate(table):
+        column = named.alias(str(at))  # Polars reads a name such as ^a$ as a pattern
         if column.dtype in _TEXT:
             column = column.cast(pl.String)
             suspects = column.str.contains(r"^\s*[-+=@].").arg_true()

@@ -28,7 +28,7 @@ _COMPRESSIONS = {
 def load(file: File) -> bytes:
     """The file's content, decompressed."""
     path = Path(file.path).expanduser()
-    with _reading_path(file.path):
+    with reading_path(file.path):
         data = _drained(sys.stdin.buffer) if file.path == "-" else path.read_bytes()
     if module := _compression(data):
         with reading("compressed data"):
@@ -80,7 +80,7 @@ def _decoding(encoding: str | None) -> Iterator[None]:
 
 
 @contextmanager
-def _reading_path(path: object) -> Iterator[None]:
+def reading_path(path: object) -> Iterator[None]:
     try:
         yield
     except OSError as error:
@@ -89,7 +89,7 @@ def _reading_path(path: object) -> Iterator[None]:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[tuple[BinaryIO, bool]]:
-    with _reading_path(path), path.open("rb") as stream:
+    with reading_path(path), path.open("rb") as stream:
         if module := _compression(stream.peek()):
             with reading("compressed data"), import_module(module).open(stream) as content:
                 yield content, True

@@ -157,7 +157,9 @@ class FileBatches(Batches):
         calls = [partial(_text_of, part) for part in self._layout(names)]
         values: _Text = self.workers.reduce(call, calls, _merge_text)
         for name in filter(wishes.is_numeric, names):
-            require_numbers(convert(values[name][0], tidy), wishes, partial(self._row_of, name))
+            require_numbers(
+                convert(values[name][0], tidy).alias(name), wishes, partial(self._row_of, name)
+            )
         return decide_in_batches(values, wishes, first.content.separator)
 
     def _row_of(self, name: str, label: str) -> int | None:
@@ -188,7 +190,10 @@ _Text = dict[str, tuple[pl.Series, bool]]
 
 
 def _text_of(part: _Part) -> _Text:
-    return {column.name: telling_text(column.cast(pl.String)) for column in part.as_written()}
+    return {
+        column.name: telling_text(column.alias("text").cast(pl.String))
+        for column in part.as_written()
+    }
 
 
 def _merge_text(texts: Sequence[_Text]) -> _Text:
