@@ -3,7 +3,7 @@
     python benchmarks/scale.py machine [--rows 10_000_000 100_000_000]
     python benchmarks/scale.py cluster [--rows 5_000_000 20_000_000]
 
-The tables are made in a temporary folder (about 35 bytes a row), which TMPDIR places. Each figure
+The tables are made in a temporary folder (about 31 bytes a row), which TMPDIR places. Each figure
 comes from a fresh process, after a small run that loads the kernels. Unix only.
 """
 
