@@ -17,7 +17,8 @@ import catsieve as cs
 from catsieve.binning.rules import Cuts, Groups
 from catsieve.cli import main
 from catsieve.model.bins import ColumnBins
-from catsieve.model.predictor import Predictor, Term
+from catsieve.model.predictor import Predictor
+from catsieve.model.smoothing import Term
 from catsieve.model.sql import prediction_query
 from tests.sql.engines import DuckDB, SQLite, quoted
 from tests.sql.test_bins import HOSTILE

@@ -111,7 +111,7 @@ class Discretization(Result):
         """A query for the table's columns and each binned column's label."""
         from catsieve.model.sql import bins_query
 
-        return bins_query(self.columns, table, dialect)
+        return bins_query(self.columns, table, dialect, taken=[*self.set_aside, *self.target])
 
     def to_frame(self) -> pl.DataFrame:
         """Every column's table, one under another."""

@@ -16,7 +16,7 @@ from catsieve.measures.class_weights import ClassWeights
 from catsieve.measures.equivalence import relations
 from catsieve.report.document import Document, Section, Table
 from catsieve.report.formatting import number
-from catsieve.table.frames import open_frame
+from catsieve.table.frames import open_batches
 from catsieve.table.request import Names, Request, TableKeywords, name_list
 
 if TYPE_CHECKING:
@@ -106,7 +106,7 @@ def equivalence(
         raise OptionError("columns= does not apply here: a and b name the columns to compare.")
     first, second = name_list(a), name_list(b)
     request = Request(target=target, required=[*first, *second], **keywords)
-    frame = open_frame(data, nominal=request.nominal_names, numeric=request.numeric_names)
+    frame = open_batches(data, nominal=request.nominal_names, numeric=request.numeric_names)
     counter = open_counter(frame, replace(request, columns=[], nominal="all", numeric=None))
     schema = counter.schema
 

@@ -14,9 +14,10 @@ from catsieve.binning.rules import Cuts, Groups, Rule
 from catsieve.counting.counts import Cells, States
 from catsieve.errors import OptionError
 from catsieve.model.bins import ColumnBins
-from catsieve.model.predictor import Predictor, Term
+from catsieve.model.predictor import Predictor
 from catsieve.model.saved import layout
 from catsieve.model.saved.file import damaged, read_model
+from catsieve.model.smoothing import Term
 
 __all__ = ["load", "save"]
 

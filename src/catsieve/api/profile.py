@@ -22,7 +22,7 @@ from catsieve.api.wording import counted, label_text, listed
 from catsieve.arrays import Array, Codes, Flags, Floats, objects
 from catsieve.errors import UnseenLevelWarning
 from catsieve.model.bins import assign, open_new
-from catsieve.model.predictor import Predictor
+from catsieve.model.predictor import TIE, Predictor
 from catsieve.report.document import Document
 from catsieve.table.batches import Batches
 from catsieve.table.lazy import DaskBatches
@@ -196,7 +196,7 @@ class Profile(Result):
     @staticmethod
     def likeliest(probabilities: Floats) -> Array:
         """The place of each row's largest probability. Ties, up to rounding, go to the first."""
-        places: Array = (probabilities >= probabilities.max(1, keepdims=True) - 1e-12).argmax(1)
+        places: Array = (probabilities >= probabilities.max(1, keepdims=True) - TIE).argmax(1)
         return places
 
     def evaluate(
@@ -234,8 +234,10 @@ class Profile(Result):
         """
         from catsieve.model.sql import prediction_query
 
-        columns = self.binning.columns
-        return prediction_query(columns, self.predictor, self.classes, table, dialect, bins)
+        columns, taken = self.binning.columns, [*self.roles, *self.target]
+        return prediction_query(
+            columns, self.predictor, self.classes, table, dialect, bins, taken=taken
+        )
 
     def to_frame(self) -> pl.DataFrame:
         """The steps."""

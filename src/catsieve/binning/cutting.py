@@ -105,7 +105,7 @@ def without_slivers(bins: Ints, levels: Levels, residuals: Residuals | None) -> 
         weights = np.maximum(np.add.reduceat(residuals.weight[levels.codes], starts), 1e-9)
         means = np.add.reduceat(residuals.sums[levels.codes], starts) / weights[:, None]
     dropped: list[int] = []
-    for at in np.flatnonzero(np.diff(starts)[1:] == 1) + 1:
+    for at in (np.flatnonzero(np.diff(starts)[1:] == 1) + 1).tolist():
         before, own, after = means[at - 1 : at + 2]
         down, up, across = np.linalg.norm([own - before, own - after, after - before], axis=1)
         if is_inexact[at] and max(down, up) <= across and at not in dropped:

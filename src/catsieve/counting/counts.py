@@ -116,9 +116,8 @@ class Tables:
     def each(self) -> Iterator[Tables]:
         """The table of each column."""
         for at, (start, stop) in enumerate(pairwise(self.offsets.tolist())):
-            entries = (
-                one[start:stop] for one in (self.state, self.level, self.weight, self.square)
-            )
+            part = slice(start, stop)
+            entries = self.state[part], self.level[part], self.weight[part], self.square[part]
             yield Tables(self.columns[at : at + 1], np.array([0, stop - start]), *entries)
 
     def binned(self, states: States, view: View) -> Tables:

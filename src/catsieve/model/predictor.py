@@ -12,7 +12,8 @@ from catsieve.binning.rules import Rule
 from catsieve.counting.counts import Cells
 from catsieve.model.smoothing import Logit, Term
 
-__all__ = ["Predictor", "Term"]
+# Probabilities this close are equal, so that Python and SQL, which round differently, agree.
+TIE = 1e-12
 
 _STRENGTHS = 2.0 ** np.arange(-3, 13)
 

@@ -16,8 +16,9 @@ def fill(search: Stepwise, count: int) -> list[Choice]:
     """Add `count` columns to a finished search, each the one that adds most to the others.
 
     The chosen columns' cells are too thin by now, so a candidate is judged beside each chosen
-    column in turn: by the geometric mean of what it adds on average, which favours partners, and
-    at least, which rules out copies. A `Choice` has that score as its worth, and bins fitted to the column alone.
+    column in turn. Its score is the geometric mean of what it adds on average, which favours
+    partners, and at least, which rules out copies. A `Choice` has that score as its worth, and
+    bins fitted to the column alone.
     """
     screen = search.screen
     free = screen.columns[~np.isin(screen.columns, list(search.columns))]

@@ -89,7 +89,7 @@ class Screen:
 
     def promising(self, columns: Ints) -> Ints:
         """Those of the columns that have looked like more than noise at some point."""
-        return columns[np.isfinite(self.promise[columns])]
+        return columns.compress(np.isfinite(self.promise[columns]))
 
     def choose(self, baseline: Baseline, columns: Sequence[int]) -> list[Choice]:
         """The best binning of each column."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from catsieve.errors import LimitError
 from catsieve.model.bins import ColumnBins
-from catsieve.model.predictor import Predictor
+from catsieve.model.predictor import TIE, Predictor
 from catsieve.model.sql.cases import bin_case
 from catsieve.model.sql.dialects import Dialect, dialect_named
 from catsieve.model.sql.names import new_columns, source_columns, step_prefix, table_name
@@ -17,8 +17,6 @@ from catsieve.model.sql.scoring import Scoring, select
 
 Columns = Mapping[Hashable, ColumnBins]
 
-# Probabilities this close are tied, as in `Profile.most_likely`.
-_TIE = 1e-12
 # Effects keep the first of these that lets the query fit its engine.
 _DECIMALS = (14, 12, 10, 9, 8, 7, 6)
 
@@ -53,7 +51,7 @@ def prediction_query(
         (overall,) = predictor.probabilities(np.empty((1, 0), np.uint8))
         shares = [engine.cast(engine.number(share), "double") for share in overall]
         top = shares[overall.argmax()]
-    least = f"{top} - {_TIE}"
+    least = f"{top} - {TIE}"
     choices = (f"WHEN {p} >= {least} THEN {one}" for p, one in zip(shares, labels, strict=True))
     values = [("prediction", "\n      ".join(["CASE", *choices]) + "\n    END")]
     values += [(f"p_{_text(one)}", share) for one, share in zip(classes, shares, strict=True)]
