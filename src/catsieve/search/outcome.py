@@ -59,5 +59,5 @@ def _leaks(screen: Screen) -> dict[int, float]:
     suspects = screen.columns[screen.alone[0] > _LEAK_TAU / 2 * error]
     choices = screen.choose(screen.start, suspects.tolist())
     return {
-        one.column: min(one.gain / error, 1) for one in choices if one.gain >= _LEAK_TAU * error
+        one.column: min(one.gain / error, 1.0) for one in choices if one.gain >= _LEAK_TAU * error
     }
