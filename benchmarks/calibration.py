@@ -1,6 +1,6 @@
 """Simulate how often intervals cover the truth, and what corrected values average on noise.
 
-Run `python benchmarks/calibration.py [SAMPLES]`.
+Run `python -m benchmarks.calibration [SAMPLES]`.
 """
 
 import sys

@@ -1,7 +1,7 @@
 """`select` on large Parquet tables: memory and time on one machine, and on a local cluster.
 
-    python benchmarks/scale.py machine [--rows 10_000_000 100_000_000]
-    python benchmarks/scale.py cluster [--rows 5_000_000 20_000_000]
+    python -m benchmarks.scale machine [--rows 10_000_000 100_000_000]
+    python -m benchmarks.scale cluster [--rows 5_000_000 20_000_000]
 
 The tables are made in a temporary folder (about 31 bytes a row), which TMPDIR places. Each figure
 comes from a fresh process, after a small run that loads the kernels. Unix only.
@@ -14,8 +14,6 @@ import pickle
 import resource
 import sys
 import time
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -23,6 +21,7 @@ import numpy as np
 import polars as pl
 
 import catsieve as cs
+from benchmarks.processes import in_fresh_process
 
 FILE_ROWS = 1_000_000
 WARM_UP_ROWS = 200_000
@@ -121,8 +120,7 @@ def on_cluster(small, folder, through_dask):
 
 def measure(title, function, *arguments):
     load = os.getloadavg()[0]
-    with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
-        figures = fresh.submit(function, *arguments).result()
+    figures = in_fresh_process(function, *arguments)
     shown = {
         name: round(one, 3) if isinstance(one, float) else one for name, one in figures.items()
     }

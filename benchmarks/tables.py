@@ -1,7 +1,10 @@
-"""The public tables, which are not part of the project."""
+"""The public tables and the synthetic workloads, which are not part of the project."""
 
 import os
+import runpy
 from pathlib import Path
+
+import pandas as pd
 
 FOLDER = Path(os.environ.get("CATSIEVE_DATA", Path(__file__).parents[2] / "shared" / "data"))
 
@@ -11,6 +14,23 @@ def path_of(name):
     for path in sorted(FOLDER.glob(f"{name}.*")):
         return path
     raise SystemExit(f"{name} is not in {FOLDER}. Point CATSIEVE_DATA at the public tables.")
+
+
+def read_categories(name):
+    """A public CSV file as a frame of categorical columns, whose last is the target."""
+    return pd.read_csv(path_of(name), dtype="category", keep_default_na=False, na_values=[""])
+
+
+def workload(name, **shape):
+    """The columns and target of `tall`, `wide` or `numeric`, made by the file beside the tables."""
+    path = FOLDER.parent / "workloads.py"
+    if not path.exists():
+        raise SystemExit(f"{path} is missing. Point CATSIEVE_DATA at the folder beside it.")
+    return runpy.run_path(str(path))[name](**shape)
+
+
+def verdict(is_met):
+    return "met" if is_met else "**missed**"
 
 
 def print_table(headers, rows):

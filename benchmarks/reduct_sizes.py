@@ -1,11 +1,10 @@
-"""The table of reducts: `python benchmarks/reducts/sizes.py`. It fails if a figure is off."""
+"""The table of reducts: `python -m benchmarks.reduct_sizes`. It fails if a figure is off."""
 
 import sys
 import time
 
-from tables import load
-
 import catsieve as cs
+from benchmarks.tables import print_row, print_table, read_categories
 
 # Table, its first rows, missing values, the reduction paper's size, and the known figures.
 CASES = [
@@ -28,7 +27,7 @@ def measure(table, missing, wanted):
     start = time.perf_counter()
     smallest = cs.reduct(table, target, smallest=True, missing=missing)
     figures = {
-        "seconds": f"{time.perf_counter() - start:.3f}",
+        "seconds": time.perf_counter() - start,
         "rows": smallest.schema.rows.used,
         "greedy": len(greedy.features),
         "smallest": len(smallest.features),
@@ -43,13 +42,11 @@ def measure(table, missing, wanted):
 
 
 def main():
-    print("| table | missing |", " | ".join(FIGURES), "|")
-    print("|---" * (len(FIGURES) + 2) + "|")
+    print_table(["table", "missing", *FIGURES], [])
     wrong = []
     for name, rows, missing, paper, known in CASES:
-        figures = measure(load(name)[:rows], missing, known) | {"paper": paper}
-        cells = [name, missing, *(str(figures.get(key, "")) for key in FIGURES)]
-        print("|", " | ".join(cells), "|")
+        figures = measure(read_categories(name)[:rows], missing, known) | {"paper": paper}
+        print_row([name, missing, *(figures.get(key, "") for key in FIGURES)])
         if not (figures["proven"] and known.items() <= figures.items()):
             wrong.append(f"{name} should be proven, with {known}")
     sys.exit("\n".join(wrong) or None)

@@ -1,0 +1,190 @@
+"""Every function, interface and kind of table: `python -m benchmarks.breadth [PART ...]`.
+
+Times are in seconds, and the best of three unless a part says otherwise. Linux only.
+"""
+
+import sys
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+import polars as pl
+
+import catsieve as cs
+from benchmarks import processes
+from benchmarks.peers.timing import best_of
+from benchmarks.quality import TABLES
+from benchmarks.tables import path_of, print_table, verdict, workload
+from catsieve import sklearn
+from catsieve.counting.opening import open_counter
+from catsieve.table.request import Request
+
+MILLION = 1_000_000
+FUNCTIONS = {
+    "select": lambda data, **more: cs.select(data, "y", **more),
+    "rank": lambda data, **more: cs.rank(data, "y", **more),
+    "pairwise": cs.pairwise,
+    "discretize": lambda data, **more: cs.discretize(data, "y", **more),
+    "associate": lambda data, **more: cs.associate(data, "y", by=["x0", "x1"], **more),
+    "equivalence": lambda data, **more: cs.equivalence(data, "y", "x0", "x1", **more),
+    "reduct": lambda data, **more: cs.reduct(data, "y", **more),
+}
+
+
+def seconds(function, *arguments, **keywords):
+    return best_of(partial(function, *arguments, **keywords))[0]
+
+
+def synthetic(name="tall", **shape):
+    columns, target = workload(name, **shape)
+    return pl.DataFrame({**columns, "y": target})
+
+
+def as_text(table):
+    return table.select(pl.format("level {}", name).alias(name) for name in table.columns)
+
+
+def print_functions(title, cases):
+    """Each function's time on each named table, under its keywords."""
+    rows = (
+        [name, *(seconds(function, data, **more) for function in FUNCTIONS.values())]
+        for name, data, more in cases
+    )
+    print_table([title, *(f"`{name}`" for name in FUNCTIONS)], rows)
+
+
+def inputs(folder):
+    def cases():
+        table = synthetic(width=20)
+        yield "Polars integers", table
+        yield "pandas categories", table.to_pandas().astype("category")
+        text = as_text(table)
+        yield "Polars categories", text.cast(pl.Categorical)
+        yield "Polars strings", text
+        yield "pandas strings", text.to_pandas()
+        text.write_parquet(folder / "table.parquet")
+        yield "Parquet", folder / "table.parquet"
+        text.write_csv(folder / "table.csv")
+        yield "CSV", folder / "table.csv"
+
+    print_functions("a million rows by 20, as", ((*case, {}) for case in cases()))
+
+
+def shapes(folder):
+    def cases():
+        table, rng = synthetic(width=20), np.random.default_rng(0)
+        yield "a million rows by 20", table, {}
+        yield "with weights", table, {"weights": rng.lognormal(0, 0.5, MILLION)}
+        classes = (table["y"].to_numpy() * 6 + rng.integers(0, 8, MILLION)) % 26
+        yield "with 26 classes", table.with_columns(y=classes), {}
+        many = {f"x{at}": rng.integers(0, 10_000, MILLION) for at in range(15, 20)}
+        yield "with five columns of 10,000 levels", table.with_columns(**many), {"nominal": "all"}
+        skewed = {f"x{at}": rng.zipf(2.5, MILLION).clip(max=50) for at in range(5, 20)}
+        yield "with skewed levels", table.with_columns(**skewed), {"nominal": "all"}
+        yield "a million rows by 10 floats", synthetic("numeric"), {}
+        yield "1,000 rows by 20", synthetic(rows=1000, width=20), {}
+        yield "ten million rows by 20", synthetic(rows=10 * MILLION, width=20), {}
+
+    print_functions("table", cases())
+
+
+def real(folder):
+    def case(name):
+        table = cs.read(path_of(name))
+        names = {table.columns[-1]: "y", table.columns[-2]: "x0", table.columns[-3]: "x1"}
+        return name, table.rename(names), {}
+
+    print_functions("table", map(case, TABLES))
+
+
+def interfaces(folder):
+    table = synthetic(width=20).to_pandas().astype("category")
+    x, y = table.drop(columns="y"), table["y"]
+    profile, binning, reduct = cs.select(x, y), cs.discretize(x, y), cs.reduct(x, y).features
+    table.to_csv(folder / "table.csv", index=False)
+    calls = {
+        "read": lambda: cs.read(folder / "table.csv"),
+        "reducts": lambda: list(cs.reducts(x, y, limit=10)),
+        "is_reduct": lambda: cs.is_reduct(x, reduct, y),
+        "Discretization.transform": lambda: binning.transform(x),
+        "Profile.predict_proba": lambda: profile.predict_proba(x),
+        "Profile.predict": lambda: profile.predict(x),
+        "Profile.evaluate": lambda: profile.evaluate(table),
+        "Profile.to_html": profile.to_html,
+        "Profile.to_sql": lambda: profile.to_sql("rows"),
+        "Profile.save": lambda: profile.save(folder / "model.json"),
+        "load": lambda: cs.load(folder / "model.json"),
+        "Selector.fit_transform": lambda: sklearn.Selector().fit_transform(x, y),
+        "Discretizer.fit_transform": lambda: sklearn.Discretizer().fit_transform(x, y),
+        "ReductSelector.fit_transform": lambda: sklearn.ReductSelector().fit_transform(x, y),
+        "ProfileClassifier.fit.predict": lambda: sklearn.ProfileClassifier().fit(x, y).predict(x),
+    }
+    rows = ([f"`{name}`", seconds(call)] for name, call in calls.items())
+    print_table(["a million rows by 20", "seconds"], rows)
+
+
+def limits(folder):
+    def ratios():
+        text = as_text(synthetic(width=20))
+        cast = seconds(text.cast, pl.Categorical)
+        for name, data in {"Polars": text, "pandas": text.to_pandas()}.items():
+            coding = seconds(open_counter, data, Request(target="y"))
+            yield f"coding {name} strings, over Polars' cast", coding, cast, 1.5
+        for name in ("tall", "numeric"):
+            table = synthetic(name)
+            search, _ = best_of(partial(cs.select, table, "y"))
+            profiles = [cs.select(table, "y") for _ in range(3)]  # each keeps its figure
+            held_out = min(seconds_once(getattr, one, "held_out_tau") for one in profiles)
+            yield f"`held_out_tau` on {name}, over the search", held_out, search, 2
+        tables = [synthetic(rows=rows, width=20) for rows in (10 * MILLION, MILLION)]
+        for name, function in FUNCTIONS.items():
+            times = [seconds(function, table) for table in tables]
+            yield f"`{name}`, ten million rows over one million", *times, 12
+
+    rows = (
+        [name, ours, base, f"{ours / base:.1f}x", f"{most}x, {verdict(ours <= most * base)}"]
+        for name, ours, base, most in ratios()
+    )
+    print_table(["cost", "seconds", "against", "ratio", "limit"], rows)
+
+
+def seconds_once(function, *arguments):
+    return best_of(partial(function, *arguments), runs=1)[0]
+
+
+def peak_beyond_input(name, rows, width):
+    """The bytes that a call adds to the peak of a fresh process."""
+    function = FUNCTIONS[name]
+    function(synthetic(rows=100_000, width=width))
+    table = pd.DataFrame(synthetic(rows=rows, width=width).to_dict(), dtype="category")
+    return processes.added_peak(partial(function, table))
+
+
+def memory(folder, rows=5 * MILLION, width=20):
+    def row(name):
+        peak = processes.in_fresh_process(peak_beyond_input, name, rows, width) / rows
+        most = 2 * (width + 1) + 40
+        return f"`{name}`", round(peak), f"{most}, {verdict(peak <= most)}"
+
+    print_table([f"{rows:,} rows by {width}", "peak bytes a row", "limit"], map(row, FUNCTIONS))
+
+
+PARTS = {
+    part.__name__: part
+    for part in (inputs, shapes, real, interfaces, processes.commands, limits, memory)
+}
+
+
+def main(names):
+    if not set(names) <= set(PARTS):
+        sys.exit(f"The parts are {', '.join(PARTS)}.")
+    for name in names or PARTS:
+        with TemporaryDirectory() as folder:
+            PARTS[name](Path(folder))
+        print()
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
