@@ -40,7 +40,9 @@ def open_table(
     if isinstance(data, str | PathLike):
         # A file is typed as for any other function, so that 1.0 is 1 and NA among numbers missing.
         data = open_batches(data, nominal=asked.nominal_names, numeric=asked.numeric_names)
-    request = replace(asked, nominal="all", numeric=None, keep_identifiers=target is None)
+    request = replace(
+        asked, nominal="all", numeric=None, keep_identifiers=target is None, exact=True
+    )
     counter = open_counter(data, request)
     uncoded = [name for name in required if name not in counter.schema.positions]
     if barred := [name for name in uncoded if name not in counter.schema.set_aside]:

@@ -13,10 +13,19 @@ from catsieve.table.frames import open_batches
 from catsieve.table.limits import MOST_ROWS_IN_MEMORY, check_limit, check_room
 from catsieve.table.plan import plan_coding
 from catsieve.table.request import Request
+from catsieve.table.target import check_balance
 
 
 def open_counter(data: Any, request: Request) -> Counter:
     """Code a table, and return the counter that holds it."""
+    counter = _open(data, request)
+    has_weights = request.weights is not None or request.counts is not None
+    if counter.schema.target and has_weights and not request.exact:
+        check_balance(counter.schema.classes, counter.root.by_class(counter.root.weight))
+    return counter
+
+
+def _open(data: Any, request: Request) -> Counter:
     table = open_batches(data, nominal=request.nominal_names, numeric=request.numeric_names)
     threads = thread_count(request.threads)
     plan = plan_coding(table, request)

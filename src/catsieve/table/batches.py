@@ -79,11 +79,17 @@ class Batches(ABC):
         return positions
 
     def __contains__(self, name: object) -> bool:
-        return name in self._positions
+        return isinstance(name, Hashable) and name in self._positions
 
     def position(self, name: Hashable) -> int:
         """Where a column is, or an error with the nearest name."""
         if name not in self:
+            for whole in self.names:
+                if isinstance(whole, tuple) and isinstance(name, Hashable) and name in whole:
+                    raise ColumnError(
+                        f"There is no column {name!r}. "
+                        f"Put a name of several levels in a list, as in [{whole!r}]."
+                    )
             raise no_such_column(name, self.names)
         return self._positions[name]
 

@@ -14,7 +14,7 @@ from catsieve.table.batches import Batches, Frame
 from catsieve.table.files.options import File
 from catsieve.table.lazy import DaskBatches, LazyBatches, pandas_frame
 from catsieve.table.raw import Indexed
-from catsieve.table.series import library_of
+from catsieve.table.series import is_column, library_of, plain_name
 from catsieve.table.workers import HERE, Workers
 
 __all__ = ["Frame", "frame_like", "open_batches", "open_frame"]
@@ -64,8 +64,12 @@ def open_batches(
         case "numpy" if data.ndim == 2:
             matrix = np.asarray(data) if isinstance(data, np.matrix) else data
             return Frame(matrix, range(data.shape[1]), len(data), lambda at: matrix[:, at])
-    if isinstance(data, Mapping) and len(lengths := {len(one) for one in data.values()}) == 1:
-        return Frame(data, list(data), lengths.pop(), list(data.values()).__getitem__)
+    if (
+        isinstance(data, Mapping)
+        and all(map(is_column, columns := list(data.values())))
+        and len(lengths := set(map(len, columns))) == 1
+    ):
+        return Frame(data, list(map(plain_name, data)), lengths.pop(), columns.__getitem__)
     raise DataError(
         f"A {type(data).__name__} of this shape is not a table. Pass a path, a pandas, Polars, "
         "PyArrow or Dask table, a 2-D NumPy array, or a dict of equally long columns."
@@ -73,9 +77,10 @@ def open_batches(
 
 
 def frame_like(frame: Batches, columns: Mapping[Hashable, Array | Indexed]) -> Any:
-    """New columns in the kind of table that `frame` wraps, with its index.
+    """New values for some of its columns, in the kind of table that `frame` wraps.
 
-    Labels become a categorical column, except in a NumPy matrix, which holds their codes.
+    The index is kept. Labels become a categorical column, except in a NumPy matrix, which holds
+    their codes.
     """
     library = library_of(frame.native)
     built = {name: _series_in(library, column) for name, column in columns.items()}
@@ -83,7 +88,9 @@ def frame_like(frame: Batches, columns: Mapping[Hashable, Array | Indexed]) -> A
         case "pandas":
             import pandas as pd
 
-            return pd.DataFrame(built, index=frame.native.index)
+            names = frame.native.columns[[frame.position(name) for name in built]]
+            table = pd.DataFrame(dict(enumerate(built.values())), index=frame.native.index)
+            return table.set_axis(names, axis=1)
         case "polars":
             import polars as pl
 

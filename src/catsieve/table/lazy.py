@@ -9,7 +9,10 @@ from typing import TYPE_CHECKING, Any
 from catsieve.errors import DataError
 from catsieve.table.batches import Batches, Frame, batch_rows
 from catsieve.table.cluster import Cluster
+from catsieve.table.forking import check_polars_can_run
 from catsieve.table.kept import KeptBatches
+from catsieve.table.limits import check_columns
+from catsieve.table.series import plain_name
 
 if TYPE_CHECKING:
     import polars as pl
@@ -21,6 +24,7 @@ class LazyBatches(Batches):
     known_rows = 0
 
     def __init__(self, query: pl.LazyFrame) -> None:
+        check_polars_can_run()
         self.native, self.names = query, query.collect_schema().names()
         self.titles, self.notes = {}, ()
 
@@ -81,6 +85,7 @@ class DaskBatches(Batches):
 
 def pandas_frame(table: Any, partition: int | None = None) -> Frame:
     """The frame of a pandas table."""
+    check_columns(table.shape[1])
     columns = [series for _, series in table.items()]
-    names = table.columns.tolist()
+    names = [plain_name(name) for name in table.columns.tolist()]
     return Frame(table, names, len(table), columns.__getitem__, partition=partition)

@@ -11,6 +11,10 @@ MOST_ROWS_IN_MEMORY = 2**31 - 1
 MOST_COLUMNS = 1_000_000
 MOST_CLASSES = 1_000
 MOST_LABELS_IN_BATCHES = 10_000_000
+# Past this, floats no longer count one by one.
+MOST_COUNTED_ROWS = 2**53
+# The measures take fourth powers of weights, which must not vanish.
+WIDEST_WEIGHT_RATIO = 1e50
 
 # A search holds each row's class, and its cell under several sets of columns.
 _WORKING_BYTES_A_ROW = 32
@@ -25,9 +29,19 @@ def check_limit(count: int, limit: int, what: str, advice: str) -> None:
         raise LimitError(f"There are {count:,} {what}, and the limit is {limit:,}. {advice}")
 
 
+def check_columns(columns: int) -> None:
+    """Refuse a table that is too wide."""
+    check_limit(columns, MOST_COLUMNS, "columns", "Pass fewer at a time.")
+
+
+def check_rows(rows: int) -> None:
+    """Refuse a table that is too long for one machine."""
+    check_limit(rows, MOST_ROWS_IN_MEMORY, "rows for one machine", _USE_DASK)
+
+
 def check_room(rows: int, bytes_a_row: int) -> None:
     """Refuse a coded table that this machine cannot hold."""
-    check_limit(rows, MOST_ROWS_IN_MEMORY, "rows for one machine", _USE_DASK)
+    check_rows(rows)
     needed, memory = rows * (bytes_a_row + _WORKING_BYTES_A_ROW), _memory()
     if needed > memory:
         raise LimitError(

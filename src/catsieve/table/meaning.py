@@ -10,6 +10,7 @@ import numpy as np
 
 from catsieve.arrays import Array, Floats, objects
 from catsieve.errors import DataError
+from catsieve.table.forking import check_polars_can_run
 from catsieve.table.raw import Indexed, Numbers, Raw, are_whole, missing_values
 from catsieve.table.units import Unit, from_number, to_number, unit_of
 
@@ -57,6 +58,7 @@ def telling_values(column: Raw | Array) -> Array | None:
 
     from catsieve.table.witnesses import witnesses
 
+    check_polars_can_run()
     texts = [value for value in values if isinstance(value, str)]
     others = {
         (type(value), _is_quantity(value), isinstance(value, float) and value.is_integer()): value
@@ -79,6 +81,7 @@ def as_ordered(name: Hashable, column: Raw) -> Raw:
 
     from catsieve.table.spellings import first_label
 
+    check_polars_can_run()
     label = first_label(pl.Series([str(value) for value in values if value is not None]))
     raise DataError(
         f"Column {name!r} must hold numbers, but it holds {label!r}. "
@@ -108,6 +111,7 @@ def _read(values: Array, glance: bool) -> tuple[Floats, Unit] | None:
 
     from catsieve.table.spellings import parse_numbers, present
 
+    check_polars_can_run()
     text = pl.Series([str(value) for value in values])
     if (parsed := parse_numbers(text)) is not None:
         is_too_long = parsed.dtype.is_integer() and (parsed.abs() >= 2**53).any()
@@ -128,4 +132,6 @@ def _may_be_ordered(values: Array) -> bool:
 def _is_quantity(value: object) -> bool:
     if isinstance(value, int):
         return not isinstance(value, bool) and abs(value) < 2**53
+    if isinstance(value, Decimal) and value.is_finite() and value == value.to_integral_value():
+        return value.copy_abs() < 2**53
     return isinstance(value, Real | Decimal | date | time | timedelta)

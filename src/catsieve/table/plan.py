@@ -15,7 +15,13 @@ from catsieve.table.batches import Batches, Frame
 from catsieve.table.census import Census, LabelCensus, take_census
 from catsieve.table.coded import CodedRows, Schema
 from catsieve.table.coding import Coding, Nominal, Ordered, coding_from, encode
-from catsieve.table.limits import MOST_COLUMNS, MOST_LABELS_IN_BATCHES, check_limit, check_room
+from catsieve.table.limits import (
+    MOST_LABELS_IN_BATCHES,
+    check_columns,
+    check_limit,
+    check_room,
+    check_rows,
+)
 from catsieve.table.matrix import small_integer_columns
 from catsieve.table.raw import as_labels, from_integers
 from catsieve.table.reader import Reader
@@ -96,12 +102,14 @@ class _Columns:
 
 def plan_coding(table: Batches, request: Request) -> Plan:
     """Choose the rows, and decide each column's role and codes."""
-    check_limit(len(table.names), MOST_COLUMNS, "columns", "Pass fewer at a time.")
+    check_columns(len(table.names))
     if not table.names or (isinstance(table, Frame) and not table.rows):
         raise _empty(table)
     sources = request.sources(table)
     names = request.predictors(table, sources.taken)
-    if not isinstance(table, Frame):
+    if isinstance(table, Frame):
+        check_rows(table.rows)
+    else:
         if table.workers is HERE:
             check_room(table.known_rows, len(names))
         table = table.held([*names, *sources.columns])
@@ -115,6 +123,8 @@ def plan_coding(table: Batches, request: Request) -> Plan:
         raise _empty(table)
     if not survey.tally.used:
         raise DataError("No rows are left: each lacks a target or has a weight of 0.")
+    if survey.weights:
+        survey.weights.check_range()
     if not columns:
         columns, reader = _decide(table, reader, survey)
     gappy = request.missing == "drop" and _with_missing(columns)

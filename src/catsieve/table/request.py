@@ -11,8 +11,10 @@ import numpy as np
 
 from catsieve.errors import DataError, OptionError
 from catsieve.table.batches import Batches, Frame
-from catsieve.table.raw import Raw
-from catsieve.table.series import library_of, raw_column
+from catsieve.table.frames import open_frame
+from catsieve.table.matching import match_labels
+from catsieve.table.raw import Raw, as_labels
+from catsieve.table.series import is_column, library_of, plain_name, raw_column
 
 Names = Hashable | Iterable[Hashable]
 
@@ -83,6 +85,7 @@ class Request:
         groups: Labels of rows that belong together, as a name or values.
         required: Columns to code besides `columns`, and never to set aside.
         keep_identifiers: Whether identifiers are of use, as in a search for keys.
+        exact: Whether counts are only compared, so that no class is too light to matter.
         resolution: The most codes for a numeric column's values.
         exact_up_to: A numeric column with no more distinct values than this has a code for each.
         breaks: For some numeric columns, values that no code may span.
@@ -101,6 +104,7 @@ class Request:
     groups: Any = None
     required: Names | None = None
     keep_identifiers: bool = False
+    exact: bool = False
     resolution: int = DEFAULT_RESOLUTION
     exact_up_to: int = 0
     breaks: Mapping[Hashable, Sequence[float]] = field(default_factory=dict)
@@ -149,15 +153,9 @@ class Request:
         target = self.target
         if target is None:
             return []
-        is_list = isinstance(target, list | tuple)
-        if isinstance(target, tuple) and target in frame:
-            is_list = False
-        # A list is names unless it has a value for each row and some of them are not names.
-        if is_list and (all(name in frame for name in target) or len(target) != frame.known_rows):
-            if not target or (len(target) > len(frame.names)):
-                return [source_of(frame, list(target), "target")]
-            return [source_of(frame, name, "target") for name in dict.fromkeys(target)]
-        return [source_of(frame, list(target) if is_list else target, "target")]
+        if isinstance(target, list | tuple) and _lists_names(frame, target):
+            return [source_of(frame, name, "target") for name in target]
+        return [source_of(frame, target, "target")]
 
     def predictors(self, frame: Batches, taken: Iterable[Hashable]) -> Sequence[Hashable]:
         """The columns to code, given those that serve as target, weights, counts or groups."""
@@ -178,30 +176,44 @@ def name_list(names: Names | None) -> list[Hashable]:
     """One name or several, as a list."""
     if names is None:
         return []
-    if isinstance(names, str) or not isinstance(names, Iterable):
-        return [names]
-    return names.tolist() if isinstance(names, np.ndarray) else list(names)
+    if isinstance(names, str | bytes) or not isinstance(names, Iterable):
+        return [plain_name(names)]
+    return [plain_name(name) for name in names]
+
+
+def _lists_names(frame: Batches, target: Sequence[Any]) -> bool:
+    """Whether a list names columns. Classes repeat, though 0 and 1 also name a matrix's columns."""
+    if not 0 < len(target) <= len(frame.names) or plain_name(target) in frame:
+        return False
+    if not all(isinstance(name, Hashable) for name in target) or len(set(target)) < len(target):
+        return False
+    return all(name in frame for name in target) or len(target) != frame.known_rows
 
 
 def source_of(frame: Batches, value: Any, purpose: str) -> Source:
     """The column that `value` names, or `value` itself if it has an entry for each row."""
-    if isinstance(value, str | tuple) or not hasattr(value, "__len__"):
-        frame.position(value)
-        return Source(value, None, in_table=True)
     if library_of(value) == "dask":
         return _dask_source(frame, value, purpose)
-    if len(getattr(value, "shape", ())) > 1:
-        if value.shape[1:] != (1,):
-            raise DataError(f"The {purpose} must be one column of values, not {value.shape}.")
-        value = np.asarray(value)[:, 0]
+    if len(shape := getattr(value, "shape", ())) > 1:
+        if shape[1:] != (1,):
+            raise DataError(f"The {purpose} must be one column of values, not {shape}.")
+        value = open_frame(value).series(0)
+    if not is_column(value) or (isinstance(value, tuple) and plain_name(value) in frame):
+        if not isinstance(value, Hashable):
+            raise DataError(
+                f"The {purpose} cannot be this {type(value).__name__}. "
+                "Pass a column's name, or a list, array or series with a value for each row."
+            )
+        frame.position(name := plain_name(value))
+        return Source(name, None, in_table=True)
     if len(value) != frame.rows:
         raise DataError(
             f"The {purpose} has {len(value):,} values, but the table has {frame.rows:,} rows. "
             "Pass one value for each row, or a column's name."
         )
-    name = getattr(value, "name", None)
-    # `select(table, table["y"])` must not explain y by itself.
-    in_table = name in frame and frame.reduce([name], partial(_is_column, value, name), all)
+    # `select(table, table["y"])` must not explain y by itself. PyArrow keeps its name private.
+    name = plain_name(getattr(value, "name", getattr(value, "_name", None)))
+    in_table = name in frame and frame.reduce([name], partial(_matches, value, name), all)
     return Source(purpose if name in (None, "") else name, value, in_table)
 
 
@@ -229,8 +241,13 @@ def _beside(frame: Frame, values: Any) -> Any:
     return getattr(values, "iloc", values)[frame.first_row : frame.first_row + frame.rows]
 
 
-def _is_column(values: Any, name: Hashable, frame: Frame) -> bool:
-    one, other = _beside(frame, values), frame.series(frame.position(name))
-    if library_of(one) != library_of(other):
-        return list(one) == list(other)
-    return bool(getattr(one, "array", one).equals(getattr(other, "array", other)))
+def _matches(values: Any, name: Hashable, frame: Frame) -> bool:
+    """Whether some values are those of a column, in whatever type each is held."""
+    pair = _beside(frame, values), frame.series(frame.position(name))
+    one, other = (getattr(series, "array", series) for series in pair)
+    if type(one) is type(other) and hasattr(one, "equals") and one.equals(other):
+        return True
+    one, other = (as_labels(raw_column(name, series)) for series in pair)
+    known = {label: code for code, label in enumerate(one.values)}
+    unseen = len(one.values)
+    return np.array_equal(match_labels(one, known, unseen), match_labels(other, known, unseen))

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping, Set, Sized
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from catsieve.arrays import Array, objects
 from catsieve.errors import DataError
+from catsieve.table.forking import check_polars_can_run
 from catsieve.table.raw import Indexed, Numbers, Raw, from_codes, from_integers
 from catsieve.table.units import Unit
 
@@ -38,9 +40,7 @@ def raw_column(name: Hashable, series: Any) -> Raw:
             case "polars":
                 return _from_polars(series)
             case "pyarrow":
-                import polars as pl
-
-                return _from_polars(pl.Series(series))
+                return _from_arrow(series)
             case "numpy":
                 return _from_numpy(series)
         return _from_objects(list(series))
@@ -51,8 +51,27 @@ def raw_column(name: Hashable, series: Any) -> Raw:
         ) from unhashable
 
 
+def is_column(values: Any) -> bool:
+    """Whether something has one value at each position."""
+    is_sequence = isinstance(values, Sized) and not isinstance(values, str | bytes | Mapping | Set)
+    return is_sequence and len(getattr(values, "shape", [0])) == 1
+
+
+def plain_name(name: Any) -> Any:
+    """A column's name, with None for NaN and its like, which cannot be looked up."""
+    if isinstance(name, tuple):
+        return tuple(map(plain_name, name))
+    return (
+        name
+        if isinstance(name, str | int) or not isinstance(name, Hashable)
+        else _plain_label(name)
+    )
+
+
 def _from_numpy(values: Array) -> Raw:
     if isinstance(values, np.ma.MaskedArray):
+        if values.dtype.kind in "Mm":
+            return _from_numpy(values.filled(values.dtype.type("NaT", "us").astype(values.dtype)))
         return _from_objects(values.tolist())
     match values.dtype.kind:
         case "i" | "u":
@@ -89,6 +108,8 @@ def _plain_label(value: Any) -> Any:
     # pandas' NA has no truth value; NaN and NaT differ from themselves.
     if type(value).__name__ == "NAType" or value != value:
         return None
+    if isinstance(value, np.datetime64 | np.timedelta64):  # nanoseconds would come as an integer
+        value = value.astype(f"{value.dtype.kind}8[us]")
     return value.item() if isinstance(value, np.generic) else value
 
 
@@ -102,7 +123,7 @@ def _from_pandas(series: Any) -> Raw:
     if isinstance(dtype, pd.ArrowDtype):
         import pyarrow as pa
 
-        return raw_column(getattr(series, "name", None), pa.array(values))
+        return _from_arrow(pa.array(values))
     if isinstance(dtype, np.dtype) and dtype.kind != "O":
         return _from_numpy(np.asarray(values))
     if isinstance(dtype, pd.SparseDtype):
@@ -117,9 +138,47 @@ def _from_pandas(series: Any) -> Raw:
     return from_codes(codes, _plain_labels(labels.tolist()))
 
 
+def _from_arrow(series: Any) -> Raw:
+    import pyarrow as pa
+
+    dtype, types = series.type, pa.types
+    if types.is_dictionary(dtype):
+        return replace(_from_arrow_dictionary(series), declared=True)
+    if dtype in (pa.string(), pa.large_string(), pa.string_view()):
+        return _from_arrow_dictionary(series.cast(pa.large_string()).dictionary_encode())
+    if types.is_boolean(dtype):
+        codes = series.cast(pa.int8()).fill_null(-1).to_numpy()
+        return from_codes(codes, objects([False, True]), declared=True)
+    if types.is_integer(dtype):
+        absent = np.asarray(series.is_null()) if series.null_count else None
+        return from_integers(np.asarray(series.fill_null(0)), absent)
+    if types.is_decimal(dtype) and dtype.scale > 0:
+        return Numbers(np.asarray(series.cast(pa.string()).cast(pa.float64())))  # rounds correctly
+    if (
+        types.is_floating(dtype)
+        or types.is_timestamp(dtype)
+        or types.is_date(dtype)
+        or types.is_duration(dtype)
+    ):
+        return _from_numpy(np.asarray(series))
+    if types.is_nested(dtype) and not types.is_run_end_encoded(dtype):
+        raise TypeError(dtype)
+    return _from_objects(series.to_pylist())
+
+
+def _from_arrow_dictionary(series: Any) -> Indexed:
+    import pyarrow as pa
+
+    if isinstance(series, pa.ChunkedArray):
+        series = series.combine_chunks()  # which also unites their dictionaries
+    levels = _plain_labels(series.dictionary.to_pylist())
+    return from_codes(np.asarray(series.indices.cast(pa.int64()).fill_null(-1)), levels)
+
+
 def _from_polars(series: pl.Series) -> Raw:
     import polars as pl
 
+    check_polars_can_run()
     series = series.alias("values")  # Polars reads a name such as ^a$ as a pattern
     dtype = series.dtype
     if dtype.is_nested():
@@ -132,7 +191,13 @@ def _from_polars(series: pl.Series) -> Raw:
     if dtype == pl.Boolean:
         codes = series.cast(pl.Int8).fill_null(-1).to_numpy()
         return from_codes(codes, objects([False, True]), declared=True)
-    if dtype.is_integer() and dtype not in (pl.Int128, pl.UInt128):
+    if dtype in (pl.Int128, pl.UInt128) or (isinstance(dtype, pl.Decimal) and not dtype.scale):
+        # Databases export long keys like this, and floats would merge them.
+        narrow = series.cast(pl.Int64, strict=False)
+        if narrow.null_count() == series.null_count():
+            return _from_polars(narrow)
+        return replace(_from_objects([n and int(n) for n in series]), declared=True)
+    if dtype.is_integer():
         absent = series.is_null().to_numpy() if series.has_nulls() else None
         return from_integers(series.fill_null(0).to_numpy(), absent)
     if dtype.is_float() or dtype.is_decimal():

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from catsieve.arrays import code_type, objects
+from catsieve.arrays import Floats, code_type, objects
 from catsieve.errors import DataError
 from catsieve.table.census import LabelCensus
 from catsieve.table.coding import Nominal
@@ -15,6 +15,7 @@ from catsieve.table.raw import Indexed, Raw, as_labels
 from catsieve.table.roles import stands_alone, values_in_rows
 
 _BIN_IT = "If it is a measurement, cut it into a few classes first."
+_NEGLIGIBLE_SHARE = 1e-14
 
 
 def sorted_labels(labels: Iterable[Any]) -> list[Any]:
@@ -44,6 +45,15 @@ def joint_labels(columns: Sequence[Raw]) -> Indexed:
         keys, codes = np.unique(codes * width + other.codes, return_inverse=True)
         labels = [(*labels[key // width], other.values[key % width]) for key in keys.tolist()]
     return Indexed(codes.astype(code_type(len(labels))), objects(labels))
+
+
+def check_balance(classes: Sequence[Any], weights: Floats) -> None:
+    """Refuse a target that is constant as far as floats can tell, given its classes' weights."""
+    if weights.max() >= weights.sum() * (1 - _NEGLIGIBLE_SHARE):
+        raise DataError(
+            f"The class {classes[int(weights.argmax())]!r} has practically all of the weight, "
+            "so there is nothing to explain. Check the weights and counts."
+        )
 
 
 def classes_from(name: Hashable, census: LabelCensus) -> Nominal:

@@ -46,13 +46,18 @@ def from_number(number: float, unit: Unit) -> Quantity:
     """The value that a float stands for. Whole numbers come back as integers."""
     if unit == "number":
         return int(number) if number.is_integer() and abs(number) < 2**53 else number
-    elapsed = timedelta(microseconds=int(number))
     if unit == "duration":
-        return elapsed
-    moment = _EPOCH + elapsed
+        return _clamped(number, timedelta.min, timedelta.max)
+    moment = _EPOCH + _clamped(number, datetime.min - _EPOCH, datetime.max - _EPOCH)
     if unit == "date":
         return moment.date()
     return moment.time() if unit == "time" else moment
+
+
+def _clamped(microseconds: float, least: timedelta, most: timedelta) -> timedelta:
+    """The end of the year 9999, which databases use for "never", rounds up as a float."""
+    within = min(max(microseconds, least // _MICROSECOND), most // _MICROSECOND)
+    return int(within) * _MICROSECOND
 
 
 def narrowest_unit(unit: Unit, numbers: Floats) -> Unit:

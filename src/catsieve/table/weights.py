@@ -8,7 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from catsieve.arrays import Flags, Floats
-from catsieve.errors import DataError
+from catsieve.errors import DataError, LimitError
+from catsieve.table.limits import MOST_COUNTED_ROWS, WIDEST_WEIGHT_RATIO
 from catsieve.table.meaning import as_ordered
 from catsieve.table.raw import Raw, as_floats
 
@@ -43,6 +44,14 @@ class WeightSums:
         """Whether the weights differ. Equal ones are no weights."""
         return self.least < self.most
 
+    def check_range(self) -> None:
+        """Refuse weights that are too far apart to compute with."""
+        if self.least < self.most / WIDEST_WEIGHT_RATIO:
+            raise LimitError(
+                f"The weights run from {self.least:g} to {self.most:g}, and the limit for their "
+                f"ratio is {WIDEST_WEIGHT_RATIO:g}. Set the negligible ones to 0."
+            )
+
     def scaled(self, weights: Floats) -> Floats:
         """Some of the weights, on the scale where all sum to Kish's effective number of rows."""
         return weights / self.most * (self.total / self.square)
@@ -61,6 +70,11 @@ def read_weights(
         valid &= np.floor(weights) == weights
     valid |= ~used
     if valid.all():
+        if whole and (weights / MOST_COUNTED_ROWS).sum(where=used) > 1:
+            raise LimitError(
+                f"The counts in {name!r} add up to more than {MOST_COUNTED_ROWS:,} rows, which is "
+                "the limit. If they are not repeated rows, pass them as weights."
+            )
         return weights
     row = int(np.argmin(valid))
     found = "no value" if np.isnan(weights[row]) else f"{weights[row]:g}"

@@ -20,6 +20,7 @@ from catsieve.table.files.parquet import ParquetFile
 from catsieve.table.files.sheet import listed
 from catsieve.table.files.source import as_utf8, copy_as_utf8, load, peek
 from catsieve.table.files.streaming import FileBatches, Member
+from catsieve.table.forking import check_polars_can_run
 from catsieve.table.workers import HERE, Workers
 
 _NULL_KEY = "__HIVE_DEFAULT_PARTITION__"
@@ -28,6 +29,7 @@ _LIKELY_COMPRESSION = 8
 
 def open_files(file: File, wishes: Wishes, workers: Workers = HERE) -> Batches:
     """The table in a file or a folder."""
+    check_polars_can_run()
     if table := _in_batches(file, wishes, workers, however_small=workers is not HERE):
         return table
     if workers is not HERE:
