@@ -3,6 +3,7 @@
 import json
 from contextlib import suppress
 from datetime import UTC, datetime
+from fractions import Fraction
 
 import numpy as np
 import pandas as pd
@@ -34,7 +35,8 @@ TYPED = [
 OBJECTS = [
     st.integers(-(10**400), 10**400),
     st.decimals(),
-    st.fractions(),
+    st.fractions() | st.just(Fraction(10**400, 3)),
+    st.sampled_from(["1\udc80", "2"]),
     st.complex_numbers(),
     st.timedeltas(),
     st.datetimes(timezones=st.just(UTC)),

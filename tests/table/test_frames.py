@@ -345,7 +345,7 @@ def test_a_column_passed_as_the_target_does_not_explain_itself(library):
 
 
 @pytest.mark.parametrize(
-    "target", [{"p", "q"}, dict(enumerate(Y)), iter(Y), np.array(1), [[1, 2]] * 240]
+    "target", [{"p", "q"}, dict(enumerate(Y)), iter(Y), pl.col("x"), np.array(1), [[1, 2]] * 240]
 )
 def test_what_is_no_target_is_refused(target):
     with pytest.raises(cs.DataError):

@@ -39,3 +39,10 @@ def test_a_table_past_a_limit_is_refused_before_anything_is_allocated(name, shap
 def test_weights_that_floats_cannot_compute_with_are_refused(keywords, message):
     with pytest.raises(cs.DataError, match=message):
         cs.associate({"x": [1, 2, 1, 2], "y": list("aabb")}, "y", by="x", **keywords)
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("heavy", [10**9, 10**10, 10**12])
+def test_a_class_of_one_in_billions_can_be_searched_for(heavy):
+    table = {"a": [0, 1, 0, 1, 1], "b": [0, 0, 1, 1, 1], "y": list("ppppq")}
+    assert cs.select(table, "y", counts=[heavy] * 4 + [1]).features == []

@@ -27,6 +27,7 @@ from catsieve.table.frames import frame_like
 from catsieve.table.lazy import DaskBatches
 from catsieve.table.raw import Indexed
 from catsieve.table.request import Names, Request, TableKeywords, name_list
+from catsieve.table.series import plain_name
 from catsieve.table.units import Quantity, to_number
 
 if TYPE_CHECKING:
@@ -255,7 +256,8 @@ def discretize(
 def _points(points: Mapping[Any, Iterable[Quantity]] | None) -> dict[Hashable, tuple[float, ...]]:
     """Each column's values as sorted floats."""
     floats = {}
-    for name, values in (points or {}).items():
+    for written, values in (points or {}).items():
+        name = plain_name(written)
         try:
             floats[name] = tuple(sorted({to_number(value) for value in values}))
         except (TypeError, ValueError):

@@ -118,7 +118,8 @@ def _interactions(
     freedom = np.maximum(beyond_each((rows > 0).astype(np.float64), 1), 1)
     noise = freedom * start.error / total
     # The cube root of a chi-squared over its mean is near normal (Wilson and Hilferty).
-    variance = 2 * start.layout.concentration[0] / (9 * freedom)
+    concentration = max(start.layout.concentration[0], 1e-12)  # a very rare class rounds it to 0
+    variance = 2 * concentration / (9 * freedom)
     return first, second, gain - noise, (np.cbrt(gain / noise) - 1 + variance) / np.sqrt(variance)
 
 

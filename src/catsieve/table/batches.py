@@ -79,13 +79,16 @@ class Batches(ABC):
         return positions
 
     def __contains__(self, name: object) -> bool:
-        return isinstance(name, Hashable) and name in self._positions
+        try:
+            return name in self._positions
+        except TypeError:  # a list, say, or a Polars expression
+            return False
 
     def position(self, name: Hashable) -> int:
         """Where a column is, or an error with the nearest name."""
         if name not in self:
             for whole in self.names:
-                if isinstance(whole, tuple) and isinstance(name, Hashable) and name in whole:
+                if isinstance(whole, tuple) and isinstance(name, str | int) and name in whole:
                     raise ColumnError(
                         f"There is no column {name!r}. "
                         f"Put a name of several levels in a list, as in [{whole!r}]."

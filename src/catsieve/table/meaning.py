@@ -1,10 +1,12 @@
 """Whether labels held in a frame are really numbers or dates."""
 
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from datetime import date, time, timedelta
 from decimal import Decimal
+from fractions import Fraction
 from numbers import Real
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,6 +15,9 @@ from catsieve.errors import DataError
 from catsieve.table.forking import check_polars_can_run
 from catsieve.table.raw import Indexed, Numbers, Raw, are_whole, missing_values
 from catsieve.table.units import Unit, from_number, to_number, unit_of
+
+if TYPE_CHECKING:
+    import polars as pl
 
 _STARTS_LIKE_A_NUMBER = re.compile(r"\s*[-+]?\.?\d")
 # More than there are ways to write "missing", so a numeric column shows a number among these.
@@ -54,18 +59,15 @@ def telling_values(column: Raw | Array) -> Array | None:
         return values
     if not _may_be_ordered(values):
         return values[:_VALUES_TO_GLANCE_AT]
-    import polars as pl
-
     from catsieve.table.witnesses import witnesses
 
-    check_polars_can_run()
-    texts = [value for value in values if isinstance(value, str)]
+    texts = _as_text(value for value in values if isinstance(value, str))
     others = {
         (type(value), _is_quantity(value), isinstance(value, float) and value.is_integer()): value
         for value in values
         if not isinstance(value, str)
     }
-    return objects([*witnesses(pl.Series(texts, dtype=pl.String)), *others.values()])
+    return objects([*witnesses(texts), *others.values()])
 
 
 def as_ordered(name: Hashable, column: Raw) -> Raw:
@@ -77,12 +79,9 @@ def as_ordered(name: Hashable, column: Raw) -> Raw:
     values = np.where(used, column.values, np.array(None))
     if (ordered := _ordered(Indexed(column.codes, values), glance=False)) is not None:
         return ordered
-    import polars as pl
-
     from catsieve.table.spellings import first_label
 
-    check_polars_can_run()
-    label = first_label(pl.Series([str(value) for value in values if value is not None]))
+    label = first_label(_as_text(value for value in values if value is not None))
     raise DataError(
         f"Column {name!r} must hold numbers, but it holds {label!r}. "
         "Correct that value, or treat the column as labels."
@@ -111,13 +110,19 @@ def _read(values: Array, glance: bool) -> tuple[Floats, Unit] | None:
 
     from catsieve.table.spellings import parse_numbers, present
 
-    check_polars_can_run()
-    text = pl.Series([str(value) for value in values])
+    text = _as_text(values)
     if (parsed := parse_numbers(text)) is not None:
         is_too_long = parsed.dtype.is_integer() and (parsed.abs() >= 2**53).any()
         return None if is_too_long else (parsed.cast(pl.Float64).to_numpy(), "number")
     # A batch of a numeric column may hold nothing but markers.
     return None if glance or len(present(text)) else (np.full(len(values), np.nan), "number")
+
+
+def _as_text(values: Iterable[object]) -> "pl.Series":
+    import polars as pl
+
+    check_polars_can_run()
+    return pl.Series([str(value) for value in values], dtype=pl.String)
 
 
 def _one_fraction(numbers: Floats) -> list[float]:
@@ -130,8 +135,8 @@ def _may_be_ordered(values: Array) -> bool:
 
 
 def _is_quantity(value: object) -> bool:
-    if isinstance(value, int):
-        return not isinstance(value, bool) and abs(value) < 2**53
+    if isinstance(value, int | Fraction):
+        return not isinstance(value, bool) and -(2**53) < value < 2**53
     if isinstance(value, Decimal) and value.is_finite() and value == value.to_integral_value():
         return value.copy_abs() < 2**53
     return isinstance(value, Real | Decimal | date | time | timedelta)

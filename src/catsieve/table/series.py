@@ -49,6 +49,11 @@ def raw_column(name: Hashable, series: Any) -> Raw:
             f"Column {name!r} holds lists or records, not single values. "
             "Split it into plain columns, or leave it out."
         ) from unhashable
+    except UnicodeEncodeError as error:
+        raise DataError(
+            f"Column {name!r} holds text that was not decoded, such as "
+            f"{error.object[error.start]!r}. Read its file again with the right encoding."
+        ) from error
 
 
 def is_column(values: Any) -> bool:
@@ -61,11 +66,10 @@ def plain_name(name: Any) -> Any:
     """A column's name, with None for NaN and its like, which cannot be looked up."""
     if isinstance(name, tuple):
         return tuple(map(plain_name, name))
-    return (
-        name
-        if isinstance(name, str | int) or not isinstance(name, Hashable)
-        else _plain_label(name)
-    )
+    if isinstance(name, str | int):
+        return name
+    may_be_missing = isinstance(name, float | np.generic) or library_of(name) == "pandas"
+    return _plain_label(name) if may_be_missing and isinstance(name, Hashable) else name
 
 
 def _from_numpy(values: Array) -> Raw:
@@ -99,6 +103,8 @@ def _from_objects(values: list[Any]) -> Indexed:
 
 def _plain_labels(values: list[Any]) -> Array:
     """Python's own types in place of NumPy's, and None for every kind of missing value."""
+    # Lone surrogates could be neither shown nor saved.
+    "".join([value for value in values if isinstance(value, str)]).encode()
     if set(map(type, values)) <= {str, int}:
         return objects(values)
     return objects([_plain_label(value) for value in values])
