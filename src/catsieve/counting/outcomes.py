@@ -33,7 +33,10 @@ def number_mixes(starts: Ints, classes: Ints, weights: Floats, *, whole: bool) -
         so_far = _ranks(so_far[longer] * len(terms) + terms[firsts + place])
         mixes[atoms] = unused + so_far
         unused += so_far.max() + 1
-    return _ranks(mixes)
+    occurs = np.zeros(unused, bool)
+    occurs[mixes] = True
+    numbers: Ints = (occurs.cumsum() - 1)[mixes]
+    return numbers
 
 
 def _lowest_terms(weights: Floats, firsts: Ints, sizes: Ints) -> Ints:

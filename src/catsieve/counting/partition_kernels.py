@@ -5,8 +5,14 @@ columns of each row, as `BitFields` lays them out. Indices are unsigned, which s
 a test for a negative one.
 """
 
+from typing import Any
+
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
 from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
+from numba.extending import intrinsic
 
 from catsieve.arrays import Codes, Floats, Ints
 from catsieve.counting.partition import Formula
@@ -19,6 +25,23 @@ _SMALL_X_LOG_X = np.arange(256) * np.log(np.arange(256).clip(1))
 
 # The fields of a part of a cell, while the cell is being split.
 _SIZE, _OUTCOME, _IS_UNSETTLED, _NEXT_PLACE = range(4)
+
+# Rows lie all over memory, so each is asked for this many rows before it is needed.
+_AHEAD = np.uint64(24)
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        for_reading, every_cache, of_data = map(cgutils.int32_t, (0, 3, 1))
+        kind = ir.FunctionType(ir.VoidType(), [address.type, *[cgutils.int32_t] * 3])
+        prefetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(prefetch, [address, for_reading, every_cache, of_data])
+        return context.get_dummy_value()
+
+    return types.none(array, types.uint64), generate
 
 
 @kernel
@@ -45,11 +68,15 @@ def split_cells(
     keys, parts = np.empty(most_parts + 1, np.uint64), np.empty((most_parts + 1, 4), np.uint32)
     part_of = np.empty(widest, np.uint32)
     kept = written = 0
+    last_place = np.uint64(len(rows) - 1)
     new_starts[0] = 0
     for cell in range(len(starts) - 1):
         first, size = np.uint64(starts[cell]), starts[cell + 1] - starts[cell]
         if size == 2:  # the commonest cell by far, and one that needs no table
             one, other = rows[first], rows[first + _ONE]
+            for place in (first + _AHEAD, first + _AHEAD + _ONE):
+                _prefetch(word, rows[min(place, last_place)])
+                _prefetch(outcomes, rows[min(place, last_place)])
             new_rows[written], new_rows[written + 1] = one, other
             stays = (not (word[one] ^ word[other]) & mask) & (outcomes[one] != outcomes[other])
             written += 2 * stays
@@ -62,7 +89,9 @@ def split_cells(
             table[slot] = 0
         found = _ZERO
         for at in range(np.uint64(size)):
-            row = rows[first + at]
+            row, ahead = rows[first + at], rows[min(first + at + _AHEAD, last_place)]
+            _prefetch(word, ahead)
+            _prefetch(outcomes, ahead)
             key = word[row] & mask
             slot = (key ^ (key >> np.uint64(32))) * _GOLDEN_RATIO >> shift
             while table[slot] and keys[table[slot]] != key:
@@ -129,7 +158,9 @@ def cell_impurities(
         total = terms = linear = in_class = 0.0
         end = np.uint64(starts[cell + 1])
         for at in range(np.uint64(starts[cell]), end):
-            klass = classes[rows[at]]
+            klass, ahead = classes[rows[at]], rows[min(at + _AHEAD, np.uint64(len(rows) - 1))]
+            _prefetch(classes, ahead)
+            _prefetch(weights, ahead)
             in_class += weights[rows[at]]
             if at + _ONE == end or classes[rows[at + _ONE]] != klass:
                 total += in_class
@@ -164,6 +195,7 @@ def split_gains(
     class_slots, cell_slots = np.empty(slots + 1, np.uint32), np.empty(slots + 1, np.uint32)
     column_of = np.empty(slots, np.uint8)
     left_class, left_cell, left_terms = np.zeros(64), np.zeros(64), np.zeros(64)
+    last_place = np.uint64(len(rows) - 1)
     for cell in range(len(starts) - 1):
         at, end = np.uint64(starts[cell]), np.uint64(starts[cell + 1])
         first_word = word[rows[at]]
@@ -175,6 +207,10 @@ def split_gains(
             while at < end and classes[rows[at]] == klass:
                 codes, weight = word[rows[at]], weights[rows[at]]
                 class_weight += weight
+                ahead = rows[min(at + _AHEAD, last_place)]
+                _prefetch(word, ahead)
+                _prefetch(weights, ahead)
+                _prefetch(classes, ahead)
                 at += _ONE
                 differing = (codes ^ first_word) & mask
                 while differing:

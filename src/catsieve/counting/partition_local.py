@@ -14,6 +14,7 @@ from catsieve.counting.counts import run_starts
 from catsieve.counting.local import LocalCounter
 from catsieve.counting.outcomes import number_mixes
 from catsieve.counting.partition import Atoms, Impurity, Partition
+from catsieve.counting.piece import Piece
 from catsieve.counting.twins import twin_columns
 from catsieve.runtime.threads import parallel_map
 from catsieve.table.coded import bytes_in
@@ -33,26 +34,18 @@ class LocalAtoms(Atoms):
         self.piece = piece = counter.piece
         self.threads = counter.threads
         self.fields = BitFields(counter.schema.sizes)
-        words = self.fields.pack(piece.columns.arrays, len(piece))
-        atom = _first_equal_rows(words)
-        keys = atom * len(counter.schema.classes) + piece.classes
-        order = np.argsort(keys, kind="stable")
-        firsts = run_starts(keys[order])
-        self.kept = kept = order[firsts]
-        mass = np.ones(len(piece)) if piece.mass is None else piece.mass[order]
-
-        self.words = words.take(kept, axis=1)
-        self.classes = piece.classes[kept]
-        # A weight may have underflowed when it was rescaled, but its row still exists.
-        self.weights = np.add.reduceat(mass, firsts).clip(np.finfo(float).tiny)
-        self.starts = np.append(run_starts(atom[kept]), len(kept))
+        self.words = self.fields.pack(piece.columns.arrays, len(piece))
+        self.kept, self.weights, self.starts = _distinct_rows(piece, self.words)
+        self.words = self.words.take(self.kept, axis=1)
+        self.classes = piece.classes[self.kept]
         sizes = np.diff(self.starts)
         self.count, self.mixed = len(sizes), int((sizes > 1).sum())
-        outcomes = np.arange(self.count)
         if counter.schema.target:
             whole = piece.weights is None and bool(self.weights.max() < 2**53)
             classes = self.classes.astype(np.int64)
             outcomes = number_mixes(self.starts, classes, self.weights, whole=whole)
+        else:
+            outcomes = np.arange(self.count)
         self.outcomes = np.repeat(outcomes.astype(np.uint32), sizes)
         self._floors: dict[Impurity, Floats] = {}
 
@@ -155,10 +148,27 @@ def _split(
     return rows, starts
 
 
-def _first_equal_rows(words: Codes) -> Ints:
+def _distinct_rows(piece: Piece, words: Codes) -> tuple[Codes, Floats, Ints]:
+    """A row for each class of each atom, its weight, and where each atom's rows start."""
+    atom = _first_equal_rows(words)
+    keys = np.multiply(atom, int(piece.classes.max()) + 1, dtype=np.int64)
+    keys += piece.classes
+    order = np.argsort(keys, kind="stable").astype(np.uint32)
+    keys = keys[order]
+    firsts = run_starts(keys)
+    del keys
+    mass = np.ones(len(piece)) if piece.mass is None else piece.mass[order]
+    mass, kept = np.add.reduceat(mass, firsts), order[firsts]
+    del order, firsts
+    # A weight may have underflowed when it was rescaled, but its row still exists.
+    mass.clip(np.finfo(float).tiny, out=mass)
+    return kept, mass, np.append(run_starts(atom[kept]), len(kept))
+
+
+def _first_equal_rows(words: Codes) -> Codes:
     """For each row, the first one with the same words."""
-    first = np.arange(words.shape[1])
-    rows: Codes = first.astype(np.uint32)
+    rows: Codes = np.arange(words.shape[1], dtype=np.uint32)
+    first = rows.copy()
     masks = [(word, 2**WORD_BITS - 1) for word in range(len(words))]
     # With an outcome of its own for each row, the cells that stay unsettled are the repeats.
     rows, starts = _split(words, masks, rows, rows, np.array([0, len(rows)]))
