@@ -106,3 +106,18 @@ def test_a_group_stays_on_one_side():
     request = Request(target=np.arange(600) % 2, groups=group, nominal="all")
     outside, inside = open_counter({"copy": group}, request).split(Fold(0, 3, seed=0))
     assert set(inside.level_weights(0)) == set(outside.level_weights(0)) == {0, 10}
+
+
+@pytest.mark.parametrize("levels", [5, 40])  # bitsets, and scatter
+@pytest.mark.parametrize("threads", [1, 2])
+def test_cross_leaves_out_a_fold_on_a_table_of_many_runs(levels, threads):
+    rng = np.random.default_rng(0)
+    x, y, target = rng.integers(0, [[levels], [levels - 2], [3]], (3, 1_100_003))
+    counter = open_counter({"x": x, "y": y}, Request(target=target, threads=threads))
+    outside, _ = counter.split(Fold(0, 3, seed=0))
+    views = [counter.view(0), counter.view(1)]
+    cells = outside.cells(views)
+    expected = cells.dense(cells.weight).reshape(levels, levels - 2, 3)
+    counts = outside.cross(views)
+    assert (counts[:levels, levels:] == expected).all()
+    assert (counts == counts.transpose(1, 0, 2)).all()

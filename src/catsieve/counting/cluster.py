@@ -19,7 +19,7 @@ from catsieve.counting import crossing, folds
 from catsieve.counting.counter import Counter, Score
 from catsieve.counting.counts import Cells, States, Tables, View, run_starts
 from catsieve.counting.merging import add_pair_tables, add_tables
-from catsieve.counting.pairs import count_tile, seen_through
+from catsieve.counting.pairs import count_tile
 from catsieve.counting.piece import Piece, plan_batches
 from catsieve.counting.tiles import PairTables, Tile, plan_tiles
 from catsieve.table.cluster import Cluster
@@ -114,7 +114,7 @@ class ClusterCounter(Counter):
         cluster = self.cluster
         [has_mass] = cluster.fetch(self.each(lambda piece: piece.mass is not None)[:1])
         tiles = plan_tiles(np.array([view.size for view in views]), max(self.lengths), has_mass)
-        seen = cluster.keep(self.each(partial(seen_through, views=views)))
+        seen = cluster.keep(self.each(partial(Piece.seen_through, views=views)))
         for start in range(0, len(tiles), _TILES_A_REQUEST):
             count = partial(_count_tiles, tiles[start : start + _TILES_A_REQUEST], squares)
             for tables in cluster.reduce(count, seen, partial(_add_each, add_pair_tables)):

@@ -115,15 +115,15 @@ class Counter(ABC):
         if not views:
             return self.root
         keys = np.delete(cells.keys, place, axis=1)
-        order = np.lexsort(keys.T[::-1])
-        is_new = np.append(True, (keys[order[1:]] != keys[order[:-1]]).any(axis=1))
-        merged = np.empty(len(keys), np.int64)
-        merged[order] = is_new.cumsum() - 1
+        # As big-endian text, a cell's bins compare at once and in the same order.
+        big_endian = keys.astype(keys.dtype.newbyteorder(">"), order="C")
+        text = big_endian.view(f"S{len(views) * keys.itemsize}").ravel()
+        _, firsts, merged = np.unique(text, return_index=True, return_inverse=True)
         slots = merged[cells.states.cell] * cells.classes + cells.states.klass
         slots, lookup = np.unique(slots, return_inverse=True)
         return Cells(
             views=views,
-            keys=keys[order[is_new]],
+            keys=keys[firsts],
             states=States(*np.divmod(slots, cells.classes)),
             weight=np.bincount(lookup, cells.weight).astype(np.float64),
             square=np.bincount(lookup, cells.square).astype(np.float64),

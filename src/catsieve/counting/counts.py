@@ -27,6 +27,11 @@ class View:
     size: int
     lookup: Codes | None = None
 
+    @cached_property
+    def merges_codes(self) -> bool:
+        """Whether any codes share a bin."""
+        return self.lookup is not None and len(np.unique(self.lookup)) < len(self.lookup)
+
 
 @dataclass(frozen=True, eq=False)
 class States:
@@ -43,25 +48,27 @@ class States:
         """Cell c has the states from `starts[c]` up to `starts[c + 1]`."""
         return np.append(run_starts(self.cell), len(self.cell))
 
-    def sort_keys(self, state: Array, level: Array, levels: int) -> Ints:
-        """Integers that order by cell, level and class. State `len(self)` sorts last."""
-        cells = len(self.starts) - 1
-        check_limit((cells + 1) * levels * self._widest, 2**63 - 1, "combinations", "Bin first.")
+    def sort_keys(self, state: Array, level: Array, levels: int) -> Codes:
+        """Bit fields that order by cell, level and class. State `len(self)` sorts last."""
+        cells, shift = len(self.starts) - 1, int(levels - 1).bit_length() + self._rank_bits
+        check_limit((cells + 1) << shift, 2**63 - 1, "combinations", "Bin first.")
+        kind = np.uint32 if (cells + 1) << shift <= 2**32 else np.uint64  # narrow keys sort faster
         rank = np.arange(len(self)) - self.starts[self.cell]
-        bases = np.append(self.cell * levels * self._widest + rank, cells * levels * self._widest)
-        keys: Ints = bases[state]
-        keys += np.multiply(level, self._widest, dtype=np.int64)
+        bases: Array = np.append(self.cell << shift | rank, cells << shift).astype(kind)
+        keys: Codes = bases.take(state)
+        keys |= np.left_shift(level, self._rank_bits, dtype=kind, casting="unsafe")
         return keys
 
-    def from_sort_keys(self, keys: Ints, levels: int) -> tuple[Ints, Ints]:
+    def from_sort_keys(self, keys: Codes, levels: int) -> tuple[Codes, Codes]:
         """The state and level behind each key."""
-        part, rank = np.divmod(keys, self._widest)
-        cell, level = np.divmod(part, levels)
-        return self.starts[cell] + rank, level
+        rank_bits, level_bits = self._rank_bits, int(levels - 1).bit_length()
+        state = self.starts.astype(np.uint32).take(keys >> (rank_bits + level_bits))
+        state += keys & (2**rank_bits - 1)
+        return state, (keys >> rank_bits & (2**level_bits - 1)).astype(np.uint32, copy=False)
 
     @cached_property
-    def _widest(self) -> int:
-        return int(np.diff(self.starts).max(initial=1))
+    def _rank_bits(self) -> int:
+        return int(np.diff(self.starts).max(initial=1) - 1).bit_length()
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,8 +161,8 @@ def collect(
     return Tables(
         columns=np.array([view.column]),
         offsets=np.array([0, kept]),
-        state=state[:kept].astype(np.uint32),
-        level=level[:kept].astype(np.uint32),
+        state=state[:kept],
+        level=level[:kept],
         weight=sums[:kept],
         square=squares[:kept],
     )

@@ -1,78 +1,127 @@
-"""Every pair of some columns, counted against the classes."""
+"""Counting each bin of some columns against each bin of others: by bitsets, or by scatter."""
 
 from collections.abc import Sequence
 from functools import reduce
-from math import isqrt, prod
+from math import isqrt
 
 import numpy as np
 
 from catsieve.arrays import Codes, Floats, Ints, code_type
-from catsieve.counting import kernels
+from catsieve.counting import bit_kernels
+from catsieve.counting.bit_kernels import LANES
 from catsieve.counting.counts import View
-from catsieve.counting.piece import Columns, Piece
+from catsieve.counting.piece import Columns, Piece, joint_slots
+from catsieve.counting.tiles import MOST_LEVELS_FOR_BITS
 from catsieve.runtime.threads import parallel_map
+from catsieve.table.raw import translate
 
-_PAIR_SLOTS = 2**16
-# The packs of a long table would take nearly as much memory as the table.
-_MOST_CODES_AT_ONCE = 2**27
-_FEWEST_ROWS_AT_ONCE = 2**20
+# Rows are binned a run at a time, or the bins would take as much memory as the table.
+_ROWS_A_SCATTER = 2**20
+_ROWS_A_SORT = 2**16  # a column of them stays in cache
+_ROWS_WORTH_A_THREAD = 2**15
 
 
 def cross(piece: Piece, views: Sequence[View], classes: int, threads: int) -> Floats:
     """The weight at [bin of one view, bin of another, class], with all views' bins in a row."""
-    step = max(_MOST_CODES_AT_ONCE // len(views), _FEWEST_ROWS_AT_ONCE)
-    if len(piece) <= step:
-        return _cross(piece, views, classes, threads)
-    runs = (piece.rows(start, start + step) for start in range(0, len(piece), step))
-    return reduce(np.add, (_cross(run, views, classes, threads) for run in runs))
+    sizes = np.array([view.size for view in views])
+    shares = row_shares(len(piece), threads)
+    if piece.mass is None and sizes.mean() <= MOST_LEVELS_FOR_BITS and sizes.max() <= 256:
+        parts = parallel_map(lambda rows: _by_bits(piece, rows, views, classes), shares, threads)
+        counts = reduce(np.add, parts)
+        return np.maximum(counts, counts.transpose(0, 2, 1), dtype=np.float64).transpose(1, 2, 0)
+
+    def count(start: int) -> Floats:
+        run, every = piece.rows(start, start + _ROWS_A_SCATTER), np.arange(len(views))
+        columns = run.seen_through(views).columns
+        return scatter(columns, every, None, run.mass, len(shares), run.classes, classes + 1)
+
+    return reduce(np.add, map(count, range(0, len(piece), _ROWS_A_SCATTER)))[:, :, :classes]
 
 
-def _cross(piece: Piece, views: Sequence[View], classes: int, threads: int) -> Floats:
-    """Views are packed several to a code, so one pass over two packs counts all their pairs."""
-    firsts = np.cumsum([0, *(view.size for view in views)])
-    most = min(isqrt(min(_PAIR_SLOTS, len(piece) // 8) // (classes + 1)), 256)
-    packs = _plan_packs([view.size for view in views], most)
-    sizes = np.array([prod(views[member].size for member in pack) for pack in packs])
-    packed = parallel_map(lambda pack: _pack(piece, [views[at] for at in pack]), packs, threads)
-    columns = Columns(packed, sizes)
+def row_shares(rows: int, threads: int) -> list[range]:
+    """The rows for each thread that is worth using. Only for whole counts, which add exactly."""
+    threads = min(threads, rows // _ROWS_WORTH_A_THREAD + 1)
+    return [range(rows * at // threads, rows * (at + 1) // threads) for at in range(threads)]
+
+
+def in_panels(columns: Ints, codes: Ints) -> tuple[Ints, Codes]:
+    """The column and code of each bitset, with the last repeated to fill whole panels."""
+    padded = np.arange(-(-len(codes) // LANES) * LANES)
+    return columns.take(padded, mode="clip"), codes.take(padded, mode="clip").astype(np.uint8)
+
+
+def _by_bits(piece: Piece, rows: range, views: Sequence[View], classes: int) -> Ints:
+    """The upper triangle for each class. Sorted by class, all classes cost what one would."""
+    sizes = [view.size for view in views]
+    bins = np.concatenate([np.arange(size) for size in sizes])
+    places, codes = in_panels(np.repeat(np.arange(len(views)), sizes), bins)
+    totals = np.zeros(len(codes), np.int64)
+    counts = np.zeros((classes, len(codes), len(codes)), np.int64)
+    ordered = np.empty((len(views), min(len(rows), _ROWS_A_SORT)), np.uint8)
+    addresses = Columns(ordered, np.array(sizes)).addresses[places]
+    for start in rows[::_ROWS_A_SORT]:
+        run = slice(start, min(start + _ROWS_A_SORT, rows.stop))
+        klass = piece.classes[run].astype(code_type(classes + 1))
+        order = np.argsort(klass, kind="stable").astype(np.uint32)
+        edges = [0, *np.bincount(klass, minlength=classes)[:classes].cumsum().tolist()]
+        for view, column in zip(views, ordered, strict=True):
+            column[: edges[-1]] = translate(order[: edges[-1]], piece.bins(view, run))
+        for first, last, out in zip(edges, edges[1:], counts, strict=False):
+            bit_kernels.count_overlaps(addresses, codes, 0, first, last, totals, out)
+    return counts[:, : len(bins), : len(bins)]
+
+
+def scatter(
+    columns: Columns,
+    firsts: Ints,
+    seconds: Ints | None,
+    mass: Floats | None,
+    threads: int,
+    row_classes: Codes | None = None,
+    classes: int = 1,
+) -> Floats:
+    """The mass at [bin of a first column, bin of a second, class]. No `seconds` means the firsts.
+
+    Several firsts are packed into each row's state, and `Columns.count` packs the seconds, so
+    one pass counts all the pairs between two packs.
+    """
+    others = firsts if seconds is None else seconds
+    sizes, rows = columns.sizes[firsts], len(columns.arrays[0])
     starts = np.cumsum([0, *sizes])
-    members = np.full((starts[-1], max(map(len, packs))), -1)
-    for start, pack in zip(starts, packs, strict=False):
-        bins = np.indices([views[member].size for member in pack]).reshape(len(pack), -1).T
-        members[start : start + len(bins), : len(pack)] = bins + firsts[pack]
-    out = np.zeros((firsts[-1], firsts[-1], classes + 1))
+    out = np.empty((starts[-1], columns.sizes[others].sum(), classes))
+    slots = joint_slots(rows) // classes
 
-    def count_with_later_packs(at: int) -> None:
-        row_states = np.multiply(packed[at], classes + 1, dtype=np.uint32)
-        row_states += piece.classes
-        states = int(sizes[at]) * (classes + 1)
-        dense = columns.count(np.arange(at, len(packs)), row_states, states, piece.mass)
-        kernels.spread_pairs(
-            dense, members[starts[at] : starts[at + 1]], members[starts[at] :], out
-        )
+    def count(pack: range) -> None:
+        states = np.zeros(rows, np.uint32)
+        for at in pack:
+            states *= int(sizes[at])
+            states += columns.arrays[firsts[at]]
+        if row_classes is not None:
+            states *= classes
+            states += row_classes
+        skipped = pack.start if seconds is None else 0  # earlier packs count those pairs
+        joint = columns.count(others[skipped:], states, sizes[pack].prod() * classes, mass)
+        for at in pack:
+            joint = joint.reshape(len(joint), sizes[at], -1, classes)
+            table, own = np.einsum("jirs->jis", joint), slice(starts[at], starts[at + 1])
+            out[own, starts[skipped] :] = table.transpose(1, 0, 2)
+            if seconds is None:
+                out[starts[pack.stop] :, own] = table[starts[pack.stop] - starts[skipped] :]
+            joint = joint.sum(1)
 
-    parallel_map(count_with_later_packs, range(len(packs)), threads)
-    present = out[:, :, :classes]
-    return np.maximum(present, present.transpose(1, 0, 2))  # each pair was filled on one side
-
-
-def _plan_packs(sizes: list[int], most: int) -> list[Ints]:
-    """Put each view, largest first, in the first pack that has room."""
-    packs: list[list[int]] = []
-    room: list[int] = []
-    for member in sorted(range(len(sizes)), key=lambda member: -sizes[member]):
-        at = next((at for at, free in enumerate(room) if free >= sizes[member]), len(room))
-        if at == len(room):
-            packs.append([])
-            room.append(most)
-        packs[at].append(member)
-        room[at] //= max(sizes[member], 2)
-    return [np.array(pack) for pack in packs]
+    most = min(isqrt(slots), slots // int(columns.sizes[others].max()))
+    parallel_map(count, _packs(sizes, most), threads)
+    return out
 
 
-def _pack(piece: Piece, views: Sequence[View]) -> Codes:
-    packed = piece.bins(views[0]).astype(code_type(prod(view.size for view in views) + 1))
-    for view in views[1:]:
-        packed *= view.size
-        packed += piece.bins(view)
-    return packed
+def _packs(sizes: Ints, most: int) -> list[range]:
+    """Runs of columns that have at most `most` combinations, or stand alone."""
+    packs: list[range] = []
+    room = 0
+    for at, size in enumerate(sizes.tolist()):
+        if size > room:
+            packs.append(range(at, at))
+            room = most
+        packs[-1] = range(packs[-1].start, at + 1)
+        room //= size
+    return packs

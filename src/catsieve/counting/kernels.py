@@ -120,17 +120,24 @@ def list_entries(
     square: Floats,
 ) -> None:
     """List the occupied slots of dense tables by cell, level and class, less the absent state."""
-    states = cell_starts[-1] + 1
-    table, found = 0, np.uint64(0)
+    states = np.uint64(cell_starts[-1] + 1)
+    table = found = np.uint64(0)
     for column in range(len(sizes)):
+        size = np.uint64(sizes[column])
         for cell in range(len(cell_starts) - 1):
-            for code in range(sizes[column]):
-                for one in range(cell_starts[cell], cell_starts[cell + 1]):
-                    slot = np.uint64(table + code * states + one)
-                    state[found], level[found] = one, code
-                    weight[found], square[found] = dense[slot], dense_squares[slot]
-                    found += np.uint64(dense[slot] > 0)
-        table += sizes[column] * states
+            first, last = np.uint64(cell_starts[cell]), np.uint64(cell_starts[cell + 1])
+            # One loop over the cell's slots: a loop over its few states would be mispredicted.
+            code, one = np.uint64(0), first
+            for _ in range(size * (last - first)):
+                slot = table + code * states + one
+                count = dense[slot]
+                state[found], level[found] = one, code
+                weight[found], square[found] = count, dense_squares[slot]
+                found += np.uint64(count > 0)
+                one += np.uint64(1)
+                code += np.uint64(one == last)
+                one = first if one == last else one
+        table += size * states
         offsets[column + 1] = found
 
 
@@ -145,23 +152,3 @@ def relabel(row_states: Codes, address: int, width: int, lookup: Codes, out: Cod
         _add_codes(slots[: len(block)], base, address + start * width, width, lookup.shape[1])
         for row in range(len(block)):
             block[row] = flat[slots[row]]
-
-
-@kernel
-def spread_pairs(dense: Floats, first: Ints, others: Ints, out: Floats) -> None:
-    """Add counts of two packed codes to each pair of the levels that they pack.
-
-    `dense[b, a * classes + s]` counts class s at codes a and b, which stand for the levels
-    `first[a]` and `others[b]`; -1 pads those lists.
-    """
-    classes = out.shape[2]
-    for other in range(len(others)):
-        for column in others[other]:
-            if column < 0:
-                break
-            for code in range(len(first)):
-                counts = dense[other, code * classes : (code + 1) * classes]
-                for row in first[code]:
-                    if row >= 0:
-                        for klass in range(classes):
-                            out[row, column, klass] += counts[klass]

@@ -10,7 +10,7 @@ from catsieve.arrays import Codes, Floats, Ints
 from catsieve.counting import crossing, folds
 from catsieve.counting.counter import Counter, Score
 from catsieve.counting.counts import Cells, Tables, View
-from catsieve.counting.pairs import count_tile, seen_through
+from catsieve.counting.pairs import count_tile
 from catsieve.counting.piece import Piece, plan_batches
 from catsieve.counting.tiles import PairTables, Tile, plan_tiles
 from catsieve.runtime.threads import parallel_map
@@ -39,7 +39,7 @@ class LocalCounter(Counter):
     def pairs(
         self, views: Sequence[View], visit: Callable[[PairTables], None], squares: bool = False
     ) -> None:
-        piece = seen_through(self.piece, views)
+        piece = self.piece.seen_through(views)
         tiles = plan_tiles(piece.columns.sizes, len(piece), piece.mass is not None)
         threads_within = self.threads if len(tiles) < 4 * self.threads else 1
 

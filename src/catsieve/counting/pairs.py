@@ -1,104 +1,92 @@
 """One tile of pairs of columns, counted on one piece. The answers add up over pieces."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from itertools import product
+from collections.abc import Iterator
+from itertools import accumulate, product
 
 import numpy as np
 
 from catsieve.arrays import Codes, Floats, Ints
 from catsieve.counting import bit_kernels
-from catsieve.counting.bit_kernels import LANES
-from catsieve.counting.counts import View
-from catsieve.counting.piece import Columns, Piece
+from catsieve.counting.crossing import in_panels, row_shares, scatter
+from catsieve.counting.piece import Piece
 from catsieve.counting.tiles import Block, PairTables, Tile
 from catsieve.runtime.threads import parallel_map
-
-_ROWS_WORTH_A_THREAD = 2**15
-
-
-def seen_through(piece: Piece, views: Sequence[View]) -> Piece:
-    """The piece whose columns are these views."""
-    sizes = np.array([view.size for view in views], np.int64)
-    return replace(piece, columns=Columns([piece.bins(view) for view in views], sizes))
 
 
 def count_tile(piece: Piece, tile: Tile, squares: bool, threads: int) -> Iterator[PairTables]:
     """The tables of each pair of blocks in a tile."""
-    threads = min(threads, len(piece) // _ROWS_WORTH_A_THREAD + 1)
-    if tile.route == "bits":
-        yield from _by_bits(piece, tile, threads)
-        return
-    [first], [second] = tile.firsts, tile.seconds
+    shares = row_shares(len(piece), threads)
     masses = [piece.mass, piece.squares] if squares else [piece.mass]
-    if tile.route == "sort":
-        yield _by_sorting(piece, first, second, masses)
+    if tile.route == "bits":
+        yield from _by_bits(piece, tile, shares)
+    elif tile.route == "scatter":
+        yield from _by_scatter(piece, tile, masses, len(shares))
     else:
-        counts = (_by_scatter(piece, first, second, mass, threads) for mass in masses)
-        yield _full_tables(first, second, *counts)
+        [first], [second] = tile.firsts, tile.seconds
+        yield _by_sorting(piece, first, second, masses)
 
 
-def _by_bits(piece: Piece, tile: Tile, threads: int) -> Iterator[PairTables]:
+def _by_bits(piece: Piece, tile: Tile, shares: list[range]) -> Iterator[PairTables]:
     same = tile.firsts is tile.seconds
-    columns, codes, starts = _bitsets(tile.firsts)
-    other_columns, other_codes, other_starts = _bitsets(tile.seconds)
+    (columns, codes), (other_columns, other_codes) = _bitsets(tile.firsts), _bitsets(tile.seconds)
     shape, shift = (len(codes), len(other_codes)), 0 if same else len(codes)
     if not same:
         columns, codes = np.append(columns, other_columns), np.append(codes, other_codes)
     assert (piece.columns.widths[columns] == 1).all()
     addresses = piece.columns.addresses[columns]
 
-    def count(part: int) -> tuple[Ints, Ints]:
-        start, stop = (len(piece) * edge // threads for edge in (part, part + 1))
+    def count(rows: range) -> tuple[Ints, Ints]:
         totals, overlaps = np.zeros(len(codes), np.int64), np.zeros(shape, np.int64)
-        bit_kernels.count_overlaps(addresses, codes, shift, start, stop, totals, overlaps)
+        bit_kernels.count_overlaps(addresses, codes, shift, rows.start, rows.stop, totals, overlaps)
         return totals, overlaps
 
-    (totals, overlaps), *others = parallel_map(count, range(threads), threads)
+    (totals, overlaps), *others = parallel_map(count, shares, len(shares))
     for more_totals, more_overlaps in others:
         totals += more_totals
         overlaps += more_overlaps
     if same:
         overlaps = np.ascontiguousarray(np.maximum(overlaps, overlaps.T))
-    for (at, first), (to, second) in product(enumerate(tile.firsts), enumerate(tile.seconds)):
-        if at <= to or not same:
-            counts = np.empty((first.size, second.size, len(first.columns), len(second.columns)))
-            bit_kernels.complete_tables(
-                overlaps, totals, starts[at], other_starts[to], shift, len(piece), counts
-            )
-            yield _full_tables(first, second, counts)
+    for first, start, second, other_start in _block_pairs(tile, omitted=1):
+        counts = np.empty((first.size, second.size, len(first.columns), len(second.columns)))
+        bit_kernels.complete_tables(overlaps, totals, start, other_start, shift, len(piece), counts)
+        yield _full_tables(first, second, counts)
 
 
-def _bitsets(blocks: list[Block]) -> tuple[Ints, Codes, list[int]]:
-    """The column and code of each bitset, padded to whole panels; and where each block starts."""
-    starts = [0]
+def _bitsets(blocks: list[Block]) -> tuple[Ints, Codes]:
+    """A bitset for all levels but the last, level by level within each block."""
+    columns, codes = [], []
     for block in blocks:
-        starts.append(starts[-1] + block.bins - len(block.columns))
-    padded = max(-(-starts[-1] // LANES), 1) * LANES
-    columns, codes = np.full(padded, blocks[0].columns[0]), np.zeros(padded, np.uint8)
-    for block, start, stop in zip(blocks, starts, starts[1:], strict=False):
-        shape = block.size - 1, len(block.columns)
-        columns[start:stop].reshape(shape)[:] = block.columns
-        codes[start:stop].reshape(shape)[:] = np.arange(block.size - 1)[:, None]
-    return columns, codes, starts
+        code, place = np.divmod(np.arange(block.bins - len(block.columns)), len(block.columns))
+        columns.append(block.columns[place])
+        codes.append(code)
+    return in_panels(np.concatenate(columns), np.concatenate(codes))
 
 
 def _by_scatter(
-    piece: Piece, first: Block, second: Block, mass: Floats | None, threads: int
-) -> Floats:
-    counts = np.empty((first.size, second.size, len(first.columns), len(second.columns)))
+    piece: Piece, tile: Tile, masses: list[Floats | None], threads: int
+) -> Iterator[PairTables]:
+    firsts, seconds = (
+        np.concatenate([block.columns for block in side]) for side in (tile.firsts, tile.seconds)
+    )
+    others = None if tile.firsts is tile.seconds else seconds
+    matrices = [scatter(piece.columns, firsts, others, mass, threads) for mass in masses]
+    for first, start, second, other_start in _block_pairs(tile, omitted=0):
+        shape = len(first.columns), first.size, len(second.columns), second.size
+        tables = (one[start:, other_start:][: first.bins, : second.bins] for one in matrices)
+        counts = (np.ascontiguousarray(one.reshape(shape).transpose(1, 3, 0, 2)) for one in tables)
+        yield _full_tables(first, second, *counts)
 
-    def count(at: int) -> None:
-        skipped = at if first is second else 0
-        levels = piece.columns.arrays[first.columns[at]].astype(np.uint32)
-        tables = piece.columns.count(second.columns[skipped:], levels, first.size, mass)
-        tables = tables.reshape(-1, second.size, first.size)
-        counts[:, :, at, skipped:] = tables.transpose(2, 1, 0)
-        if first is second:
-            counts[:, :, at:, at] = tables.transpose(1, 2, 0)
 
-    parallel_map(count, range(len(first.columns)), threads)
-    return counts
+def _block_pairs(tile: Tile, omitted: int) -> Iterator[tuple[Block, int, Block, int]]:
+    """Each pair of blocks once, with where their bins start if each column omits so many."""
+
+    def placed(blocks: list[Block]) -> Iterator[tuple[int, tuple[Block, int]]]:
+        bins = (block.bins - omitted * len(block.columns) for block in blocks)
+        return enumerate(zip(blocks, accumulate(bins, initial=0), strict=False))
+
+    for (at, first), (to, second) in product(placed(tile.firsts), placed(tile.seconds)):
+        if at <= to or tile.firsts is not tile.seconds:
+            yield *first, *second
 
 
 def _by_sorting(

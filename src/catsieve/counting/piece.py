@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -13,7 +13,7 @@ from catsieve.arrays import Codes, Floats, Ints
 from catsieve.counting import kernels
 from catsieve.counting.counts import States, Tables, View, collect
 from catsieve.table.coded import CodedRows, bytes_in
-from catsieve.table.raw import translate
+from catsieve.table.raw import recode
 
 # A joint table of several columns stays within the second-level cache.
 _PACK_SLOTS = 2**16
@@ -42,8 +42,7 @@ class Columns:
     def count(self, chosen: Ints, row_states: Codes, states: int, weights: Floats | None) -> Floats:
         """The chosen columns' levels-by-states tables, one under another."""
         sizes = self.sizes[chosen]
-        # Summing a joint table apart must stay cheap beside the pass that fills it.
-        pack_slots = min(_PACK_SLOTS, len(row_states) // 8)
+        pack_slots = joint_slots(len(row_states))
         slots = max(pack_slots, states * int(sizes.max()))
         joint = np.empty(slots, np.uint32 if weights is None else np.float64)
         out = np.zeros((sizes.sum(), states))
@@ -147,10 +146,20 @@ class Piece:
         keys = states.sort_keys(row_states, self.bins(view), view.size)
         return np.searchsorted(known, keys).astype(np.uint32)
 
-    def bins(self, view: View) -> Codes:
+    def bins(self, view: View, rows: slice = slice(None)) -> Codes:
         """Each row's bin."""
-        codes = self.columns.arrays[view.column]
-        return codes if view.lookup is None else translate(codes, view.lookup)
+        codes = self.columns.arrays[view.column][rows]
+        return codes if view.lookup is None else recode(codes, view.lookup)
+
+    def seen_through(self, views: Sequence[View]) -> Piece:
+        """The piece whose columns are these views."""
+        sizes = np.array([view.size for view in views], np.int64)
+        return replace(self, columns=Columns([self.bins(view) for view in views], sizes))
+
+
+def joint_slots(rows: int) -> int:
+    """The room for counting columns jointly. Summing them apart must stay cheap beside a pass."""
+    return min(_PACK_SLOTS, rows // 8)
 
 
 def fits_dense(slots: Any, rows: int) -> Any:

@@ -11,7 +11,7 @@ from catsieve.arrays import Codes, Floats, Ints
 from catsieve.counting.counts import run_starts
 
 # Popcounts cost the product of two columns' levels, and scattered increments do not.
-_MOST_LEVELS_FOR_BITS = 20
+MOST_LEVELS_FOR_BITS = 20
 _BINS_A_SIDE = 384
 _FEWEST_DENSE_SLOTS = 2**12
 
@@ -56,9 +56,9 @@ class PairTables:
 def plan_tiles(sizes: Ints, rows: int, has_mass: bool) -> list[Tile]:
     """Tiles that cover each pair of columns in at least one order, and each with itself."""
     blocks = list(_blocks(sizes))
-    few = 0 if has_mass else sum(block.size <= _MOST_LEVELS_FOR_BITS for block in blocks)
+    few = sum(block.size <= MOST_LEVELS_FOR_BITS for block in blocks)
     sides = combinations_with_replacement(_sides(blocks[:few]), 2)
-    tiles = [Tile("bits", firsts, seconds) for firsts, seconds in sides]
+    tiles = [Tile("scatter" if has_mass else "bits", firsts, seconds) for firsts, seconds in sides]
     for at in range(few, len(blocks)):
         for smaller in blocks[: at + 1]:
             tiles += _row_tiles(blocks[at], smaller, rows)
@@ -81,7 +81,7 @@ def _split(block: Block, most: int) -> list[Block]:
 
 
 def _sides(blocks: list[Block]) -> list[list[Block]]:
-    """Small blocks share a side, so that their bitsets are made less often."""
+    """Small blocks share a side, so that their bitsets or packs are made less often."""
     sides: list[list[Block]] = []
     for block in blocks:
         if not sides or sum(one.bins for one in sides[-1]) + block.bins > _BINS_A_SIDE:
@@ -93,7 +93,8 @@ def _sides(blocks: list[Block]) -> list[list[Block]]:
 def _row_tiles(larger: Block, smaller: Block, rows: int) -> list[Tile]:
     if larger.size * smaller.size <= max(rows, _FEWEST_DENSE_SLOTS):
         most = _BINS_A_SIDE**2 // (larger.bins * smaller.size)
-        return [Tile("scatter", [larger], [part]) for part in _split(smaller, most)]
+        side, parts = [larger], _split(smaller, most)
+        return [Tile("scatter", side, side if part is larger else [part]) for part in parts]
     return [
         Tile("sort", [one], [other]) for one in _split(larger, 1) for other in _split(smaller, 1)
     ]

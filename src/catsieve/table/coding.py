@@ -12,7 +12,7 @@ import numpy as np
 from catsieve.arrays import Array, Codes, Floats, Ints, code_type, frozen
 from catsieve.table import kernels
 from catsieve.table.census import Census, LabelCensus, NumberCensus, with_breaks
-from catsieve.table.raw import Indexed, Raw, are_whole, in_common_type, translate
+from catsieve.table.raw import Indexed, Raw, are_whole, in_common_type, recode
 from catsieve.table.units import Unit, narrowest_unit
 
 # Whole numbers with no more values than this may be codes, whose order means nothing.
@@ -40,6 +40,8 @@ class Nominal:
 
     def codes_of(self, values: Array) -> Codes:
         """The code of each value. Any that is not a level gets the last code."""
+        if len(values) == len(self.levels) and (values == self.levels).all():
+            return np.arange(len(values), dtype=code_type(self.size))
         positions, last, labels = self._positions, max(self.size - 1, 0), values.tolist()
         if not all(label in positions or label is None for label in labels):
             labels = in_common_type([*labels, *self.levels[:1]])[: len(labels)]
@@ -106,7 +108,9 @@ def _pre_bin_starts(census: NumberCensus, most: int) -> Ints:
     # Gaps widen as rows thin out, so a gap is weighed by the rows beyond it.
     with np.errstate(over="ignore"):
         gaps = (census.low[1:] - census.high[:-1]) * np.minimum(below, above)
-    finer = np.concatenate([low_tail, high_tail, np.argsort(-gaps, kind="stable")[:_GAPS]])
+    widest = np.flatnonzero(gaps >= np.partition(gaps, -_GAPS)[-_GAPS])
+    widest = widest[np.argsort(-gaps[widest], kind="stable")[:_GAPS]]
+    finer = np.concatenate([low_tail, high_tail, widest])
     return np.union1d(even, finer[finer < len(below)] + 1)
 
 
@@ -114,10 +118,7 @@ def encode(column: Raw, coding: Coding) -> Codes:
     """The code of each row. It may share memory with the column."""
     if not isinstance(column, Indexed):
         return coding.codes_of(column.values)
-    lookup = coding.codes_of(column.values)
-    if lookup.dtype == column.codes.dtype and (lookup == np.arange(len(lookup))).all():
-        return column.codes
-    return translate(column.codes, lookup)
+    return recode(column.codes, coding.codes_of(column.values))
 
 
 def intervals_of(values: Floats, edges: Floats, missing: int, size: int) -> Codes:

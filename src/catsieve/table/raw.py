@@ -127,6 +127,13 @@ def translate(codes: Codes, lookup: Codes) -> Codes:
     return out
 
 
+def recode(codes: Codes, lookup: Codes) -> Codes:
+    """The same, but the very codes if the lookup would change nothing."""
+    if lookup.dtype == codes.dtype and (lookup == np.arange(len(lookup))).all():
+        return codes
+    return translate(codes, lookup)
+
+
 def are_whole(numbers: Floats) -> bool:
     """Whether all the numbers are integers that a float holds exactly."""
     return bool(((np.floor(numbers) == numbers) & (np.abs(numbers) < _LARGEST_EXACT)).all())
@@ -149,5 +156,6 @@ def _rebase(integers: Array, low: int, high: int) -> Codes:
     if low == 0 and integers.itemsize == narrow.itemsize and integers.dtype.isnative:
         return np.ascontiguousarray(integers).view(narrow)
     codes = integers.astype(narrow)
-    codes -= narrow.type(low % 256**narrow.itemsize)  # both wrap around, so they agree
+    if low:
+        codes -= narrow.type(low % 256**narrow.itemsize)  # both wrap around, so they agree
     return codes
