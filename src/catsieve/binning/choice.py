@@ -122,7 +122,7 @@ class Chooser:
         log_p = (log_p_values(gains, self.baseline) + log_ways).min()
         log_p += log(2) * (0 < len(grouped) < len(proposals))  # both cuts and groups were tried
         if isinstance(self.levels.coding, Ordered) and len(self.levels) > 2:
-            log_p = min(log_p, trend_log_p(self.baseline, self.table, self.levels.ranks())) + log(2)
+            log_p = min(log_p, self._trend_log_p) + log(2)
         return Choice(
             binning, float(gains.cellwise.gain[at]), float(worth[at]), float(log_p)
         ), chosen
@@ -152,7 +152,7 @@ class Chooser:
         return coding.may_be_codes or (repeat_well and coding.is_whole)
 
     def _gains(self, binnings: Sequence[Ints]) -> Gains:
-        lookups = [self.levels.lookup(bins) for bins in binnings]
+        lookups = list(self.levels.lookup(np.array(binnings)))
         return binned_gains(self.baseline, self.table, np.zeros(len(lookups), np.int64), lookups)
 
     def _cuts(self) -> Iterator[Proposal]:
@@ -171,7 +171,9 @@ class Chooser:
         while True:
             cuts, starts = run_starts(found[-1])[1:], run_starts(atoms)
             lengths = np.diff(starts, append=len(atoms))
-            is_near = np.isin(atoms, [atoms[cuts - 1], atoms[cuts]]) & (lengths[atoms] > 1)
+            beside_cuts = np.zeros(len(starts), bool)
+            beside_cuts[atoms[cuts - 1]] = beside_cuts[atoms[cuts]] = True
+            is_near = (beside_cuts & (lengths > 1))[atoms]
             if not is_near.any():
                 return [self._as_cuts(bins, proposal.is_cellwise) for bins in found]
             part = (places - starts[atoms]) * _PARTS_OF_AN_ATOM // lengths[atoms] * is_near
@@ -214,6 +216,10 @@ class Chooser:
             for groups in groupings[: last + 1]
         ]
         return optimism
+
+    @cached_property
+    def _trend_log_p(self) -> float:
+        return trend_log_p(self.baseline, self.table, self.levels.ranks())
 
     @cached_property
     def _atoms(self) -> Ints:

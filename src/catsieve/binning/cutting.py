@@ -69,14 +69,16 @@ def optimal_cuts(scores: Floats) -> Iterator[tuple[Ints, float]]:
     Dynamic programming makes them exact. Ties go to the smallest cuts.
     """
     tolerance = _tolerance(scores)
-    rests = [scores[:, -1]]  # rests[k][i]: the best of k + 1 bins from atom i on
-    while np.isfinite(rests[-1][0]):
+    best = scores[:, -1]  # from each atom on, in as many bins as there are so far
+    stops: list[Ints] = []  # stops[k][i]: where the first of k + 2 bins from atom i should end
+    while np.isfinite(best[0]):
         starts = [0]
-        for rest in reversed(rests[:-1]):
-            totals = scores[starts[-1]] + rest
-            starts.append(int(np.argmax(totals >= totals.max() - tolerance)))
-        yield _bins(starts, len(scores) - 1), float(rests[-1][0])
-        rests.append((scores + rests[-1]).max(1))
+        for stop in reversed(stops):
+            starts.append(stop.item(starts[-1]))
+        yield _bins(starts, len(scores) - 1), float(best[0])
+        totals = scores + best
+        best = totals.max(1)
+        stops.append((totals >= (best - tolerance)[:, None]).argmax(1))
 
 
 def greedy_cuts(scores: Floats) -> Iterator[tuple[Ints, float]]:
@@ -129,4 +131,4 @@ def _tolerance(scores: Floats) -> float:
 
 
 def _bins(starts: list[int], atoms: int) -> Ints:
-    return np.searchsorted(starts, np.arange(atoms), "right") - 1
+    return np.array(starts[1:]).searchsorted(np.arange(atoms), "right")

@@ -56,15 +56,20 @@ class Levels:
         return ranks
 
     def lookup(self, bins: Ints) -> Codes:
-        """The bin of every code, given that of each level, numbered as a rule numbers them."""
-        size = int(bins.max(initial=-1)) + 1 + len(self.special)
-        lookup = np.full(self.coding.size, size + 1, code_type(size + 2))
-        lookup[self.codes] = bins
+        """The bin of every code, given that of each level, numbered as a rule numbers them.
+
+        A matrix of bins gives a lookup for each of its rows.
+        """
+        free = bins.max(-1, initial=-1, keepdims=True) + 1
+        size = free + len(self.special)
+        lookup = np.empty((*bins.shape[:-1], self.coding.size), code_type(int(size.max()) + 2))
+        lookup[...] = size + 1
+        lookup[..., self.codes] = bins
         if isinstance(self.coding, Ordered):
-            for number, value in enumerate(self.special, size - len(self.special)):
-                lookup[np.flatnonzero(self.coding.low == value)] = number
+            for number, value in enumerate(self.special):
+                lookup[..., np.flatnonzero(self.coding.low == value)] = free + number
         if self.coding.has_missing:
-            lookup[-1] = size
+            lookup[..., -1:] = size
         return lookup
 
 

@@ -40,6 +40,7 @@ class Screen:
         self.columns = np.flatnonzero(sizes > 1)
         self.start = self.baseline_of(counter.root)
         self.promise = np.full(len(sizes), -np.inf)
+        self._choices: dict[frozenset[tuple[int, bytes]], dict[int, Choice]] = {}
         self._coarse = {
             column: _even_steps(coding)
             for column in np.flatnonzero(sizes > _COARSE_BINS).tolist()
@@ -94,13 +95,18 @@ class Screen:
     def choose(self, baseline: Baseline, columns: Sequence[int]) -> list[Choice]:
         """The best binning of each column."""
         counter = self.counter
-        batches = counter.scan(baseline.cells, np.array(columns, np.int64), lambda tables: tables)
+        # Revisits and second starts come back to the same cells, perhaps in another order.
+        known = self._choices.setdefault(frozenset(map(_identity, baseline.cells.views)), {})
+        new = np.array([column for column in columns if column not in known], np.int64)
+        batches = counter.scan(baseline.cells, new, lambda tables: tables) if len(new) else []
 
         def choose(table: Tables) -> Choice:
             return Chooser(baseline, table, counter.schema.codings[table.columns[0]]).best()
 
         threads = counter.threads if counter.schema.rows.used >= _ROWS_WORTH_THREADS else 1
-        return parallel_map(choose, [one for batch in batches for one in batch.each()], threads)
+        tables = [one for batch in batches for one in batch.each()]
+        known |= {choice.column: choice for choice in parallel_map(choose, tables, threads)}
+        return [known[column] for column in columns]
 
     def _scan(self, baseline: Baseline, columns: Ints) -> tuple[Floats, Floats]:
         sizes, lookups = self.counter.schema.sizes, self._coarse
@@ -131,6 +137,10 @@ class Screen:
             worth[places] = np.maximum(worth[places], coarse_worth)
             log_p[places] = np.minimum(log_p[places], coarse_log_p)
         return worth, log_p
+
+
+def _identity(view: View) -> tuple[int, bytes]:
+    return view.column, b"" if view.lookup is None else view.lookup.tobytes()
 
 
 def _even_steps(coding: Ordered) -> Ints:

@@ -177,7 +177,7 @@ class Stepwise:
     def _only_stands_in(self, pick: Pick, given: Baseline) -> bool:
         """Whether a column merely supplies detail that a chosen one's bins leave out."""
         screen, most = self.screen, _STAND_IN * pick.choice.worth
-        chosen = np.array(sorted(view.column for view in given.cells.views), np.int64)
+        chosen = np.array(sorted(v.column for v in given.cells.views if v.merges_codes), np.int64)
         chosen = chosen[self.counter.schema.sizes[chosen] > 2]
         rough, _ = screen.scan(given, chosen)
         for finer in screen.choose(given, chosen[rough > most / 2].tolist()):
