@@ -197,3 +197,10 @@ def test_a_pipeline_in_a_parallel_grid_search(table, container):
         "few__age",
         "few__job",
     ]
+
+
+def test_a_dask_table_is_refused_and_not_collected():
+    dask_frames = pytest.importorskip("dask.dataframe")
+    table = dask_frames.from_pandas(pd.DataFrame({"x": [0, 1] * 20}), npartitions=2)
+    with pytest.raises(ValueError, match="needs a table in memory"):
+        Selector().fit(table, [0, 1] * 20)

@@ -16,6 +16,7 @@ from catsieve.errors import (
     OptionError,
     UnseenLevelWarning,
 )
+from catsieve.table import forking as _forking  # noqa: F401 (it must see every fork)
 
 if TYPE_CHECKING:
     from catsieve.api.association import Association, associate

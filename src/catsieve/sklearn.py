@@ -30,6 +30,7 @@ from catsieve.api.reduction import reduct
 from catsieve.api.selection import select
 from catsieve.arrays import Array, Flags, Floats
 from catsieve.binning.cutting import Measure
+from catsieve.errors import DataError
 from catsieve.measures.class_weights import ClassWeights
 from catsieve.measures.reduct_criteria import CriterionName
 from catsieve.search.stepwise import DEFAULT_PAIR_COLUMNS
@@ -279,6 +280,11 @@ class ReductSelector(_Selecting):
 
 def _as_table(X: Any, estimator: BaseEstimator) -> Any:
     """A frame as it is, and anything else as a matrix whose values keep their types."""
+    if library_of(X) == "dask" or type(X).__name__ == "LazyFrame":
+        raise DataError(
+            f"{type(estimator).__name__} needs a table in memory. Collect it first, or pass it to "
+            "catsieve's own functions, such as catsieve.select, which read it in parts."
+        )
     if library_of(X) in ("pandas", "polars", "pyarrow") and len(getattr(X, "shape", ())) == 2:
         return X
     return check_array(_unlisted(X), dtype=None, ensure_all_finite=False, estimator=estimator)

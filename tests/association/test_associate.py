@@ -225,3 +225,11 @@ def test_a_table_of_shares_has_measures_but_no_inference():
 def test_what_is_not_a_contingency_table(data):
     with pytest.raises(cs.DataError, match="name the target"):
         cs.associate(data)
+
+
+def test_numeric_row_labels_in_a_plain_frame_are_not_taken_for_counts():
+    table = pd.DataFrame({"year": [2020, 2021], "yes": [50, 90], "no": [50, 10]})
+    with pytest.raises(cs.DataError, match="labels or counts"):
+        cs.associate(table)
+    assert cs.associate(table, by="year").tau == pytest.approx(4 / 21)
+    assert cs.associate(table.set_index("year")).tau == pytest.approx(4 / 21)

@@ -115,3 +115,11 @@ def test_a_target_is_matched_by_position_and_never_explains_itself():
 def test_bad_input_is_explained(data, keywords, message):
     with pytest.raises(cs.DataError, match=message):
         cs.select(data, "y", **keywords)
+
+
+def test_versions_are_labels_in_a_frame_and_pointed_out_in_a_file(tmp_path):
+    table = pd.DataFrame({"version": repeated(["3.1", "3.10", "3.9"]), "y": Y})
+    assert cs.associate(table, "y").cells == 3
+    table.to_csv(tmp_path / "table.csv", index=False)
+    assert "'3.10' are the same" in cs.associate(tmp_path / "table.csv", "y").notes[-1]
+    assert cs.associate(tmp_path / "table.csv", "y", nominal="version").cells == 3

@@ -77,12 +77,17 @@ def read_crosstab(data: Any, by: Sequence[Hashable], drop_missing: bool) -> Cros
 
 
 def _label_columns(frame: Frame) -> list[Hashable]:
-    """A first column of text. One of numbers is counts only where labels have another place."""
+    """A first column of text. One of numbers is counts if it cannot well be labels."""
     first = frame.names[0]
     if _column(frame, first).unit != "number":
         return [first]
-    if library_of(frame.native) in ("pandas", "numpy") or isinstance(frame.native, Mapping):
-        return []
+    library = library_of(frame.native)
+    if library in ("pandas", "numpy") or isinstance(frame.native, Mapping):
+        index = frame.native.index if library == "pandas" else None
+        has_labels = index is not None and (index.name or type(index).__name__ != "RangeIndex")
+        is_rising = (np.diff(as_floats(_column(frame, first))) > 0).all()
+        if has_labels or not (isinstance(first, str) and is_rising and len(frame.names) > 2):
+            return []
     raise DataError(
         f"Column {first!r} holds numbers, which could be labels or counts. If they label the rows, "
         f"name the column in `by`; if not, add a column that does. {_ADVICE}"

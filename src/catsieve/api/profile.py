@@ -5,6 +5,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Hashable, Iterable
 from dataclasses import asdict, dataclass, field
+from datetime import date, datetime
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -264,6 +265,8 @@ class Profile(Result):
 
     def _class_array(self) -> Array:
         kinds = {type(label) for label in self.classes}
+        if kinds in ({date}, {datetime}) and not getattr(self.classes[0], "tzinfo", None):
+            return np.array(self.classes, "datetime64")
         is_plain = kinds in ({int}, {float}, {bool})
         return np.array(self.classes) if is_plain else objects(self.classes)
 

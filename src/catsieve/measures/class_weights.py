@@ -9,6 +9,7 @@ import numpy as np
 
 from catsieve.arrays import Floats
 from catsieve.errors import OptionError
+from catsieve.table.matching import spelling
 
 ClassWeights = Literal["gk", "equal", "inverse"] | Mapping[Any, float]
 
@@ -42,9 +43,10 @@ def class_scales(alphas: Floats, shares: Floats) -> Floats:
 
 
 def _custom(weights: Mapping[Any, float], classes: Sequence[Hashable]) -> Floats:
-    # Text finds a class that is a number too, since a command line can only give text.
-    places = {str(label): at for at, label in enumerate(classes)}
-    places |= {label: at for at, label in enumerate(classes)}  # type: ignore[misc]
+    # Spellings find a class of any type, since a command line can only give text.
+    spelled = {spelling(label): at for at, label in enumerate(classes)}
+    places = {label: spelled[spelling(label)] for label in weights if spelling(label) in spelled}
+    places |= {label: at for at, label in enumerate(classes)}
     raw = np.full(len(classes), np.nan)
     for label, weight in weights.items():
         if label not in places:

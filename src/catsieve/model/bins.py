@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -48,7 +49,10 @@ class ColumnBins:
 def open_new(data: Any, columns: Mapping[Hashable, ColumnBins]) -> Batches:
     """New rows, with a file's columns typed as the fitted ones were."""
     nominal, numeric = fitted_types(columns)
-    return open_batches(data, nominal=nominal, numeric=numeric)
+    table = open_batches(data, nominal=nominal, numeric=numeric)
+    for note in table.notes if table is not data else ():  # some say that rows were left out
+        warnings.warn(note, stacklevel=3)
+    return table
 
 
 def fitted_types(columns: Mapping[Hashable, ColumnBins]) -> tuple[set[Hashable], set[Hashable]]:

@@ -13,7 +13,8 @@ def match_labels(column: Indexed, known: Mapping[Any, int], unseen: int) -> Code
     """The code in `known` of each row's label, or `unseen`, which is the largest code.
 
     A label is also found by its text, since a file types a column by the values it happens to
-    hold: the code 250 may be a number in one file and a label beside V57 in another.
+    hold: the code 250 may be a number in one file and a label beside V57 in another. Files
+    also lose the spaces around their labels, and frames do not.
     """
     codes = [known.get(label, unseen) for label in column.values]
     if unseen in codes:
@@ -33,5 +34,5 @@ def spelling(label: Any) -> Any:
         return tuple(map(spelling, label))
     if isinstance(label, float) and label.is_integer():
         return str(int(label))
-    text = str(label).removesuffix(" 00:00:00")
+    text = str(label).strip(" ").removesuffix(" 00:00:00")
     return text.lower() if text.lower() in ("true", "false") else text

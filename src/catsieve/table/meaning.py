@@ -28,7 +28,8 @@ def as_meant(column: Raw) -> Raw:
     """Order a column of objects that are all numbers or all dates.
 
     Text stays text unless it is plainly a measurement that its loader could not type: numbers
-    with fractions, or with markers such as "?" among them. Whole numbers may be codes.
+    with fractions, or with markers such as "?" among them. Whole numbers may be codes, and so may
+    a few that only their spelling tells apart, such as the versions 3.1 and 3.10.
     """
     if not isinstance(column, Indexed) or column.unit or column.declared:
         return column
@@ -37,7 +38,9 @@ def as_meant(column: Raw) -> Raw:
         return column
     numbers = ordered.values[~missing_values(column.values)]
     is_text = any(isinstance(value, str) for value in column.values)
-    return column if is_text and are_whole(numbers) else ordered
+    would_merge = len(np.unique(numbers)) < len(numbers) <= _VALUES_TO_GLANCE_AT
+    may_be_codes = are_whole(numbers) or (would_merge and not np.isnan(numbers).any())
+    return column if is_text and may_be_codes else ordered
 
 
 def are_ordered(values: Array) -> bool:
@@ -83,8 +86,8 @@ def as_ordered(name: Hashable, column: Raw) -> Raw:
 
     label = first_label(_as_text(value for value in values if value is not None))
     raise DataError(
-        f"Column {name!r} must hold numbers, but it holds {label!r}. "
-        "Correct that value, or treat the column as labels."
+        f"Column {name!r} must hold numbers, or dates in a date type, but it holds the text "
+        f"{label!r}. Correct or convert that value, or treat the column as labels."
     )
 
 

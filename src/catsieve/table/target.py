@@ -31,6 +31,8 @@ def label_order(label: Any) -> tuple[Any, ...]:
         return (2, *map(label_order, label))
     if isinstance(label, Real):
         return (0, label)
+    if hasattr(label, "left") and hasattr(label, "right"):  # an interval, as from pandas.cut
+        return (1, type(label).__name__, label.left, label.right)
     return (1, type(label).__name__, str(label))
 
 

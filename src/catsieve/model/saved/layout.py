@@ -20,7 +20,7 @@ from pydantic import (
 )
 
 from catsieve.model.saved.labels import label_from_json, label_to_json, level_to_json
-from catsieve.table.units import from_number, to_number, unit_of
+from catsieve.table.units import DAY, from_number, to_number, unit_of
 
 Label = Annotated[Any, BeforeValidator(label_from_json), PlainSerializer(label_to_json)]
 Level = Annotated[Any, BeforeValidator(label_from_json), PlainSerializer(level_to_json)]
@@ -67,10 +67,11 @@ class CutsRule(Record):
     def _check(self) -> Self:
         _require(_is_rising(self.cuts), "the cuts are out of order")
         _require(_are_distinct(self.special), "a special value is repeated")
-        try:
-            self._readable([*self.cuts, *self.special])
-        except OverflowError:
-            raise ValueError("a cut is beyond the calendar") from None
+        for point in () if self.unit == "number" else (*self.cuts, *self.special):
+            nearest = to_number(
+                from_number(point, "duration" if self.unit == "duration" else "datetime")
+            )
+            _require(abs(nearest - point) <= DAY, "a cut is beyond the calendar")
         return self
 
     @field_serializer("cuts", "special")

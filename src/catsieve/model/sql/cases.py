@@ -106,10 +106,15 @@ def _by_text(known: dict[Any, int], reader: _Reader) -> Iterator[Branch]:
     """A level is found by its own text first, and then by its spelling, as in `match_labels`."""
     spelled = {spelling(level): at for level, at in known.items()}
     texts = spelled | {f"{text} 00:00:00": at for text, at in spelled.items() if _is_day(text)}
-    texts |= {level: at for level, at in known.items() if isinstance(level, str)}
-    yield from _among(reader.text, texts.items(), reader.dialect.text)
+    own = [
+        (level, at)
+        for level, at in known.items()
+        if isinstance(level, str) and texts.get(level) != at
+    ]
+    yield from _among(reader.text, own, reader.dialect.text)
+    yield from _among(f"TRIM({reader.text})", texts.items(), reader.dialect.text)
     words = [(word, spelled[word]) for word in ("false", "true") if word in spelled]
-    yield from _among(f"LOWER({reader.text})", words, reader.dialect.text)
+    yield from _among(f"LOWER(TRIM({reader.text}))", words, reader.dialect.text)
 
 
 def _among(

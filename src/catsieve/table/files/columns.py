@@ -145,7 +145,7 @@ def decide(
         elif not labels:
             unsettled.append(name)
 
-    readings, notes = {}, []
+    readings, notes = {}, _merged_spellings(values, converters, wishes)
     for part in values.filter(pl.col("name").is_in(unsettled)).partition_by("name"):
         name = part["name"][0]
         text = part["text"].unique(maintain_order=True)
@@ -300,6 +300,25 @@ def _lossless(text: pl.Series) -> Converter | None:
         if written.equals(wanted) and values.n_unique() == len(text):
             return how
     return None
+
+
+def _merged_spellings(
+    values: pl.DataFrame, converters: Mapping[str, Converter], wishes: Wishes
+) -> list[str]:
+    """A note for each column of fractions in which two spellings, as in 3.1 and 3.10, are one."""
+    if not (names := [name for name, how in converters.items() if how is as_floats]):
+        return []
+    text = pl.col("text")
+    glance = values.filter(pl.col("name").is_in(names)).group_by("name").head(_GLANCE).unique()
+    fractions = glance.with_columns(number=as_floats(text)).filter(pl.col("number") % 1 > 0)
+    alike = fractions.group_by("name", "number").agg(text.sort()).filter(text.list.len() > 1)
+    examples = {name: texts for name, _, texts in alike.sort("name", "number").rows()}
+    return [
+        f"Column {name!r} is read as numbers, so {listed(texts)} are the same. If they are "
+        f"different codes, list the column in {option('nominal')}."
+        for name, texts in examples.items()
+        if not wishes.is_numeric(name)
+    ]
 
 
 def _why_labels(name: str, text: pl.Series) -> list[str]:

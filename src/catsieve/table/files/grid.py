@@ -160,7 +160,9 @@ def column_names(
 
 def without_blank_rows(body: pl.DataFrame, is_last: bool = True) -> tuple[pl.DataFrame, Blanks]:
     blank = is_blank(body)
-    if not blank.any():
+    if body.width == 1 and is_last:  # there, an empty line among the data is a missing value
+        blank = blank.cum_min(reverse=True)
+    if not blank.any() or (body.width == 1 and not is_last):
         return body, Blanks(0, among_data=False)
     body = body.filter(~blank)
     return body, Blanks(int(blank.sum()), not is_last or blank.head(body.height).any())
