@@ -10,10 +10,10 @@ from math import log
 
 import numpy as np
 
-from catsieve.arrays import Floats, Ints
+from catsieve.arrays import Codes, Floats, Ints
 from catsieve.binning import cutting, grouping
 from catsieve.binning.levels import Binning, Levels
-from catsieve.counting.counts import Tables, run_starts
+from catsieve.counting.counts import Tables, View, run_starts
 from catsieve.measures.baseline import Baseline
 from catsieve.measures.gain import Gains, binned_gains, level_residuals
 from catsieve.measures.trend import trend_log_p
@@ -32,6 +32,7 @@ _ROWS_A_CODE = 10
 _SEARCH_PRICE = 0.75
 # A bin must earn this share of the error explained, or of that left if it is less.
 _BIN_SHARE = 0.001
+_ENTRIES_WORTH_MERGING = 2**13
 
 
 @dataclass(frozen=True)
@@ -152,8 +153,19 @@ class Chooser:
         return coding.may_be_codes or (repeat_well and coding.is_whole)
 
     def _gains(self, binnings: Sequence[Ints]) -> Gains:
-        lookups = list(self.levels.lookup(np.array(binnings)))
-        return binned_gains(self.baseline, self.table, np.zeros(len(lookups), np.int64), lookups)
+        table, lookups = self.table, self.levels.lookup(np.array(binnings))
+        # The noise of a weighted entry depends on its own weights, so those cannot be merged.
+        if len(table.state) > _ENTRIES_WORTH_MERGING and not self.baseline.layout.weighted:
+            table, lookups = self._merged(lookups)
+        return binned_gains(self.baseline, table, np.zeros(len(lookups), np.int64), list(lookups))
+
+    def _merged(self, lookups: Codes) -> tuple[Tables, Codes]:
+        """Each binning reads the whole table, so merge the neighbours that none of them parts."""
+        begins = np.append(True, np.diff(lookups).any(0))
+        if len(lookups) <= 2 or 4 * begins.sum() > len(begins):
+            return self.table, lookups
+        runs = View(self.levels.column, int(begins.sum()), begins.cumsum(dtype=np.uint32) - 1)
+        return self.table.binned(self.baseline.cells.states, runs), lookups[:, begins]
 
     def _cuts(self) -> Iterator[Proposal]:
         for is_cellwise in (False, True) if self._varies_by_cell else (False,):

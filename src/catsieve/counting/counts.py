@@ -16,7 +16,11 @@ from typing import Any
 import numpy as np
 
 from catsieve.arrays import Array, Codes, Floats, Ints
+from catsieve.counting import kernels
 from catsieve.table.limits import check_limit
+
+# With more slots than this for each entry, sorting the entries beats filling a table.
+_SLOTS_AN_ENTRY = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,7 +136,30 @@ class Tables:
         if view.lookup is None:
             return self
         bins = view.lookup[self.level]
-        return collect(view, states, self.state, bins, self.weight, self.square)
+        width = len(states) + 1
+        if view.size * width > _SLOTS_AN_ENTRY * len(bins):
+            return collect(view, states, self.state, bins, self.weight, self.square)
+        slots = np.multiply(bins, width, dtype=np.int64)
+        slots += self.state
+        dense, squares = (
+            np.bincount(slots, one, view.size * width).astype(np.float64, copy=False)
+            for one in (self.weight, self.square)
+        )
+        return occupied(self.columns, np.array([view.size]), states, dense, squares, len(bins))
+
+
+def occupied(
+    columns: Ints, sizes: Ints, states: States, dense: Floats, squares: Floats, most: int
+) -> Tables:
+    """The entries, `most` at most, of dense tables of levels by states and the absent state."""
+    room = min(dense.size, most) + 1
+    offsets = np.zeros(len(columns) + 1, np.int64)
+    state, level, weight = np.empty(room, np.uint32), np.empty(room, np.uint32), np.empty(room)
+    square = weight if squares is dense else np.empty(room)
+    entries = state, level, weight, square
+    kernels.list_entries(dense.ravel(), squares.ravel(), sizes, states.starts, offsets, *entries)
+    found = offsets[-1]
+    return Tables(columns, offsets, state[:found], level[:found], weight[:found], square[:found])
 
 
 def collect(

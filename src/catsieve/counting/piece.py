@@ -11,7 +11,7 @@ import numpy as np
 
 from catsieve.arrays import Codes, Floats, Ints
 from catsieve.counting import kernels
-from catsieve.counting.counts import States, Tables, View, collect
+from catsieve.counting.counts import States, Tables, View, collect, occupied
 from catsieve.table.coded import CodedRows, bytes_in
 from catsieve.table.raw import recode
 
@@ -118,18 +118,7 @@ class Piece:
         dense = squares = self.columns.count(columns, row_states, len(states) + 1, self.mass)
         if self.weights is not None:
             squares = self.columns.count(columns, row_states, len(states) + 1, self.squares)
-        room = min(dense.size, len(self) * len(columns)) + 1
-        offsets = np.zeros(len(columns) + 1, np.int64)
-        state, level, weight = np.empty(room, np.uint32), np.empty(room, np.uint32), np.empty(room)
-        square = weight if squares is dense else np.empty(room)
-        entries = state, level, weight, square
-        kernels.list_entries(
-            dense.ravel(), squares.ravel(), sizes, states.starts, offsets, *entries
-        )
-        found = offsets[-1]
-        return Tables(
-            columns, offsets, state[:found], level[:found], weight[:found], square[:found]
-        )
+        return occupied(columns, sizes, states, dense, squares, len(self) * len(columns))
 
     def refine(self, row_states: Codes, states: States, view: View, table: Tables) -> Codes:
         """Each row's new state: the number of its entry in the view's table."""

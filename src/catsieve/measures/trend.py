@@ -18,13 +18,15 @@ def trend_log_p(baseline: Baseline, table: Tables, ranks: Floats) -> float:
     """
     cells, layout = baseline.cells, baseline.layout
     rank = ranks[table.level]
-    ranked = ~np.isnan(rank)
-    rank, state, weight = rank[ranked], table.state[ranked], table.weight[ranked]
+    state, weight, square = table.state, table.weight, table.square
+    if not (ranked := ~np.isnan(rank)).all():
+        rank, state, weight, square = rank[ranked], state[ranked], weight[ranked], square[ranked]
+    state = state.astype(np.intp)  # once, not at each use as an index
     cell = layout.cell[state]
     rows = np.maximum(np.bincount(cell, weight, len(cells)), 1e-300)
     offset = rank - (np.bincount(cell, weight * rank, len(cells)) / rows)[cell]
     sums = np.bincount(layout.klass[state], weight * offset, cells.classes)
-    noise = table.square[ranked] * layout.noise[state] * offset**2
+    noise = square * layout.noise[state] * offset**2
     if layout.weighted:  # residuals are smaller for having been fitted
         noise /= np.maximum(1 - layout.thinness, 1e-12)[cell]
     mean = noise.sum()

@@ -32,8 +32,17 @@ def tally(codes: Codes, counts: Ints) -> None:
 @kernel
 def remap(codes: Codes, lookup: Codes, out: Codes) -> None:
     """Replace each code by its entry in `lookup`."""
-    for row in range(len(codes)):
-        out[row] = lookup[codes[row]]
+    if len(lookup) > _FEW_CODES or codes.itemsize + out.itemsize > 2:
+        for row in range(len(codes)):
+            out[row] = lookup[codes[row]]
+        return
+    # Here too, one vector comparison per code beats a load for each row.
+    for start in range(0, len(codes), _BLOCK):
+        block, replaced = codes[start : start + _BLOCK], out[start : start + _BLOCK]
+        for code in range(len(lookup)):
+            wanted, entry = np.uint8(code), lookup[code]
+            for row in range(len(block)):
+                replaced[row] = entry if block[row] == wanted else replaced[row]
 
 
 @kernel
