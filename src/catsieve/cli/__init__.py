@@ -3,6 +3,9 @@
 Nothing heavy is imported until a command runs, so that `--help` is instant.
 """
 
+import atexit
+import gc
+
 import typer
 
 from catsieve.cli import apply, associate, discretize, reduct, select, sql
@@ -21,4 +24,8 @@ for group in (select, associate, discretize, reduct, apply, sql):
 
 def main() -> None:
     """Run the `catsieve` command."""
+    # The libraries' objects live to the end, and searching them for garbage takes a third of a
+    # quick command: again and again as they are imported, and once more at exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     run(app)
