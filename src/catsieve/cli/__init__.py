@@ -24,7 +24,7 @@ for group in (select, associate, discretize, reduct, apply, sql):
 
 def main() -> None:
     """Run the `catsieve` command."""
-    # The libraries' objects live to the end, and searching them for garbage takes a third of a
+    # The libraries' objects live to the end, and searching them for garbage takes a fifth of a
     # quick command: again and again as they are imported, and once more at exit.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)

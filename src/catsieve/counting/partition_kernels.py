@@ -64,7 +64,7 @@ def split_cells(
     most_parts, bits = 1, mask
     while bits and most_parts < widest:
         most_parts, bits = 2 * most_parts, bits & (bits - _ONE)
-    table = np.empty(8 * most_parts, np.uint32)
+    table = np.empty(4 * most_parts, np.uint32)
     keys, parts = np.empty(most_parts + 1, np.uint64), np.empty((most_parts + 1, 4), np.uint32)
     part_of = np.empty(widest, np.uint32)
     kept = written = 0
@@ -83,7 +83,8 @@ def split_cells(
             kept += stays
             new_starts[kept] = written
             continue
-        shift = leading_zeros(np.uint64(4 * min(size, most_parts) - 1))
+        room = min(size, most_parts)  # a sparse table is quicker, as long as it fits in cache
+        shift = leading_zeros(np.uint64((4 if room < 2**16 else 2) * room - 1))
         last_slot = ~_ZERO >> shift
         for slot in range(last_slot + _ONE):
             table[slot] = 0

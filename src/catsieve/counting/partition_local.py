@@ -105,7 +105,7 @@ class LocalPartition(Partition):
 
     def excess(self, impurity: Impurity) -> float:
         cells = self._atoms.cell_impurities(impurity, self._rows, self._starts)
-        return float(cells.sum() - self._atoms.floors(impurity).take(self._rows).sum())
+        return float(cells.sum() - self._atoms.floors(impurity)[self._rows].sum())
 
     def gains(self, columns: Ints, impurity: Impurity) -> tuple[Floats, Ints]:
         atoms, fields = self._atoms, self._atoms.fields
