@@ -2,12 +2,13 @@ from collections import Counter as Tally
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from catsieve.counting.counts import View
 from catsieve.counting.folds import Fold
 from catsieve.counting.opening import open_counter
+from catsieve.counting.recall import PairCounts
 from catsieve.table.request import Request
 
 
@@ -121,3 +122,31 @@ def test_cross_leaves_out_a_fold_on_a_table_of_many_runs(levels, threads):
     counts = outside.cross(views)
     assert (counts[:levels, levels:] == expected).all()
     assert (counts == counts.transpose(1, 0, 2)).all()
+
+
+@given(counted_tables())
+def test_pair_counts_recall_what_a_scan_counts(case):
+    counter = case[0]
+    assume(not counter.schema.weighted and counter.schema.sizes.sum() < 700)
+    columns = np.arange(len(counter.schema.sizes))
+    backward = [
+        View(at, size, np.arange(size, dtype=np.uint32)[::-1])
+        for at, size in enumerate(counter.schema.sizes.tolist())
+    ]
+    known = PairCounts(backward, counter.cross(backward))
+    halves = View(0, 2, (np.arange(counter.view(0).size) % 2).astype(np.uint8))
+    cells = counter.cells([halves])
+    for column, table in zip(columns, known.tables(cells, columns).each(), strict=True):
+        counted = counter.count(cells, counter.view(column))
+        for field in ("state", "level", "weight"):
+            assert getattr(table, field).tolist() == getattr(counted, field).tolist()
+    if counter.view(0).size > 2:
+        merged = [halves, *backward[1:]]
+        assert PairCounts(merged, counter.cross(merged)).tables(cells, columns[1:]) is None
+
+
+def test_a_long_table_of_few_levels_is_counted_exactly():
+    *columns, target = np.random.default_rng(0).integers(0, [[2], [11], [5], [3]], (4, 70_001))
+    counter = open_counter(dict(zip("abc", columns, strict=True)), Request(target=target))
+    ones = np.ones(len(target))
+    assert_cells(counter.cells(map(counter.view, range(3))), columns, target, ones, ones)

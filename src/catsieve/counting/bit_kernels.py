@@ -22,6 +22,18 @@ _WORD = ir.IntType(64)
 _VECTOR = ir.VectorType(_WORD, LANES)
 
 
+def in_panels(columns: Ints, codes: Ints) -> tuple[Ints, Codes]:
+    """The column and code of each bitset, with the last repeated to fill whole panels."""
+    padded = np.arange(-(-len(codes) // LANES) * LANES)
+    return columns.take(padded, mode="clip"), codes.take(padded, mode="clip").astype(np.uint8)
+
+
+def every_level(sizes: Ints) -> tuple[Ints, Codes]:
+    """The same, for each level of each of some columns."""
+    columns = np.repeat(np.arange(len(sizes)), sizes)
+    return in_panels(columns, np.arange(len(columns)) - (sizes.cumsum() - sizes)[columns])
+
+
 def _at(builder: Any, address: Any, kind: Any) -> Any:
     return builder.inttoptr(address, kind.as_pointer())
 

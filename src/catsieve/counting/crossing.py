@@ -8,7 +8,6 @@ import numpy as np
 
 from catsieve.arrays import Codes, Floats, Ints, code_type
 from catsieve.counting import bit_kernels
-from catsieve.counting.bit_kernels import LANES
 from catsieve.counting.counts import View
 from catsieve.counting.piece import Columns, Piece, joint_slots
 from catsieve.counting.tiles import MOST_LEVELS_FOR_BITS
@@ -17,7 +16,7 @@ from catsieve.table.raw import translate
 
 # Rows are binned a run at a time, or the bins would take as much memory as the table.
 _ROWS_A_SCATTER = 2**20
-_ROWS_A_SORT = 2**16  # a column of them stays in cache
+_ROWS_A_SORT = 2**18  # a column of them stays in cache
 _ROWS_WORTH_A_THREAD = 2**15
 
 
@@ -44,21 +43,14 @@ def row_shares(rows: int, threads: int) -> list[range]:
     return [range(rows * at // threads, rows * (at + 1) // threads) for at in range(threads)]
 
 
-def in_panels(columns: Ints, codes: Ints) -> tuple[Ints, Codes]:
-    """The column and code of each bitset, with the last repeated to fill whole panels."""
-    padded = np.arange(-(-len(codes) // LANES) * LANES)
-    return columns.take(padded, mode="clip"), codes.take(padded, mode="clip").astype(np.uint8)
-
-
 def _by_bits(piece: Piece, rows: range, views: Sequence[View], classes: int) -> Ints:
     """The upper triangle for each class. Sorted by class, all classes cost what one would."""
-    sizes = [view.size for view in views]
-    bins = np.concatenate([np.arange(size) for size in sizes])
-    places, codes = in_panels(np.repeat(np.arange(len(views)), sizes), bins)
+    sizes = np.array([view.size for view in views])
+    places, codes = bit_kernels.every_level(sizes)
     totals = np.zeros(len(codes), np.int64)
     counts = np.zeros((classes, len(codes), len(codes)), np.int64)
     ordered = np.empty((len(views), min(len(rows), _ROWS_A_SORT)), np.uint8)
-    addresses = Columns(ordered, np.array(sizes)).addresses[places]
+    addresses = Columns(ordered, sizes).addresses[places]
     for start in rows[::_ROWS_A_SORT]:
         run = slice(start, min(start + _ROWS_A_SORT, rows.stop))
         klass = piece.classes[run].astype(code_type(classes + 1))
@@ -68,7 +60,7 @@ def _by_bits(piece: Piece, rows: range, views: Sequence[View], classes: int) -> 
             column[: edges[-1]] = translate(order[: edges[-1]], piece.bins(view, run))
         for first, last, out in zip(edges, edges[1:], counts, strict=False):
             bit_kernels.count_overlaps(addresses, codes, 0, first, last, totals, out)
-    return counts[:, : len(bins), : len(bins)]
+    return counts[:, : sizes.sum(), : sizes.sum()]
 
 
 def scatter(

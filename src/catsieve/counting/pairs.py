@@ -7,7 +7,7 @@ import numpy as np
 
 from catsieve.arrays import Codes, Floats, Ints
 from catsieve.counting import bit_kernels
-from catsieve.counting.crossing import in_panels, row_shares, scatter
+from catsieve.counting.crossing import row_shares, scatter
 from catsieve.counting.piece import Piece
 from catsieve.counting.tiles import Block, PairTables, Tile
 from catsieve.runtime.threads import parallel_map
@@ -59,7 +59,7 @@ def _bitsets(blocks: list[Block]) -> tuple[Ints, Codes]:
         code, place = np.divmod(np.arange(block.bins - len(block.columns)), len(block.columns))
         columns.append(block.columns[place])
         codes.append(code)
-    return in_panels(np.concatenate(columns), np.concatenate(codes))
+    return bit_kernels.in_panels(np.concatenate(columns), np.concatenate(codes))
 
 
 def _by_scatter(

@@ -9,16 +9,19 @@ from typing import Any
 
 import numpy as np
 
-from catsieve.arrays import Codes, Floats, Ints
-from catsieve.counting import kernels
+from catsieve.arrays import Codes, Floats, Ints, code_type
+from catsieve.counting import bit_kernels, kernels
 from catsieve.counting.counts import States, Tables, View, collect, occupied
+from catsieve.table.census import tally
 from catsieve.table.coded import CodedRows, bytes_in
-from catsieve.table.raw import recode
+from catsieve.table.raw import Indexed, recode
 
 # A joint table of several columns stays within the second-level cache.
 _PACK_SLOTS = 2**16
 _FEWEST_DENSE_SLOTS = 2**14
 _MOST_DENSE_SLOTS = 2**22
+# With so few states and levels, popcounts beat scattered increments on a long table.
+_MOST_FOR_BITS, _ROWS_WORTH_BITS = 16, 2**16
 
 
 class Columns:
@@ -42,6 +45,9 @@ class Columns:
     def count(self, chosen: Ints, row_states: Codes, states: int, weights: Floats | None) -> Floats:
         """The chosen columns' levels-by-states tables, one under another."""
         sizes = self.sizes[chosen]
+        are_few = max(states, sizes.mean()) <= _MOST_FOR_BITS and (self.widths[chosen] == 1).all()
+        if are_few and weights is None and len(row_states) >= _ROWS_WORTH_BITS:
+            return self._count_by_bits(chosen, row_states.astype(np.uint8), states)
         pack_slots = joint_slots(len(row_states))
         slots = max(pack_slots, states * int(sizes.max()))
         joint = np.empty(slots, np.uint32 if weights is None else np.float64)
@@ -51,6 +57,19 @@ class Columns:
             addresses, widths, sizes, row_states, states, weights, joint, pack_slots, out.ravel()
         )
         return out
+
+    def _count_by_bits(self, chosen: Ints, row_states: Codes, states: int) -> Floats:
+        sizes = self.sizes[chosen]
+        places, levels = bit_kernels.every_level(sizes)
+        _, each_state = bit_kernels.every_level(np.array([states]))
+        addresses = np.append(
+            self.addresses[chosen[places]], [row_states.ctypes.data] * len(each_state)
+        )
+        codes = np.append(levels, each_state)
+        totals = np.zeros(len(codes), np.int64)
+        out = np.zeros((len(levels), len(each_state)), np.int64)
+        bit_kernels.count_overlaps(addresses, codes, len(levels), 0, len(row_states), totals, out)
+        return out[: sizes.sum(), :states].astype(np.float64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,13 +119,10 @@ class Piece:
 
     def class_totals(self, classes: int) -> Floats:
         """The weight and the square of each class, as two rows."""
-        target = Columns([self.classes], np.array([classes + 1]))
-        one_state = np.zeros(len(self), np.uint32)
-        weight = target.count(np.array([0]), one_state, 1, self.mass)
-        square = weight
-        if self.weights is not None:
-            square = target.count(np.array([0]), one_state, 1, self.squares)
-        return np.stack([weight[:classes, 0], square[:classes, 0]])
+        target = Indexed(self.classes.astype(code_type(classes + 1)), np.arange(classes + 1))
+        weight = tally(target, self.mass)
+        square = weight if self.weights is None else tally(target, self.squares)
+        return np.stack([weight[:classes], square[:classes]])
 
     def count(self, row_states: Codes, states: States, columns: Ints) -> Tables:
         """Count one of the batches from `plan_batches`."""

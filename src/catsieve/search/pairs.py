@@ -90,7 +90,7 @@ class PairSearch:
             return []
         room = isqrt(_MOST_COUNTS // len(counter.schema.classes))
         views = [binning.view for binning in _blind_binnings(counter, self.columns, room)]
-        first, second, excess, evidence = _interactions(counter.cross(views), views, start)
+        first, second, excess, evidence = _interactions(self._screen.cross(views), views, start)
         best = best_first(evidence)[:_MOST_PAIRS]
         # Coarse bins understate a pair, so its whole excess stands in for each column's worth.
         return [

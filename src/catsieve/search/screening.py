@@ -1,6 +1,6 @@
 """A quick look at every candidate, so that only the promising ones are binned with care."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from math import log
 
@@ -8,8 +8,9 @@ import numpy as np
 
 from catsieve.arrays import Floats, Ints
 from catsieve.binning.choice import Choice, Chooser
-from catsieve.counting.counter import Counter
+from catsieve.counting.counter import Counter, Score
 from catsieve.counting.counts import Cells, Tables, View
+from catsieve.counting.recall import PairCounts
 from catsieve.measures.baseline import Baseline
 from catsieve.measures.gain import Gains, binned_gains, level_gains
 from catsieve.measures.worth import best_first, expected_worth, log_p_values
@@ -40,6 +41,7 @@ class Screen:
         self.columns = np.flatnonzero(sizes > 1)
         self.start = self.baseline_of(counter.root)
         self.promise = np.full(len(sizes), -np.inf)
+        self._pair_counts: PairCounts | None = None
         self._choices: dict[frozenset[tuple[int, bytes]], dict[int, Choice]] = {}
         self._coarse = {
             column: _even_steps(coding)
@@ -98,7 +100,7 @@ class Screen:
         # Revisits and second starts come back to the same cells, perhaps in another order.
         known = self._choices.setdefault(frozenset(map(_identity, baseline.cells.views)), {})
         new = np.array([column for column in columns if column not in known], np.int64)
-        batches = counter.scan(baseline.cells, new, lambda tables: tables) if len(new) else []
+        batches = self._count(baseline.cells, new, lambda tables: tables) if len(new) else []
 
         def choose(table: Tables) -> Choice:
             return Chooser(baseline, table, counter.schema.codings[table.columns[0]]).best()
@@ -107,6 +109,17 @@ class Screen:
         tables = [one for batch in batches for one in batch.each()]
         known |= {choice.column: choice for choice in parallel_map(choose, tables, threads)}
         return [known[column] for column in columns]
+
+    def cross(self, views: Sequence[View]) -> Floats:
+        """The counts of all pairs of some views, which later scans may draw on."""
+        counts = self.counter.cross(views)
+        if not self.counter.schema.weighted:
+            self._pair_counts = PairCounts(views, counts)
+        return counts
+
+    def _count(self, cells: Cells, columns: Ints, score: Callable[[Tables], Score]) -> list[Score]:
+        known = self._pair_counts and self._pair_counts.tables(cells, columns)
+        return [score(known)] if known else self.counter.scan(cells, columns, score)
 
     def _scan(self, baseline: Baseline, columns: Ints) -> tuple[Floats, Floats]:
         sizes, lookups = self.counter.schema.sizes, self._coarse
@@ -130,7 +143,7 @@ class Screen:
             # Hopefully, binning will take away half of the optimism.
             return expected_worth(gains, baseline, gains.pooled.mean), log_p
 
-        scored = self.counter.scan(baseline.cells, columns, score)
+        scored = self._count(baseline.cells, columns, score)
         worth, log_p = judge([fine for fine, _ in scored])
         if (places := has_coarse[columns]).any():
             coarse_worth, coarse_log_p = judge([coarse for _, coarse in scored])
