@@ -9,7 +9,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-import pandas as pd
 import polars as pl
 
 import catsieve as cs
@@ -134,10 +133,9 @@ def limits(folder):
             yield f"coding {name} strings, over Polars' cast", coding, cast, 1.5
         for name in ("tall", "numeric"):
             table = synthetic(name)
-            search, _ = best_of(partial(cs.select, table, "y"))
-            profiles = [cs.select(table, "y") for _ in range(3)]  # each keeps its figure
-            held_out = min(seconds_once(getattr, one, "held_out_tau") for one in profiles)
-            yield f"`held_out_tau` on {name}, over the search", held_out, search, 2
+            search = seconds(cs.select, table, "y")
+            both = seconds(lambda data: cs.select(data, "y").held_out_tau, table)
+            yield f"`held_out_tau` on {name}, over the search", both - search, search, 2
         tables = [synthetic(rows=rows, width=20) for rows in (10 * MILLION, MILLION)]
         for name, function in FUNCTIONS.items():
             times = [seconds(function, table) for table in tables]
@@ -150,15 +148,11 @@ def limits(folder):
     print_table(["cost", "seconds", "against", "ratio", "limit"], rows)
 
 
-def seconds_once(function, *arguments):
-    return best_of(partial(function, *arguments), runs=1)[0]
-
-
 def peak_beyond_input(name, rows, width):
     """The bytes that a call adds to the peak of a fresh process."""
     function = FUNCTIONS[name]
     function(synthetic(rows=100_000, width=width))
-    table = pd.DataFrame(synthetic(rows=rows, width=width).to_dict(), dtype="category")
+    table = synthetic(rows=rows, width=width).to_pandas().astype("category")
     return processes.added_peak(partial(function, table))
 
 

@@ -147,6 +147,7 @@ def compare(name, table_name):
         np.save(path := Path(folder) / "table.npy", table.columns)
         script, *arguments = peer.command
         theirs = run_peer(peer.environment, script, path, *arguments)
+    job.call(table.x, table.y)  # loads the kernels
     seconds, ours = best_of(lambda: job.call(table.x, table.y))
     if theirs is None:
         return name, table_name, peer.name, None, seconds, None, f"{target}x", None
