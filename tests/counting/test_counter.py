@@ -106,7 +106,8 @@ def test_a_group_stays_on_one_side():
     group = np.arange(600) % 60
     request = Request(target=np.arange(600) % 2, groups=group, nominal="all")
     outside, inside = open_counter({"copy": group}, request).split(Fold(0, 3, seed=0))
-    assert set(inside.level_weights(0)) == set(outside.level_weights(0)) == {0, 10}
+    for side in (outside, inside):
+        assert set(side.count(side.root, side.view(0)).weight) == {10}
 
 
 @pytest.mark.parametrize("levels", [5, 40])  # bitsets, and scatter

@@ -5,15 +5,9 @@ from typing import Any
 
 from catsieve.report.document import Section, Table
 from catsieve.table.coded import Schema
+from catsieve.table.target import label_text as label_text
 
 INDEPENDENT_ROWS = "P-values, intervals and held-out figures assume that rows are independent."
-
-
-def label_text(label: Any) -> str:
-    """A class, a level or a column name as text."""
-    if isinstance(label, tuple):
-        return " / ".join(map(label_text, label))
-    return "(missing)" if label is None else str(label)
 
 
 def listed(names: Sequence[Any], most: int = 12, joiner: str = "and") -> str:

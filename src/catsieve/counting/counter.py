@@ -79,12 +79,6 @@ class Counter(ABC):
         [table] = self.scan(cells, np.array([view.column]), _unscored)
         return table.binned(cells.states, view)
 
-    def level_weights(self, column: int) -> Floats:
-        """The weight of each code of a column."""
-        view = self.view(column)
-        table = self.count(self.root, view)
-        return np.bincount(table.level, table.weight, view.size).astype(np.float64)
-
     def cells(self, views: Iterable[View]) -> Cells:
         """The cells that some views make."""
         cells = self.root

@@ -36,6 +36,13 @@ def label_order(label: Any) -> tuple[Any, ...]:
     return (1, type(label).__name__, str(label))
 
 
+def label_text(label: Any) -> str:
+    """A class, a level or a column name as text."""
+    if isinstance(label, tuple):
+        return " / ".join(map(label_text, label))
+    return "(missing)" if label is None else str(label)
+
+
 def joint_labels(columns: Sequence[Raw]) -> Indexed:
     """One column of labels; tuples of them, if there are several columns."""
     first, *others = map(as_labels, columns)

@@ -14,6 +14,7 @@ from catsieve.model.sql.cases import bin_case
 from catsieve.model.sql.dialects import Dialect, dialect_named
 from catsieve.model.sql.names import new_columns, source_columns, step_prefix, table_name
 from catsieve.model.sql.scoring import Scoring, select
+from catsieve.table.target import label_text
 
 Columns = Mapping[Hashable, ColumnBins]
 
@@ -54,7 +55,7 @@ def prediction_query(
     least = f"{top} - {TIE}"
     choices = (f"WHEN {p} >= {least} THEN {one}" for p, one in zip(shares, labels, strict=True))
     values = [("prediction", "\n      ".join(["CASE", *choices]) + "\n    END")]
-    values += [(f"p_{_text(one)}", share) for one, share in zip(classes, shares, strict=True)]
+    values += [(f"p_{label_text(one)}", share) for one, share in zip(classes, shares, strict=True)]
     values += _label_cases(columns, engine) if bins else []
     output = ["t.*", *_named(values, [*columns, *taken], engine)]
     if not columns:
@@ -107,10 +108,6 @@ def _class_constants(classes: Sequence[Any], engine: Dialect) -> list[str]:
     if kinds == {datetime} and not any(label.tzinfo for label in classes):
         return [engine.cast(text, "timestampntz") for text in constants]
     return constants
-
-
-def _text(label: Any) -> str:
-    return " / ".join(map(_text, label)) if isinstance(label, tuple) else str(label)
 
 
 def _first_that_fits(queries: Iterable[str], engine: Dialect) -> str:
