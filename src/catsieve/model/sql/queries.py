@@ -98,7 +98,7 @@ def _class_constants(classes: Sequence[Any], engine: Dialect) -> list[str]:
         return [str(label).upper() for label in classes]
     if kinds == {float}:
         return [engine.cast(engine.number(label), "double") for label in classes]
-    texts = list(map(_text, classes))
+    texts = list(map(label_text, classes))
     texts = texts if len(set(texts)) == len(texts) else list(map(repr, classes))
     constants = list(map(engine.text, texts))
     if engine.engine == "sqlite":  # whose dates are text
