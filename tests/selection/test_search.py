@@ -224,3 +224,11 @@ def test_a_pair_beats_a_single_column_that_leaves_it_no_room():
         "u",
         "v",
     ]
+
+
+def test_the_search_stops_before_the_cells_become_the_rows():
+    rng = np.random.default_rng(0)
+    matrix = rng.integers(0, 2, (20_000, 24))
+    profile = cs.select(matrix, matrix.sum(1) > 12)
+    assert "too few rows" in profile.stop_reason
+    assert profile.steps[-2].cells <= len(matrix) / 3 < profile.steps[-1].cells

@@ -27,6 +27,7 @@ _STEPS_APART = 2
 _CLEARLY_BETTER = 1.02
 _MOST_ROUNDS = 3
 _MOST_RIVALS = 48
+_FEWEST_ROWS_A_CELL = 3
 _NEAR_EQUAL = 0.9
 _STAND_IN = 0.7
 # Cells that use up more than a tenth of the rows see too little to choose bins by.
@@ -149,6 +150,8 @@ class Stepwise:
                 return "there are no more columns to try"
             if room <= 0:
                 return "the limit on the number of columns was reached"
+            if len(self.now.cells) * _FEWEST_ROWS_A_CELL > self.counter.schema.rows.used:
+                return "the cells have too few rows to split again"
             singles = self._best_singles(free, is_last=room == 1)
             options = [([pick], pick.choice.worth) for pick in singles]
             if room >= 2:
