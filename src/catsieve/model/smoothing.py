@@ -14,7 +14,7 @@ from catsieve.binning.rules import Cuts, Rule
 from catsieve.model.kernels import scale_iteratively
 
 # Priors are in rows: a factor moves little until its bin has about this many of the class.
-_WEAKEST_PRIOR = 1.0
+_WEAKEST_PRIOR = 0.5
 _SWEEPS = 30
 _MOST_PAIR_FACTORS = 50_000
 # A pair must miss the fit by this many standard deviations to get a term.
