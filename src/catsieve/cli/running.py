@@ -8,15 +8,14 @@ from contextlib import contextmanager
 
 from catsieve.errors import CatsieveError
 
-# Quick commands stay silent.
-_SECONDS_BEFORE_PROGRESS = 2
+_SECONDS_OF_SILENCE = 2
 _INTERRUPTED = 130
 
 
 def run(app: Callable[[], object]) -> None:
     """Run the app with progress on standard error, and turn our errors into one line."""
     progress = logging.StreamHandler(sys.stderr)
-    progress.addFilter(_is_worth_showing)
+    progress.addFilter(_Paced())
     progress.setFormatter(_OneLine())
     logger = logging.getLogger("catsieve")
     logger.addHandler(progress)
@@ -59,6 +58,14 @@ def _one_line(text: str) -> str:
     return visible(text)
 
 
-def _is_worth_showing(record: logging.LogRecord) -> bool:
-    is_late = record.relativeCreated > 1000 * _SECONDS_BEFORE_PROGRESS
-    return is_late or record.levelno > logging.INFO
+class _Paced(logging.Filter):
+    """Lets through warnings, and other news only after a silence."""
+
+    _last_shown = 0.0
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        seconds = record.relativeCreated / 1000
+        if record.levelno <= logging.INFO and seconds < self._last_shown + _SECONDS_OF_SILENCE:
+            return False
+        self._last_shown = seconds
+        return True

@@ -21,12 +21,14 @@ def tally(codes: Codes, counts: Ints) -> None:
     # One vector comparison per code beats scattered increments, which wait on each other.
     for start in range(0, len(codes), _BLOCK):
         block = codes[start : start + _BLOCK]
-        for code in range(len(counts)):
+        counts[0] += len(block)
+        for code in range(1, len(counts)):
             wanted = np.uint8(code)
             matches = np.uint16(0)
             for row in range(len(block)):
                 matches = np.uint16(matches + (block[row] == wanted))
             counts[code] += matches
+            counts[0] -= matches
 
 
 @kernel

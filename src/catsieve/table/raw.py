@@ -14,6 +14,7 @@ from catsieve.table.units import Unit, from_number, narrowest_unit
 
 # Past this, neighbouring integers share a float. Such values are account numbers, not amounts.
 _LARGEST_EXACT = 2**53
+_FEW_LABELS = 24
 _WIDEST_RANGE = 2**16
 
 
@@ -52,7 +53,10 @@ Raw = Indexed | Numbers
 
 def from_codes(codes: Array, labels: Array, *, declared: bool = False) -> Indexed:
     """Labels from their positions in a dictionary, where -1 is missing."""
-    low, high = _extremes(codes)
+    # Read without sign, -1 is the largest code. So one pass shows that a few codes start near 0.
+    low, high = 0, int(codes.view(f"u{codes.itemsize}").max(initial=0))
+    if high >= min(len(labels), _FEW_LABELS):
+        low, high = _extremes(codes)
     values = labels[max(low, 0) : high + 1]
     if low < 0:
         values = np.concatenate([objects([None]), values])
