@@ -129,9 +129,9 @@ class Screen:
             gains = level_gains(baseline, tables, sizes[tables.columns])
             places = np.flatnonzero(has_coarse[tables.columns])
             coarse = [lookups[column] for column in tables.columns[places].tolist()]
-            return gains, binned_gains(baseline, tables, places, coarse) if coarse else gains[
-                places
-            ]
+            if not coarse:
+                return gains, gains[places]
+            return gains, binned_gains(baseline, tables, places, coarse)
 
         def judge(batches: list[Gains]) -> tuple[Floats, Floats]:
             gains = Gains.join(batches)
