@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from numbers import Integral
+from typing import Any
 
 from catsieve.errors import OptionError
 
@@ -16,3 +17,18 @@ def check_choice(name: str, value: str, choices: Collection[str]) -> None:
     """Refuse anything but one of the choices."""
     if value not in choices:
         raise OptionError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
+
+
+def check_target(target: Any) -> None:
+    """Refuse None, which the table layer would take as a table without a target."""
+    if target is None:
+        raise OptionError("There is no target. Pass a column's name, or a value for each row.")
+
+
+def measure_name(measure: Any, known: Collection[str]) -> str:
+    """The measure as its attribute is spelled: "lambda" is `lambda_`."""
+    name = "lambda_" if measure == "lambda" else measure
+    if not isinstance(name, str) or name not in known:
+        choices = ", ".join(one.rstrip("_") for one in known)
+        raise OptionError(f"measure must be one of {choices}; not {measure!r}.")
+    return name

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
 import numpy as np
 
+from catsieve.api.arguments import measure_name
 from catsieve.api.association_report import describe_association
-from catsieve.api.blind import bin_counts, binning_notes, measure_name
+from catsieve.api.blind import bin_counts, binning_notes
 from catsieve.api.crosstab import read_crosstab
 from catsieve.api.result import Result
 from catsieve.api.retention import Retention

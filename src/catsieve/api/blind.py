@@ -1,11 +1,9 @@
-"""What `associate`, `rank` and `pairwise` share in opening a table and reporting on it."""
+"""What `associate`, `rank` and `pairwise` share in reporting measures and target-blind bins."""
 
-from collections.abc import Collection, Hashable, Mapping
-from typing import Any
+from collections.abc import Hashable, Mapping
 
 from catsieve.api.wording import listed
 from catsieve.counting.counts import View
-from catsieve.errors import OptionError
 from catsieve.table.coded import Schema
 
 MEANINGS = {
@@ -19,21 +17,6 @@ MEANINGS = {
     "rho": "mutual information over the geometric mean of both entropies",
     "cramers_v": "chi-squared, scaled from 0 to 1",
 }
-
-
-def check_target(target: Any) -> None:
-    """Refuse None, which the table layer would take as a table without a target."""
-    if target is None:
-        raise OptionError("There is no target. Pass a column's name, or a value for each row.")
-
-
-def measure_name(measure: Any, known: Collection[str]) -> str:
-    """The measure as its attribute is spelled: "lambda" is `lambda_`."""
-    name = "lambda_" if measure == "lambda" else measure
-    if not isinstance(name, str) or name not in known:
-        choices = ", ".join(one.rstrip("_") for one in known)
-        raise OptionError(f"measure must be one of {choices}; not {measure!r}.")
-    return name
 
 
 def bin_counts(schema: Schema, binned: Mapping[int, View]) -> dict[Hashable, int]:

@@ -6,8 +6,8 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Unpack
 
+from catsieve.api.arguments import check_target
 from catsieve.api.association import Association
-from catsieve.api.blind import check_target
 from catsieve.api.result import Result
 from catsieve.api.wording import listed, table_notes
 from catsieve.counting.opening import open_counter

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
-from catsieve.api.blind import MEANINGS, bin_counts, binning_notes, measure_name
+from catsieve.api.arguments import measure_name
+from catsieve.api.blind import MEANINGS, bin_counts, binning_notes
 from catsieve.api.result import Result
 from catsieve.api.wording import counted, label_text, listed, set_aside_sections, table_notes
 from catsieve.arrays import Floats

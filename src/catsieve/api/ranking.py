@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
-from catsieve.api.blind import MEANINGS, bin_counts, binning_notes, check_target, measure_name
+from catsieve.api.arguments import check_target, measure_name
+from catsieve.api.blind import MEANINGS, bin_counts, binning_notes
 from catsieve.api.result import Result
 from catsieve.api.wording import (
     INDEPENDENT_ROWS,

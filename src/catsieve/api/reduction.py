@@ -5,11 +5,12 @@ import math
 import time
 from collections.abc import Hashable, Iterator, Mapping
 from itertools import islice, pairwise
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, Unpack
 
 import numpy as np
 
+from catsieve.api.arguments import check_count
 from catsieve.api.reduct_results import Reduct, ReductList, ReductStep
 from catsieve.api.reduct_table import ReductTable, open_table
 from catsieve.api.wording import listed
@@ -112,7 +113,8 @@ def reducts(
         limit: The most reducts to give.
         max_size: The most columns in a reduct.
     """
-    _check_counts(limit=limit, max_size=max_size)
+    check_count("limit", limit, least=0)
+    check_count("max_size", max_size, least=0)
     table = open_table(data, target, keywords)
     _warn_of_set_aside(table)
     return islice(_each_reduct(table, max_size), limit)
@@ -122,7 +124,8 @@ def list_reducts(
     data: Any, target: Any, limit: int, max_size: int | None, **keywords: Unpack[TableKeywords]
 ) -> ReductList:
     """The first of `reducts`, as a result that can be shown."""
-    _check_counts(limit=limit, max_size=max_size)
+    check_count("limit", limit, least=0)
+    check_count("max_size", max_size, least=0)
     table = open_table(data, target, keywords)
     found = list(islice(_each_reduct(table, max_size), limit + 1))
     return ReductList(sorted(found[:limit], key=len), len(found) <= limit, max_size, table.schema)
@@ -188,9 +191,3 @@ def _prices(costs: Mapping[Any, float] | None, table: ReductTable) -> Floats:
                 f"The cost of {name!r} is {costs[name]!r}. Costs must be finite and not negative."
             )
     return np.array([costs[name] for name in names], np.float64)
-
-
-def _check_counts(**counts: int | None) -> None:
-    for name, count in counts.items():
-        if count is not None and (not isinstance(count, Integral) or count < 0):
-            raise OptionError(f"{name} must be a whole number, 0 or more, not {count!r}.")

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from catsieve.arrays import Floats
 from catsieve.counting.counter import Counter
 from catsieve.counting.counts import Tables, View
 from catsieve.table.coding import MOST_INTEGER_CODES, Coding, Ordered, even_bins
@@ -23,13 +22,7 @@ def blind_views(counter: Counter) -> dict[int, View]:
     bins = min(max(rows // _ROWS_A_BIN, 2), MOST_BINS)
 
     def bin_columns(tables: Tables) -> list[View]:
-        views = []
-        for at, column in enumerate(tables.columns.tolist()):
-            entries = slice(*tables.offsets[at : at + 2])
-            coding = schema.codings[column]
-            weights = np.bincount(tables.level[entries], tables.weight[entries], coding.size)
-            views.append(_even_view(column, weights.astype(np.float64), coding.has_missing, bins))
-        return views
+        return [_even_view(one, schema.codings[one.columns[0]], bins) for one in tables.each()]
 
     columns = np.flatnonzero([coding in many for coding in schema.codings])
     batches = counter.scan(counter.root, columns, bin_columns)
@@ -48,8 +41,9 @@ def _is_many_valued(coding: Coding, rows: int) -> bool:
     return len(coding.low) > min(max(rows // _ROWS_A_BIN, MOST_BINS), MOST_INTEGER_CODES)
 
 
-def _even_view(column: int, weights: Floats, has_missing: bool, bins: int) -> View:
-    lookup = even_bins(weights[: len(weights) - has_missing], bins)
-    if has_missing:
+def _even_view(table: Tables, coding: Coding, bins: int) -> View:
+    weights = np.bincount(table.level, table.weight, coding.size).astype(np.float64)
+    lookup = even_bins(weights[: coding.size - coding.has_missing], bins)
+    if coding.has_missing:
         lookup = np.append(lookup, lookup[-1] + 1)
-    return View(column, int(lookup[-1]) + 1, lookup.astype(np.uint8))
+    return View(int(table.columns[0]), int(lookup[-1]) + 1, lookup.astype(np.uint8))
