@@ -123,3 +123,9 @@ def test_versions_are_labels_in_a_frame_and_pointed_out_in_a_file(tmp_path):
     table.to_csv(tmp_path / "table.csv", index=False)
     assert "'3.10' are the same" in cs.associate(tmp_path / "table.csv", "y").notes[-1]
     assert cs.associate(tmp_path / "table.csv", "y", nominal="version").cells == 3
+
+
+@pytest.mark.parametrize("function", [cs.select, cs.discretize])
+def test_a_target_is_required(function):
+    with pytest.raises(cs.OptionError, match="no target"):
+        function({"x": Y}, None)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 import numpy as np
 
-from catsieve.api.arguments import check_choice, check_count
+from catsieve.api.arguments import check_choice, check_count, check_target
 from catsieve.api.partitions import map_partitions
 from catsieve.api.result import Result, json_ready
 from catsieve.api.wording import counted, label_text, listed, set_aside_sections, table_notes
@@ -216,6 +216,7 @@ def discretize(
         **keywords: `columns`, `exclude`, `nominal`, `numeric`, `weights`, `counts`, `missing`
             and `threads`, as everywhere.
     """
+    check_target(target)
     for name, count in (("max_bins", max_bins), ("bins", bins), ("max_features", max_features)):
         check_count(name, count)
     check_choice("search", search, ("optimal", "greedy"))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 from typing import Any, Unpack
 
-from catsieve.api.arguments import check_count
+from catsieve.api.arguments import check_count, check_target
 from catsieve.api.association import CHOSEN_BY_TARGET, Association
 from catsieve.api.discretization import Discretization
 from catsieve.api.profile import Profile, Step
@@ -60,6 +60,7 @@ def select(
         **keywords: `columns`, `exclude`, `nominal`, `numeric`, `weights`, `counts`, `missing`
             and `threads`, as everywhere.
     """
+    check_target(target)
     check_count("max_features", max_features)
     check_count("k", k)
     check_count("pair_columns", pair_columns, least=0)
