@@ -17,8 +17,8 @@ from benchmarks.peers.timing import best_of
 from benchmarks.quality import TABLES
 from benchmarks.tables import path_of, print_table, verdict, workload
 from catsieve import sklearn
+from catsieve.coding.request import Request
 from catsieve.counting.opening import open_counter
-from catsieve.table.request import Request
 
 MILLION = 1_000_000
 FUNCTIONS = {

@@ -95,13 +95,13 @@ def on_cluster(small, folder, through_dask):
     import dask.dataframe as dd
     from distributed import Client, LocalCluster
 
-    from catsieve.table.cluster import Cluster
-    from catsieve.table.frames import open_batches
+    from catsieve.inputs.frames import open_batches
+    from catsieve.runtime.dask_workers import DaskWorkers
 
     def opened(path):
         if through_dask:
             return dd.read_parquet(path)
-        return open_batches(path, workers=Cluster(client))  # as --scheduler does
+        return open_batches(path, workers=DaskWorkers(client))  # as --scheduler does
 
     loopback = {"host": "127.0.0.1", "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
     with (

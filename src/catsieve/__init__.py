@@ -16,33 +16,33 @@ from catsieve.errors import (
     OptionError,
     UnseenLevelWarning,
 )
-from catsieve.table import forking as _forking  # noqa: F401 (it must see every fork)
+from catsieve.runtime import forking as _forking  # noqa: F401 (it must see every fork)
 
 if TYPE_CHECKING:
-    from catsieve.api.association import Association, associate
-    from catsieve.api.discretization import Discretization, discretize
-    from catsieve.api.equivalence import Equivalence, equivalence
-    from catsieve.api.evaluation import Evaluation
-    from catsieve.api.loading import load
-    from catsieve.api.pairwise import Pairwise, pairwise
-    from catsieve.api.profile import Profile
-    from catsieve.api.ranking import Ranking, rank
-    from catsieve.api.reduction import Reduct, is_reduct, reduct, reducts
-    from catsieve.api.selection import select
-    from catsieve.table.files import read
+    from catsieve.api.measuring.association import Association, associate
+    from catsieve.api.measuring.equivalence import Equivalence, equivalence
+    from catsieve.api.measuring.pairwise import Pairwise, pairwise
+    from catsieve.api.measuring.ranking import Ranking, rank
+    from catsieve.api.modelling.discretization import Discretization, discretize
+    from catsieve.api.modelling.evaluation import Evaluation
+    from catsieve.api.modelling.loading import load
+    from catsieve.api.modelling.profile import Profile
+    from catsieve.api.modelling.selection import select
+    from catsieve.api.reducing.reducts import Reduct, is_reduct, reduct, reducts
+    from catsieve.inputs.files import read
 
 _MODULES = {
-    "api.association": ["Association", "associate"],
-    "api.discretization": ["Discretization", "discretize"],
-    "api.equivalence": ["Equivalence", "equivalence"],
-    "api.evaluation": ["Evaluation"],
-    "api.loading": ["load"],
-    "api.pairwise": ["Pairwise", "pairwise"],
-    "api.profile": ["Profile"],
-    "api.ranking": ["Ranking", "rank"],
-    "api.reduction": ["Reduct", "is_reduct", "reduct", "reducts"],
-    "api.selection": ["select"],
-    "table.files": ["read"],
+    "api.measuring.association": ["Association", "associate"],
+    "api.modelling.discretization": ["Discretization", "discretize"],
+    "api.measuring.equivalence": ["Equivalence", "equivalence"],
+    "api.modelling.evaluation": ["Evaluation"],
+    "api.modelling.loading": ["load"],
+    "api.measuring.pairwise": ["Pairwise", "pairwise"],
+    "api.modelling.profile": ["Profile"],
+    "api.measuring.ranking": ["Ranking", "rank"],
+    "api.reducing.reducts": ["Reduct", "is_reduct", "reduct", "reducts"],
+    "api.modelling.selection": ["select"],
+    "inputs.files": ["read"],
 }
 
 __all__ = [

@@ -25,19 +25,19 @@ from sklearn.utils.validation import (
 )
 
 from catsieve.api.arguments import check_choice
-from catsieve.api.discretization import discretize
-from catsieve.api.reduction import reduct
-from catsieve.api.selection import select
+from catsieve.api.modelling.discretization import discretize
+from catsieve.api.modelling.selection import select
+from catsieve.api.reducing.reducts import reduct
 from catsieve.arrays import Array, Flags, Floats
 from catsieve.binning.cutting import Measure
+from catsieve.coding.request import Names
 from catsieve.errors import DataError
+from catsieve.inputs.frames import Frame, open_frame
+from catsieve.inputs.series import library_of
+from catsieve.inputs.units import Quantity
 from catsieve.measures.class_weights import ClassWeights
-from catsieve.measures.reduct_criteria import CriterionName
-from catsieve.search.stepwise import DEFAULT_PAIR_COLUMNS
-from catsieve.table.frames import Frame, open_frame
-from catsieve.table.request import Names
-from catsieve.table.series import library_of
-from catsieve.table.units import Quantity
+from catsieve.reduction.criteria import CriterionName
+from catsieve.selection.stepwise import DEFAULT_PAIR_COLUMNS
 
 __all__ = ["Discretizer", "ProfileClassifier", "ReductSelector", "Selector"]
 

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from catsieve.binning import choice
+from catsieve.coding.request import Request
 from catsieve.counting.opening import open_counter
 from catsieve.measures.baseline import Baseline
-from catsieve.table.request import Request
 
 
 def test_merging_a_large_table_first_changes_no_choice(monkeypatch):

@@ -5,11 +5,11 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
+from catsieve.coding.request import Request
 from catsieve.counting.counts import View
 from catsieve.counting.folds import Fold
 from catsieve.counting.opening import open_counter
-from catsieve.counting.recall import PairCounts
-from catsieve.table.request import Request
+from catsieve.counting.pairs.reuse import PairCounts
 
 
 @st.composite

@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import chi2_contingency
 
+from catsieve.coding.request import Request
 from catsieve.counting.opening import open_counter
 from catsieve.measures.baseline import Baseline
 from catsieve.measures.class_weights import class_alphas, class_scales
 from catsieve.measures.gain import level_gains
-from catsieve.table.request import Request
 from tests import oracle
 
 

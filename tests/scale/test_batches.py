@@ -12,16 +12,17 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 import catsieve as cs
+from catsieve import limits
+from catsieve.coding.census import merge_censuses, take_census
+from catsieve.coding.request import Request
 from catsieve.counting.opening import open_counter
-from catsieve.table import batches, limits
-from catsieve.table.batches import Batches
-from catsieve.table.census import merge_censuses, take_census
-from catsieve.table.files import File, chunks, columns, read_file
-from catsieve.table.files.parquet import RowRun
-from catsieve.table.frames import open_frame
-from catsieve.table.raw import Numbers
-from catsieve.table.request import Request
-from tests.files.test_delimited import SAME_TABLE
+from catsieve.inputs import batches
+from catsieve.inputs.batches import Batches
+from catsieve.inputs.files import File, chunks, columns, read_file
+from catsieve.inputs.files.parquet import RowRun
+from catsieve.inputs.frames import open_frame
+from catsieve.inputs.raw import Numbers
+from tests.inputs.files.test_delimited import SAME_TABLE
 from tests.scale.tables import answers, assert_same, awkward_table
 
 TABLE = pl.from_pandas(awkward_table())

@@ -17,9 +17,9 @@ import pytest
 from distributed import Client, LocalCluster, wait
 
 import catsieve as cs
-from catsieve.counting import partition_cluster
-from catsieve.counting.cluster import ClusterCounter
-from catsieve.table import cluster
+from catsieve.counting.distributed import DistributedCounter
+from catsieve.reduction.partitions import distributed as partition_cluster
+from catsieve.runtime import dask_workers as cluster
 from tests.scale.tables import answers, assert_same, awkward_table
 
 TABLE = awkward_table()
@@ -60,13 +60,13 @@ def partitioned(table, *borders):
     [((0, 50, 50, 1500, 2970, 3000), {"weights": "w"}), ((2960,), {"missing": "drop"})],
 )
 def test_answers_do_not_depend_on_partitions(client, monkeypatch, borders, keywords):
-    monkeypatch.setattr("catsieve.api.training._ENOUGH_ROWS", 1)  # one fold is held out
+    monkeypatch.setattr("catsieve.api.modelling.training._ENOUGH_ROWS", 1)  # one fold is held out
     assert_same(answers(partitioned(TABLE, *borders), **keywords), answers(TABLE, **keywords))
 
 
 def test_counts_add_up_through_a_deep_tree(client, monkeypatch):
     monkeypatch.setattr(cluster, "_BRANCHES", 2)
-    monkeypatch.setattr("catsieve.counting.cluster._MOST_PIECE_BYTES", 30_000)
+    monkeypatch.setattr("catsieve.counting.distributed._MOST_PIECE_BYTES", 30_000)
     table = partitioned(TABLE, *range(300, 3000, 300))
     for ask in (
         lambda data: cs.associate(data, data["y"], by=["home", "name"], counts="n"),
@@ -145,7 +145,10 @@ def test_a_closed_client_and_an_absent_scheduler_are_named(client):
         profile = cs.select(partitioned(TABLE), "y", columns="kids")
     with pytest.raises(cs.DataError, match="is closed"):
         profile.predict(TABLE)
-    with pytest.raises(cs.OptionError, match="No Dask scheduler"), cluster.Cluster.at("no://where"):
+    with (
+        pytest.raises(cs.OptionError, match="No Dask scheduler"),
+        cluster.DaskWorkers.at("no://where"),
+    ):
         pass
 
 
@@ -182,14 +185,14 @@ def test_a_worker_killed_in_a_reduct_changes_nothing(client, monkeypatch):
 
 
 def test_a_worker_killed_in_a_search_changes_nothing(client, monkeypatch):
-    killed, refine = [], ClusterCounter.refine
+    killed, refine = [], DistributedCounter.refine
 
     def kill_at_the_second_column(counter, cells, view):
         if cells.views and not killed:
             killed.append(kill_holder_of(client, cells.rows.futures[0]))
         return refine(counter, cells, view)
 
-    monkeypatch.setattr(ClusterCounter, "refine", kill_at_the_second_column)
+    monkeypatch.setattr(DistributedCounter, "refine", kill_at_the_second_column)
     profile = cs.select(partitioned(TABLE, 700, 1500, 2200), "y", weights="w")
     expected = cs.select(TABLE, "y", weights="w")
     assert killed[0] not in client.nthreads()

@@ -3,9 +3,9 @@
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
+from catsieve.coding.schema import Schema
+from catsieve.coding.target import label_text as label_text
 from catsieve.report.document import Section, Table
-from catsieve.table.coded import Schema
-from catsieve.table.target import label_text as label_text
 
 INDEPENDENT_ROWS = "P-values, intervals and held-out figures assume that rows are independent."
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from catsieve.coding.codes import MOST_INTEGER_CODES, Coding, Ordered, even_bins
 from catsieve.counting.counter import Counter
 from catsieve.counting.counts import Tables, View
-from catsieve.table.coding import MOST_INTEGER_CODES, Coding, Ordered, even_bins
 
 MOST_BINS = 10
 _ROWS_A_BIN = 5

@@ -13,12 +13,12 @@ import numpy as np
 from catsieve.arrays import Codes, Floats, Ints
 from catsieve.binning import cutting, grouping
 from catsieve.binning.levels import Binning, Levels
+from catsieve.coding.codes import MOST_INTEGER_CODES, Coding, Ordered, even_bins
 from catsieve.counting.counts import Tables, View, run_starts
 from catsieve.measures.baseline import Baseline
 from catsieve.measures.gain import Gains, binned_gains, level_residuals
 from catsieve.measures.trend import trend_log_p
 from catsieve.measures.worth import expected_worth, first_best, log_p_values
-from catsieve.table.coding import MOST_INTEGER_CODES, Coding, Ordered, even_bins
 
 _MOST_BINS = 64
 # Cuts are found among atoms, fewer if the cells are many. Then those at the cuts are split again.

@@ -13,10 +13,10 @@ import numpy as np
 from catsieve.arrays import Floats, Ints
 from catsieve.binning import kernels
 from catsieve.binning.levels import Levels
+from catsieve.coding.codes import Ordered
 from catsieve.counting.counts import Tables, run_starts
 from catsieve.measures.baseline import Baseline
 from catsieve.measures.gain import Residuals
-from catsieve.table.coding import Ordered
 
 Measure = Literal["tau", "lambda", "entropy"]
 MEASURES = {"tau": kernels.TAU, "lambda": kernels.LAMBDA, "entropy": kernels.ENTROPY}

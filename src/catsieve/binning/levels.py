@@ -10,10 +10,10 @@ import numpy as np
 from catsieve.arrays import Codes, Floats, Ints, code_type
 from catsieve.binning.rounding import roundest_cut
 from catsieve.binning.rules import Cuts, Groups, Rule
+from catsieve.coding.codes import Coding, Nominal, Ordered
+from catsieve.coding.target import label_order
 from catsieve.counting.counts import Tables, View, run_starts
-from catsieve.table.coding import Coding, Nominal, Ordered
-from catsieve.table.target import label_order
-from catsieve.table.units import from_number
+from catsieve.inputs.units import from_number
 
 # Merging takes cubic time, so more levels than this are first gathered into boxes.
 MOST_LEVELS_TO_MERGE = 128

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from catsieve.table.units import DAY, SECOND, Unit
+from catsieve.inputs.units import DAY, SECOND, Unit
 
 _TIME_STEPS = (DAY, 3600 * SECOND, 60 * SECOND, SECOND, SECOND // 1000, 1)
 _LARGEST = float(np.finfo(np.float64).max)

@@ -15,12 +15,13 @@ from typing import Any
 import numpy as np
 
 from catsieve.arrays import Codes, Floats
+from catsieve.coding.codes import intervals_of
 from catsieve.errors import DataError
-from catsieve.table.coding import intervals_of
-from catsieve.table.matching import match_labels
-from catsieve.table.meaning import as_ordered
-from catsieve.table.raw import Indexed, Raw, as_labels, missing_values, translate
-from catsieve.table.units import Quantity, Unit, from_number
+from catsieve.inputs.matching import match_labels
+from catsieve.inputs.raw import Indexed, Raw, as_labels, missing_values
+from catsieve.inputs.text.quantities import as_ordered
+from catsieve.inputs.units import Quantity, Unit, from_number
+from catsieve.runtime.recoding import translate
 
 MISSING_LABEL = "(missing)"
 UNSEEN_LABEL = "(unseen)"
@@ -30,7 +31,7 @@ UNSEEN_LABEL = "(unseen)"
 class Cuts:
     """Intervals (a, b] between `edges`, then a bin for each `special` value.
 
-    Both are floats in the sense of `table.units`.
+    Both are floats in the sense of `inputs.units`.
     """
 
     edges: tuple[float, ...]

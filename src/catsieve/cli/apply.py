@@ -32,8 +32,8 @@ def apply(
     ] = False,
 ) -> None:
     """Write a table with a saved model's predictions, or its bins, as further columns."""
-    from catsieve.api.applying import Application
-    from catsieve.table.files.export import write_csv, write_parquet
+    from catsieve.api.modelling.applying import Application
+    from catsieve.inputs.files.export import write_csv, write_parquet
 
     output = None if output == Path("-") else output
     suffix = output.suffix.lower() if output else ""

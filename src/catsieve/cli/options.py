@@ -20,8 +20,8 @@ from catsieve.errors import FileError, OptionError
 
 if TYPE_CHECKING:
     from catsieve.api.result import Result
-    from catsieve.table.batches import Batches
-    from catsieve.table.workers import Workers
+    from catsieve.inputs.batches import Batches
+    from catsieve.runtime.workers import Workers
 
 _NAMES = "Repeat the option, or separate names by commas."
 
@@ -56,7 +56,7 @@ class Input:
     @property
     def data(self) -> Any:
         """What to pass to a public function as its data."""
-        from catsieve.table.files.options import File
+        from catsieve.inputs.files.options import File
 
         return File(
             self.file,
@@ -78,7 +78,7 @@ def refuse_to_overwrite(source: str | Path, output: Path) -> None:
     """Stop if an output would replace a file that is read, or a table in a folder that is."""
     path = Path(source).expanduser()
     if source != "-" and path.is_dir():
-        from catsieve.table.files.options import names_a_table
+        from catsieve.inputs.files.options import names_a_table
 
         if names_a_table(output) and output.resolve().is_relative_to(path.resolve()):
             raise FileError(f"{str(output)!r} is in the input folder. Write to another path.")
@@ -129,17 +129,19 @@ class Table(Input):
 
     @functools.cached_property
     def _workers(self) -> Workers:
-        from catsieve.table.cluster import Cluster
-        from catsieve.table.workers import HERE
+        from catsieve.runtime.dask_workers import DaskWorkers
+        from catsieve.runtime.workers import HERE
 
-        return self.resources.enter_context(Cluster.at(self.scheduler)) if self.scheduler else HERE
+        return (
+            self.resources.enter_context(DaskWorkers.at(self.scheduler)) if self.scheduler else HERE
+        )
 
     def _declared(self, names: Callable[[list[str] | None], Any]) -> tuple[Any, Any]:
         nominal = "all" if self.nominal == ["all"] else names(self.nominal) or ()
         return nominal, names(self.numeric) or ()
 
     def _open(self, nominal: Any, numeric: Any) -> Batches:
-        from catsieve.table.frames import open_batches
+        from catsieve.inputs.frames import open_batches
 
         return open_batches(super().data, nominal=nominal, numeric=numeric, workers=self._workers)
 

@@ -53,7 +53,7 @@ def reduct(
     max_size: Annotated[int | None, Option(help="With --all, the most columns in one.")] = None,
 ) -> None:
     """Find columns that lose nothing, and which of them cannot be dropped."""
-    from catsieve.api import reduction
+    from catsieve.api.reducing import reducts as reduction
 
     for_one = [costs, time_limit, criterion, class_weights]
     if every and (smallest or keep != 1 or any(option is not None for option in for_one)):

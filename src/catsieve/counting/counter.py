@@ -10,10 +10,10 @@ from typing import Any, TypeVar
 import numpy as np
 
 from catsieve.arrays import Codes, Floats, Ints, code_type
+from catsieve.coding.schema import Schema
 from catsieve.counting.counts import Cells, States, Tables, View, run_starts
 from catsieve.counting.folds import Fold
-from catsieve.counting.tiles import PairTables
-from catsieve.table.coded import Schema
+from catsieve.counting.pairs.tiles import PairTables
 
 Score = TypeVar("Score")
 

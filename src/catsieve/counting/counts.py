@@ -17,7 +17,7 @@ import numpy as np
 
 from catsieve.arrays import Array, Codes, Floats, Ints
 from catsieve.counting import kernels
-from catsieve.table.limits import check_limit
+from catsieve.limits import check_limit
 
 # With more slots than this for each entry, sorting the entries beats filling a table.
 _SLOTS_AN_ENTRY = 8

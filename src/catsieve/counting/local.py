@@ -7,15 +7,16 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from catsieve.arrays import Codes, Floats, Ints
-from catsieve.counting import crossing, folds
+from catsieve.coding.schema import Schema
+from catsieve.counting import folds
 from catsieve.counting.counter import Counter, Score
 from catsieve.counting.counts import Cells, Tables, View
-from catsieve.counting.pairs import count_tile
+from catsieve.counting.pairs import crossing
+from catsieve.counting.pairs.tile_counts import count_tile
+from catsieve.counting.pairs.tiles import PairTables, Tile, plan_tiles
 from catsieve.counting.piece import Piece, plan_batches
-from catsieve.counting.tiles import PairTables, Tile, plan_tiles
+from catsieve.runtime.recoding import translate
 from catsieve.runtime.threads import parallel_map
-from catsieve.table.coded import Schema
-from catsieve.table.raw import translate
 
 
 class LocalCounter(Counter):

@@ -7,7 +7,7 @@ import numpy as np
 
 from catsieve.arrays import Floats, Ints
 from catsieve.counting.counts import States, Tables, View, collect
-from catsieve.counting.tiles import PairTables
+from catsieve.counting.pairs.tiles import PairTables
 
 
 def add_tables(parts: Sequence[Tables], states: States, sizes: Ints) -> Tables:

@@ -2,18 +2,18 @@
 
 from typing import Any
 
+from catsieve.coding.plan import plan_coding
+from catsieve.coding.request import Request
+from catsieve.coding.schema import join_rows
+from catsieve.coding.target import check_balance
 from catsieve.counting.counter import Counter
 from catsieve.counting.local import LocalCounter
 from catsieve.counting.piece import Piece
+from catsieve.inputs.batches import Frame
+from catsieve.inputs.frames import open_batches
+from catsieve.limits import MOST_ROWS_IN_MEMORY, check_limit, check_room
+from catsieve.runtime.dask_workers import DaskWorkers
 from catsieve.runtime.threads import thread_count
-from catsieve.table.batches import Frame
-from catsieve.table.cluster import Cluster
-from catsieve.table.coded import join_rows
-from catsieve.table.frames import open_batches
-from catsieve.table.limits import MOST_ROWS_IN_MEMORY, check_limit, check_room
-from catsieve.table.plan import plan_coding
-from catsieve.table.request import Request
-from catsieve.table.target import check_balance
 
 
 def open_counter(data: Any, request: Request) -> Counter:
@@ -29,10 +29,10 @@ def _open(data: Any, request: Request) -> Counter:
     table = open_batches(data, nominal=request.nominal_names, numeric=request.numeric_names)
     threads = thread_count(request.threads)
     plan = plan_coding(table, request)
-    if isinstance(table.workers, Cluster):
-        from catsieve.counting.cluster import ClusterCounter
+    if isinstance(table.workers, DaskWorkers):
+        from catsieve.counting.distributed import DistributedCounter
 
-        return ClusterCounter.of(plan, table.workers, threads)
+        return DistributedCounter.of(plan, table.workers, threads)
     rows = sum(plan.kept)
     if isinstance(plan.table, Frame):
         check_limit(rows, MOST_ROWS_IN_MEMORY, "rows", "Pass a Dask table instead.")

@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 
 from catsieve.arrays import Codes, Floats, Ints, code_type
+from catsieve.coding.census import tally
+from catsieve.coding.schema import CodedRows, bytes_in
 from catsieve.counting import bit_kernels, kernels
 from catsieve.counting.counts import States, Tables, View, collect, occupied
-from catsieve.table.census import tally
-from catsieve.table.coded import CodedRows, bytes_in
-from catsieve.table.raw import Indexed, recode
+from catsieve.inputs.raw import Indexed
+from catsieve.runtime.recoding import recode
 
 # A joint table of several columns stays within the second-level cache.
 _PACK_SLOTS = 2**16

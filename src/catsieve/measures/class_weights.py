@@ -9,7 +9,7 @@ import numpy as np
 
 from catsieve.arrays import Floats
 from catsieve.errors import OptionError
-from catsieve.table.matching import spelling
+from catsieve.inputs.matching import spelling
 
 ClassWeights = Literal["gk", "equal", "inverse"] | Mapping[Any, float]
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from catsieve.arrays import Array
 from catsieve.counting.counts import Cells
+from catsieve.inputs.raw import are_whole
 from catsieve.measures.association import Measures
-from catsieve.table.raw import are_whole
 
 # Sums of sampling weights are rounded, so values this close cannot be told apart.
 _ROUNDING = 1e-11

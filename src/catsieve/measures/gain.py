@@ -9,10 +9,10 @@ import numpy as np
 
 from catsieve.arrays import Array, Codes, Floats, Ints
 from catsieve.counting.counts import Tables
+from catsieve.limits import check_limit
 from catsieve.measures.baseline import Baseline, Layout
 from catsieve.measures.chance import Statistic
 from catsieve.measures.gain_kernel import score_splits
-from catsieve.table.limits import check_limit
 
 _CELLWISE, _POOLED = slice(0, 4), slice(4, 8)
 _MOST_SUMS = 2**28

@@ -11,7 +11,7 @@ import numpy as np
 from catsieve.arrays import Codes, Flags, Floats
 from catsieve.counting.counter import Counter
 from catsieve.counting.counts import View
-from catsieve.counting.tiles import PairTables
+from catsieve.counting.pairs.tiles import PairTables
 from catsieve.measures import pair_kernels
 from catsieve.measures.adjustment import beyond_chance
 from catsieve.measures.gain_kernel import THIN_CELL_BIAS

@@ -13,9 +13,9 @@ from catsieve.arrays import Codes, Flags, Floats
 from catsieve.binning.rules import Cuts, Groups, Rule
 from catsieve.counting.counter import Counter
 from catsieve.counting.counts import View
-from catsieve.table.batches import Batches, Frame
-from catsieve.table.frames import open_batches
-from catsieve.table.series import raw_column
+from catsieve.inputs.batches import Batches, Frame
+from catsieve.inputs.frames import open_batches
+from catsieve.inputs.series import raw_column
 
 
 @dataclass(frozen=True, eq=False)

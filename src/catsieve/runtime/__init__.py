@@ -1,1 +1,1 @@
-"""How kernels are compiled and run."""
+"""Where work runs: kernels, threads, Dask workers and writes."""

@@ -19,8 +19,8 @@ from pydantic import (
     model_validator,
 )
 
+from catsieve.inputs.units import DAY, from_number, to_number, unit_of
 from catsieve.model.saved.labels import label_from_json, label_to_json, level_to_json
-from catsieve.table.units import DAY, from_number, to_number, unit_of
 
 Label = Annotated[Any, BeforeValidator(label_from_json), PlainSerializer(label_to_json)]
 Level = Annotated[Any, BeforeValidator(label_from_json), PlainSerializer(level_to_json)]

@@ -10,10 +10,10 @@ from typing import Any, TypeVar
 
 from catsieve.binning.rules import Cuts, Groups, Rule
 from catsieve.errors import DataError, OptionError
+from catsieve.inputs.matching import spelling
+from catsieve.inputs.text.spellings import MISSING_MARKERS
+from catsieve.inputs.units import Unit, from_number, to_number, unit_of
 from catsieve.model.sql.dialects import Dialect
-from catsieve.table.matching import spelling
-from catsieve.table.spellings import MISSING_MARKERS
-from catsieve.table.units import Unit, from_number, to_number, unit_of
 
 # A condition, and the bin of the rows that meet it and none before it.
 Branch = tuple[str, int]

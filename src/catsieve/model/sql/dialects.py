@@ -28,7 +28,7 @@ class Dialect:
         engine: Its name in SQLGlot.
         as_text: A value as text that compares exactly, whatever the column's collation.
         as_number: A value as a double.
-        as_microseconds: For each unit that the engine has, a value as in `table.units`.
+        as_microseconds: For each unit that the engine has, a value as in `inputs.units`.
         type_name: A value's type, in lower case and without parameters.
         text_types: The types that hold text.
         fraction_types: The numeric types that may print a whole number with a fraction.

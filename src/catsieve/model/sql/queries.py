@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from catsieve.coding.target import label_text
 from catsieve.errors import LimitError
 from catsieve.model.bins import ColumnBins
 from catsieve.model.predictor import TIE, Predictor
@@ -14,7 +15,6 @@ from catsieve.model.sql.cases import bin_case
 from catsieve.model.sql.dialects import Dialect, dialect_named
 from catsieve.model.sql.names import new_columns, source_columns, step_prefix, table_name
 from catsieve.model.sql.scoring import Scoring, select
-from catsieve.table.target import label_text
 
 Columns = Mapping[Hashable, ColumnBins]
 

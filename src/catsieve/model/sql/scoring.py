@@ -10,9 +10,9 @@ from math import prod
 
 import numpy as np
 
+from catsieve.inputs.raw import are_whole
 from catsieve.model.predictor import Predictor
 from catsieve.model.sql.dialects import Dialect
-from catsieve.table.raw import are_whole
 
 _LARGEST_KEY = 2**62
 # PostgreSQL raises an error where an exponential would round to 0.

@@ -1,0 +1,258 @@
+"""How well some columns, read jointly, explain a target."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
+
+import numpy as np
+
+from catsieve.api.arguments import measure_name
+from catsieve.api.measuring.association_report import describe_association
+from catsieve.api.measuring.blind import bin_counts, binning_notes
+from catsieve.api.measuring.crosstab import read_crosstab
+from catsieve.api.measuring.retention import Retention
+from catsieve.api.result import Result
+from catsieve.api.wording import label_text, table_notes
+from catsieve.binning.blind import blind_views, views_of
+from catsieve.coding.request import Names, Request, TableKeywords, name_list
+from catsieve.coding.schema import Schema
+from catsieve.counting.counts import Cells
+from catsieve.counting.opening import open_counter
+from catsieve.errors import DataError, OptionError, no_such_column
+from catsieve.measures import intervals
+from catsieve.measures.association import Measures, coarsen
+from catsieve.measures.class_weights import ClassWeights
+from catsieve.measures.intervals import Interval
+from catsieve.measures.retention import retained_shares
+from catsieve.report.document import Document
+
+if TYPE_CHECKING:
+    import polars as pl
+
+CHOSEN_BY_TARGET = "the cells were chosen by looking at the target in these same rows"
+_NOT_COUNTS = "the table holds shares or weighted totals, not numbers of rows"
+
+_Overall = Literal["tau", "lambda", "lambda_"]
+_SCALARS = (
+    *("tau", "tau_adjusted", "p_value", "omega", "lambda_", "phi", "ep", "predictor_ep"),
+    *("entropy", "predictor_entropy", "joint_entropy", "conditional_entropy"),
+    *("mutual_information", "theil_u", "rho", "eta", "cramers_v", "cells", "joint_cells"),
+)
+_BY_CLASS = ("shares", "alphas", "matrix", "vector", "miss_rates", "false_alarm_rates")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Association(Measures, Result):
+    """The measures of a target's association with the cells that `by` makes.
+
+    It holds counts and no rows. Vectors and matrices follow the order of `classes`.
+
+    Attributes:
+        binned: The number of bins of each many-valued number.
+        no_inference: Why there is no p-value or interval, or None.
+        sized: Whether the number of rows is known, which a correction for chance needs.
+    """
+
+    target: list[Hashable]
+    by: list[Hashable]
+    no_inference: str | None = None
+    sized: bool = True
+    binned: Mapping[Hashable, int] = field(default_factory=dict)
+    set_aside: Mapping[Hashable, str] = field(default_factory=dict)
+    notes: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        _ = self.alphas  # bad class weights fail now, not when tau is first read
+
+    @classmethod
+    def of(
+        cls,
+        cells: Cells,
+        schema: Schema,
+        by: Sequence[Hashable],
+        class_weights: ClassWeights = "gk",
+        no_inference: str | None = None,
+    ) -> Association:
+        """The association of counted cells, whose keys follow `by`."""
+        return cls(
+            counts=replace(cells, views=(), rows=None),
+            classes=schema.classes,
+            class_weights=dict(class_weights)
+            if isinstance(class_weights, Mapping)
+            else class_weights,
+            weighted=schema.weighted,
+            target=schema.target,
+            by=list(by),
+            no_inference=no_inference,
+            notes=table_notes(schema),
+        )
+
+    @property
+    def tau_adjusted(self) -> float:
+        """Tau less what chance would give. It averages 0 on noise, so it can be negative."""
+        return super().tau_adjusted if self.sized else math.nan
+
+    @property
+    def p_value(self) -> float:
+        """The chance of a tau this large if the target is independent of the cells."""
+        return math.nan if self.no_inference else math.exp(self._gains.cellwise_log_p()[0])
+
+    @overload
+    def interval(self, measure: _Overall = ..., level: float = ...) -> Interval: ...
+    @overload
+    def interval(self, measure: Literal["theta"], level: float = ...) -> list[Interval]: ...
+    @overload
+    def interval(self, measure: Literal["theta"], level: float = ..., *, of: Any) -> Interval: ...
+    def interval(
+        self, measure: str = "tau", level: float = 0.95, *, of: Any = None
+    ) -> Interval | list[Interval]:
+        """A confidence interval for "tau", "lambda" or "theta", as (low, high).
+
+        For theta it is the interval of the class `of`, or a list with one for each class. Where
+        the rows cannot support an interval, both ends are NaN and its `reason` says why.
+        """
+        measure = measure_name(measure, ("tau", "lambda_", "theta"))
+        intervals.check_level(level)
+        if measure == "theta" and of is None:
+            return [self.interval("theta", level, of=label) for label in self.classes]
+        if of is not None and (measure != "theta" or of not in self.classes):
+            raise OptionError(f"of={of!r} must go with 'theta' and be one of {self.classes}.")
+        if self.no_inference:
+            return Interval.lacking(self.no_inference)
+        if measure == "theta":
+            return intervals.theta_interval(self, self.classes.index(of), level)
+        if measure == "tau":
+            return intervals.tau_interval(self, level)
+        return intervals.lambda_interval(self, level)
+
+    @property
+    def intervals(self) -> dict[str, Any]:
+        """The 95% intervals of tau, lambda and each theta, each with its reason if it has none."""
+
+        def plain(interval: Interval) -> dict[str, Any]:
+            return {"low": interval[0], "high": interval[1], "reason": interval.reason}
+
+        overall = {"tau": plain(self.interval("tau")), "lambda_": plain(self.interval("lambda"))}
+        return overall | {"theta": [plain(one) for one in self.interval("theta")]}
+
+    def retained(
+        self, subset: Names, *, level: float = 0.95, resamples: int = 1000, seed: int = 0
+    ) -> Retention:
+        """The share of tau that a subset of `by` retains, bootstrapped within each class."""
+        intervals.check_level(level)
+        places = self._places(subset)
+        if not isinstance(resamples, int | np.integer) or resamples < 1:
+            raise OptionError(f"resamples must be a whole number, 1 or more, not {resamples!r}.")
+        if self.no_inference:
+            raise DataError(f"There is no valid bootstrap: {self.no_inference}. Use other rows.")
+        share, drawn = retained_shares(self, places, resamples, seed)
+        if not len(share) or not len(drawn):
+            raise DataError("Tau is 0, so there is no association to retain. Try other columns.")
+        low, high = np.quantile(drawn, [(1 - level) / 2, (1 + level) / 2]).tolist()
+        return Retention(
+            by=self.by,
+            subset=[self.by[place] for place in places],
+            share=float(share[0]),
+            mean=float(drawn.mean()),
+            low=low,
+            high=high,
+            level=level,
+            resamples=len(drawn),
+            notes=[*self.notes, *binning_notes(self.binned)],
+        )
+
+    def rho_given(self, given: Names) -> float:
+        """The share of the entropy left by `given`, a subset of `by`, that the others remove."""
+        before = replace(self, counts=coarsen(self.counts, self._places(given))[0])
+        removed = before.conditional_entropy - self.conditional_entropy
+        return removed / before.conditional_entropy if removed > 0 else 0.0
+
+    def to_frame(self) -> pl.DataFrame:
+        """A row for each class: its share, weight, theta with its interval, and errors."""
+        import polars as pl
+
+        low, high = np.array(self.interval("theta")).T
+        return pl.DataFrame(
+            {
+                "class": [label_text(label) for label in self.classes],
+                "share": self.shares,
+                "weight": self.alphas,
+                "theta": self.vector,
+                "low": low,
+                "high": high,
+                "miss_rate": self.miss_rates,
+                "false_alarm_rate": self.false_alarm_rates,
+            }
+        )
+
+    def describe(self) -> Document:
+        return describe_association(self)
+
+    def _attributes(self) -> Iterable[str]:
+        small_print = ("intervals", "no_inference", "binned", "set_aside", "notes")
+        return ("target", "by", "classes", *_SCALARS, *_BY_CLASS, *small_print)
+
+    def _places(self, names: Names) -> list[int]:
+        for name in name_list(names):
+            if name not in self.by:
+                raise no_such_column(name, self.by)
+        return sorted({self.by.index(name) for name in name_list(names)})
+
+
+def associate(
+    data: Any,
+    target: Any = None,
+    by: Names | None = None,
+    *,
+    class_weights: ClassWeights = "gk",
+    **keywords: Unpack[TableKeywords],
+) -> Association:
+    """Measure how well the columns `by`, read jointly, explain the target.
+
+    Args:
+        data: A table of observations or, without a target, a contingency table that has a row
+            for each level and a column for each class.
+        target: A name, a list of names read jointly, or a value for each row.
+        by: The predictors. By default, every usable column. In a contingency table, the columns
+            that label its rows.
+        class_weights: How much each class counts in tau: "gk", "equal", "inverse" or a mapping.
+    """
+    if target is None:
+        return _from_crosstab(data, by, class_weights, keywords)
+    request = Request(target=target, **keywords)
+    if by is not None:
+        names = name_list(by)
+        request = replace(request, columns=names, required=names)
+    counter = open_counter(data, request)
+    schema = counter.schema
+    binned = blind_views(counter)
+    cells = counter.cells(views_of(counter, range(len(schema.names)), binned))
+    association = Association.of(cells, schema, schema.names, class_weights)
+    return replace(association, binned=bin_counts(schema, binned), set_aside=schema.set_aside)
+
+
+def _from_crosstab(
+    data: Any, by: Names | None, class_weights: ClassWeights, keywords: TableKeywords
+) -> Association:
+    for name, value in keywords.items():
+        if value is not None and name not in ("missing", "threads"):
+            raise OptionError(f"{name}= needs a target. A contingency table is read as it stands.")
+    table = read_crosstab(data, name_list(by), drop_missing=Request(**keywords).missing == "drop")
+    rows, entries = table.observations()
+    association = associate(
+        rows,
+        table.target,
+        [table.by],
+        class_weights=class_weights,
+        nominal="all",
+        counts=entries if table.is_whole else None,
+        weights=None if table.is_whole else entries,
+        threads=keywords.get("threads"),
+    )
+    note = f"Read as a contingency table of {len(table.levels):,} by {len(table.classes):,}."
+    if table.is_whole:
+        return replace(association, notes=[note, *association.notes])
+    return replace(association, notes=[note], no_inference=_NOT_COUNTS, sized=False)

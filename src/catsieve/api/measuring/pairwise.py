@@ -1,0 +1,150 @@
+"""How well each column explains each other."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Unpack
+
+import numpy as np
+
+from catsieve.api.arguments import measure_name
+from catsieve.api.measuring.blind import MEANINGS, bin_counts, binning_notes
+from catsieve.api.result import Result
+from catsieve.api.wording import counted, label_text, listed, set_aside_sections, table_notes
+from catsieve.arrays import Floats
+from catsieve.binning.blind import blind_views, views_of
+from catsieve.coding.request import Request, TableKeywords
+from catsieve.counting.opening import open_counter
+from catsieve.errors import DataError, no_such_column
+from catsieve.limits import check_limit
+from catsieve.measures.pairs import MEASURES, SYMMETRIC, pair_matrix
+from catsieve.report.document import Document, HeatMap, Section
+from catsieve.report.formatting import number
+
+if TYPE_CHECKING:
+    import polars as pl
+
+# The matrix is then 3.2 GB.
+MOST_PAIRED_COLUMNS = 20_000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Pairwise(Result):
+    """One measure for every ordered pair of columns.
+
+    Attributes:
+        values: At [i, j], how well column i explains column j. NaN is undefined.
+        constant: Columns that were asked for by name and have a single value.
+        binned: The number of bins of each many-valued number.
+    """
+
+    columns: list[Hashable]
+    values: Floats
+    measure: str
+    constant: list[Hashable]
+    binned: Mapping[Hashable, int]
+    set_aside: Mapping[Hashable, str]
+    notes: Sequence[str]
+
+    def __getitem__(self, pair: tuple[Hashable, Hashable]) -> float:
+        """How well the first named column explains the second."""
+        for name in pair:
+            if name not in self.columns:
+                raise no_such_column(name, self.columns)
+        return float(self.values[tuple(map(self.columns.index, pair))])
+
+    @property
+    def undefined(self) -> list[str]:
+        """Why values are NaN, if any are."""
+        lacking = np.isnan(self.values)
+        reasons = []
+        if self.constant and lacking.any():
+            reasons.append(f"Undefined for {listed(self.constant)}: constant, so it is 0/0.")
+            constant = np.flatnonzero([name in self.constant for name in self.columns])
+            lacking[:, constant] = False
+            if self.measure in SYMMETRIC:
+                lacking[constant] = False
+        if lacking.any():
+            pair = listed([self.columns[at] for at in divmod(lacking.argmax(), len(lacking))])
+            reasons.append(
+                f"Undefined for {counted(int(lacking.sum()), 'ordered pair')}, such as {pair}: no "
+                "row has both values, or a column is constant on the rows that do."
+            )
+        return reasons
+
+    def to_frame(self) -> pl.DataFrame:
+        """A row for each ordered pair of different columns, the strongest first."""
+        import polars as pl
+
+        names = pl.Series([label_text(name) for name in self.columns], dtype=pl.String)
+        first, second = np.nonzero(~np.eye(len(names), dtype=bool))
+        values = self.values[first, second]
+        order = np.argsort(-values.round(12), kind="stable")
+        pairs = {"column": names.gather(first[order]), "explains": names.gather(second[order])}
+        return pl.DataFrame({**pairs, self.measure: values[order]})
+
+    def describe(self) -> Document:
+        labels = [label_text(name) for name in self.columns]
+        matrix = HeatMap("column", labels, "explains", labels, self.values, trivial_diagonal=True)
+        caption = (
+            "Each value says how well its row explains its column, by "
+            f"{self.measure.rstrip('_')}: {MEANINGS[self.measure]}."
+        )
+        return Document(
+            title="How well each column explains each other",
+            findings=[f"Compared {counted(len(labels), 'column')}.", *self._strongest(labels)],
+            sections=[Section("Pairs", caption, matrix), *set_aside_sections(self.set_aside)],
+            notes=[*self.notes, *binning_notes(self.binned), *self.undefined],
+        )
+
+    def _strongest(self, labels: list[str]) -> list[str]:
+        best, pair = 0.0, None
+        for first, row in enumerate(self.values):  # by rows, to spare a copy of the matrix
+            others = np.nan_to_num(row.round(12))
+            others[first] = 0
+            if others.max() > best:
+                best, pair = others.max(), (labels[first], labels[others.argmax()])
+        if pair is None:
+            return []
+        return [f"The strongest link is from {pair[0]} to {pair[1]}, at {number(best)}."]
+
+    def _attributes(self) -> Iterable[str]:
+        return ("columns", "measure", "values", "undefined", "binned", "set_aside", "notes")
+
+
+def pairwise(
+    data: Any, measure: str = "tau_adjusted", **keywords: Unpack[TableKeywords]
+) -> Pairwise:
+    """Measure how well each column explains each other.
+
+    Args:
+        data: The table. With `missing="drop"`, a pair loses only the rows that lack one of its two.
+        measure: "tau_adjusted", "tau", "lambda", "theil_u", "mutual_information", "rho" or
+            "cramers_v".
+    """
+    measure = measure_name(measure, MEASURES)
+    request = Request(**keywords)
+    counter = open_counter(data, replace(request, missing="level"))
+    schema = counter.schema
+    if not schema.names:
+        raise DataError(
+            "There are no columns to compare: all were left out, or set aside as constant, empty "
+            "or identifiers. Name the columns to use."
+        )
+    check_limit(len(schema.names), MOST_PAIRED_COLUMNS, "columns to pair", "Choose fewer.")
+    binned = blind_views(counter)
+    views = views_of(counter, range(len(schema.names)), binned)
+    dropped = np.array([request.missing == "drop" and one.has_missing for one in schema.codings])
+    notes = table_notes(schema)
+    if dropped.any():
+        notes.append("Each pair leaves out the rows that lack either of its values.")
+    return Pairwise(
+        columns=list(schema.names),
+        values=pair_matrix(counter, views, measure, dropped),
+        measure=measure,
+        constant=[schema.names[at] for at in np.flatnonzero(schema.sizes - dropped <= 1).tolist()],
+        binned=bin_counts(schema, binned),
+        set_aside=schema.set_aside,
+        notes=notes,
+    )

@@ -1,0 +1,1 @@
+"""The functions that fit a model, and what uses one."""

@@ -1,0 +1,289 @@
+"""`discretize`: bins against a target, and the result that applies them."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass, field
+from math import isfinite
+from os import PathLike
+from typing import TYPE_CHECKING, Any, Literal, Unpack
+
+import numpy as np
+
+from catsieve.api.arguments import check_choice, check_count, check_target
+from catsieve.api.modelling.partitions import map_partitions
+from catsieve.api.result import Result, json_ready
+from catsieve.api.wording import counted, label_text, listed, set_aside_sections, table_notes
+from catsieve.arrays import Floats, objects
+from catsieve.binning.blind import blind_views, views_of
+from catsieve.binning.cutting import MEASURES, Measure
+from catsieve.binning.discretizing import Recipe, bin_each, bin_forward
+from catsieve.binning.rules import Cuts, Groups
+from catsieve.coding.request import Names, Request, TableKeywords, name_list
+from catsieve.counting.opening import open_counter
+from catsieve.errors import OptionError, no_such_column
+from catsieve.inputs.frames import frame_like
+from catsieve.inputs.lazy import DaskBatches
+from catsieve.inputs.raw import Indexed
+from catsieve.inputs.series import plain_name
+from catsieve.inputs.units import Quantity, to_number
+from catsieve.model.bins import ColumnBins, assign, open_new
+from catsieve.report.document import Bars, Document, Mix, Section, Table
+
+if TYPE_CHECKING:
+    import polars as pl
+
+# Cuts are exact over this many distinct values. More are first merged into fine, even pre-bins.
+_EXACT_VALUES = 2048
+_PRE_BINS = 511
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Discretization(Result):
+    """Fitted bins of some columns.
+
+    Attributes:
+        target: The names of the target's columns.
+        classes: The target's classes, sorted.
+        columns: Each column's rule and class counts.
+        set_aside: The columns that were not binned, with the reason.
+        notes: What to know about the rows and the method.
+    """
+
+    target: list[Hashable]
+    classes: list[Any]
+    columns: dict[Hashable, ColumnBins]
+    set_aside: dict[Hashable, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def cuts(self) -> dict[Hashable, list[Quantity]]:
+        """The interior cuts of each numeric column. Intervals are (a, b]."""
+        rules = {name: one.rule for name, one in self.columns.items()}
+        return {name: rule.cuts for name, rule in rules.items() if isinstance(rule, Cuts)}
+
+    @property
+    def groups(self) -> dict[Hashable, list[list[Any]]]:
+        """The groups of levels of each grouped column. Missing, if it occurred, is [None]."""
+        return {
+            name: [*map(list, one.rule.groups), [None]][: len(one.shown)]
+            for name, one in self.columns.items()
+            if isinstance(one.rule, Groups)
+        }
+
+    @property
+    def tau(self) -> dict[Hashable, float]:
+        """The tau of each binned column on its own, on the rows that it was fitted to."""
+        return {name: _tau(one.counts) for name, one in self.columns.items()}
+
+    def transform(self, data: Any, *, codes: bool = False) -> Any:
+        """The binned columns, in the kind of table given and with its index.
+
+        They hold labels or, with `codes` or for a NumPy array, the bins' numbers. Missing values
+        and unseen levels each have a bin of their own, after the fitted ones.
+        """
+        frame = open_new(data, self.columns)
+        if isinstance(frame, DaskBatches):
+            names = list(self.columns)
+            return map_partitions(frame, names, lambda part, _: self.transform(part, codes=codes))
+        bins = assign(frame, self.columns)
+        if codes:
+            return frame_like(frame, {name: one.astype(np.int64) for name, one in bins.items()})
+        labels = {name: objects(one.rule.labels()) for name, one in self.columns.items()}
+        return frame_like(frame, {name: Indexed(bins[name], labels[name]) for name in bins})
+
+    def table(self, column: Hashable) -> pl.DataFrame:
+        """A column's bins, with their rows and each class's count and share.
+
+        With two classes it also has the weight of evidence, log(share of the first class's rows /
+        share of the second's), and each bin's part of the information value.
+        """
+        import polars as pl
+
+        return pl.DataFrame(self._table(column))
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the bins as JSON, for `catsieve.load`."""
+        from catsieve.api.modelling.loading import save
+
+        save(self, path)
+
+    def to_sql(self, table: str, *, dialect: str = "duckdb") -> str:
+        """A query for the table's columns and each binned column's label."""
+        from catsieve.model.sql import bins_query
+
+        return bins_query(self.columns, table, dialect, taken=[*self.set_aside, *self.target])
+
+    def to_frame(self) -> pl.DataFrame:
+        """Every column's table, one under another."""
+        import polars as pl
+
+        tables = [
+            self.table(name).select(pl.lit(label_text(name)).alias("column"), pl.all())
+            for name in self.columns
+        ]
+        return pl.concat(tables) if tables else pl.DataFrame(schema={"column": str, "bin": str})
+
+    def to_dict(self) -> dict[str, Any]:
+        tables = {name: self._table(name) for name in self.columns}
+        return {**super().to_dict(), "table": json_ready(tables)}
+
+    def describe(self) -> Document:
+        uncut = [name for name, one in self.columns.items() if len(one.shown) == 1]
+        findings = [f"Binned {counted(len(self.columns), 'column')} against {listed(self.target)}."]
+        if uncut:
+            findings.append(f"Left whole, since no split beats chance: {listed(uncut)}.")
+        sections = self.sections(skip=uncut)
+        if len(self.columns) > 1:
+            bins = Table(["bins"], [[str(len(one.shown))] for one in self.columns.values()], [0])
+            names, taus = list(map(label_text, self.columns)), np.array(list(self.tau.values()))
+            caption = "Tau is the share of prediction errors that the bins remove, from 0 to 1."
+            sections.insert(
+                0, Section("Each column", caption, Bars("column", names, "tau", taus, bins))
+            )
+        return Document(
+            "Bins", findings, [*sections, *set_aside_sections(self.set_aside)], self.notes
+        )
+
+    def sections(self, skip: Iterable[Hashable] = ()) -> list[Section]:
+        """For each column, its bins with their mix of classes."""
+        sections = []
+        for name, one in self.columns.items():
+            if name not in skip:
+                labels, counts = self._table(name)["bin"], one.counts[one.shown]
+                sizes, classes = counts.sum(1) / counts.sum(), list(map(label_text, self.classes))
+                mix = Mix(label_text(name), labels, sizes, classes, _shares(counts))
+                caption = "Each bin's share of the rows, and its mix of classes."
+                if isinstance(one.rule, Cuts) and one.rule.edges:
+                    caption += " (a, b] is above a, up to and including b."
+                sections.append(Section(f"Bins of {label_text(name)}", caption, mix))
+        return sections
+
+    def _attributes(self) -> Iterable[str]:
+        return "target", "classes", "cuts", "groups", "tau", "set_aside", "notes"
+
+    def _table(self, column: Hashable) -> dict[str, Any]:
+        if column not in self.columns:
+            raise no_such_column(column, self.columns)
+        bins = self.columns[column]
+        counts, labels = bins.counts[bins.shown], bins.rule.labels()
+        rows = counts.sum(1)
+        table = {"bin": labels[: len(rows)], "count": rows, "share": rows / rows.sum()}
+        texts = list(map(label_text, self.classes))
+        names = texts if len(set(texts)) == len(texts) else list(map(repr, self.classes))
+        for kind, values in (("count", counts), ("share", _shares(counts))):
+            table |= {f"{kind}_{name}": one for name, one in zip(names, values.T, strict=True)}
+        if len(self.classes) == 2:
+            first, second = (counts / counts.sum(0)).T
+            with np.errstate(divide="ignore", invalid="ignore"):  # a pure bin's is infinite
+                evidence = np.where(rows > 0, np.log(first / second), 0)
+            table |= {"woe": evidence, "iv": (first - second) * evidence}
+        return table
+
+
+def discretize(
+    data: Any,
+    target: Any,
+    *,
+    given: Names = (),
+    max_bins: int = 5,
+    bins: int | None = None,
+    search: Literal["optimal", "greedy"] = "optimal",
+    measure: Measure = "tau",
+    forward: bool = False,
+    max_features: int | None = None,
+    cuts: Mapping[Any, Iterable[Quantity]] | None = None,
+    special: Mapping[Any, Iterable[Quantity]] | None = None,
+    min_bin_share: float = 0.0,
+    **keywords: Unpack[TableKeywords],
+) -> Discretization:
+    """Cut numeric columns and group the levels of nominal ones, to best explain a target.
+
+    Args:
+        data: A path or a table.
+        target: A name, a list of names read jointly, or a value for each row.
+        given: Columns that are already known. Each column is binned for what it adds to them.
+        max_bins: The most bins, besides missing and special values. The data decide how many,
+            and noise is left whole.
+        bins: Exactly this many, whatever the evidence.
+        search: "optimal" finds the best cuts; "greedy" adds one at a time, as in the paper.
+        measure: What cuts maximise: "tau", "lambda" or "entropy". Groups always use tau.
+        forward: Choose columns one by one, and bin each given those before it.
+        max_features: With `forward`, the most columns to choose.
+        cuts: Cuts set by hand, by column.
+        special: Values that get a bin each, by column, such as -999 for "refused".
+        min_bin_share: The smallest share of the rows that a searched bin may hold.
+        **keywords: `columns`, `exclude`, `nominal`, `numeric`, `weights`, `counts`, `missing`
+            and `threads`, as everywhere.
+    """
+    check_target(target)
+    for name, count in (("max_bins", max_bins), ("bins", bins), ("max_features", max_features)):
+        check_count(name, count)
+    check_choice("search", search, ("optimal", "greedy"))
+    check_choice("measure", measure, MEASURES)
+    if not 0 <= min_bin_share <= 0.5:
+        raise OptionError(f"min_bin_share must be from 0 to 0.5, not {min_bin_share}.")
+    if max_features and not forward:
+        raise OptionError("max_features only applies to the forward method. Turn that on.")
+    recipe = Recipe(max_bins, bins, search, measure, min_bin_share, _points(cuts), _points(special))
+    known, by_hand = name_list(given), list({**recipe.cuts, **recipe.special})
+    keywords["numeric"] = [*name_list(keywords.get("numeric")), *by_hand]
+    request = Request(
+        target=target,
+        required=[*known, *by_hand],
+        resolution=_PRE_BINS,
+        exact_up_to=_EXACT_VALUES,
+        breaks={name: _breaks(recipe, name) for name in by_hand},
+        **keywords,
+    )
+    counter = open_counter(data, request)
+    schema = counter.schema
+    binned = blind_views(counter) if known else {}
+    cells = counter.cells(views_of(counter, [schema.positions[name] for name in known], binned))
+    free = [at for at, name in enumerate(schema.names) if name not in known]
+    if forward:
+        fitted = bin_forward(counter, cells, free, recipe, max_features or len(free))
+    else:
+        fitted = bin_each(counter, cells, free, recipe)
+    columns = {
+        schema.names[view.column]: ColumnBins.of(counter, rule, view) for rule, view in fitted
+    }
+    notes = table_notes(schema)
+    if known:
+        notes.append(f"Each column was binned for what it adds to {listed(known)}.")
+    return Discretization(schema.target, schema.classes, columns, schema.set_aside, notes)
+
+
+def _points(points: Mapping[Any, Iterable[Quantity]] | None) -> dict[Hashable, tuple[float, ...]]:
+    """Each column's values as sorted floats."""
+    floats = {}
+    for written, values in (points or {}).items():
+        name = plain_name(written)
+        try:
+            floats[name] = tuple(sorted({to_number(value) for value in values}))
+        except (TypeError, ValueError):
+            floats[name] = (np.nan,)
+        if not all(map(isfinite, floats[name])):
+            raise OptionError(
+                f"Cuts and special values are lists of finite numbers or dates, but column "
+                f"{name!r} was given {values!r}."
+            )
+    return floats
+
+
+def _breaks(recipe: Recipe, name: Hashable) -> list[float]:
+    """A break at each cut, and on both sides of each special value."""
+    special = recipe.special.get(name, ())
+    return [*recipe.cuts.get(name, ()), *special, *np.nextafter(special, -np.inf)]
+
+
+def _shares(counts: Floats) -> Floats:
+    with np.errstate(invalid="ignore"):  # a bin set by hand may be empty
+        shares: Floats = counts / counts.sum(1, keepdims=True)
+    return shares
+
+
+def _tau(counts: Floats) -> float:
+    filled = counts[counts.any(1)] / counts.sum()
+    chance = (filled.sum(0) ** 2).sum()
+    return max(float(((filled * _shares(filled)).sum() - chance) / (1 - chance)), 0.0)

@@ -1,0 +1,248 @@
+"""Deciding once, from the whole table, how each of its batches is to be coded."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from catsieve.arrays import code_type
+from catsieve.coding.census import Census, LabelCensus, take_census
+from catsieve.coding.codes import Coding, Nominal, Ordered, coding_from, encode
+from catsieve.coding.matrix import small_integer_columns
+from catsieve.coding.reader import Reader
+from catsieve.coding.request import Request
+from catsieve.coding.roles import FEWEST_ROWS_TO_TELL, lookalike_note, reason_to_set_aside
+from catsieve.coding.schema import CodedRows, Schema
+from catsieve.coding.tally import Survey, survey_table, take_survey
+from catsieve.coding.target import classes_from
+from catsieve.coding.weights import WeightSums
+from catsieve.errors import DataError
+from catsieve.inputs.batches import Batches, Frame
+from catsieve.inputs.raw import as_labels, from_integers
+from catsieve.limits import (
+    MOST_LABELS_IN_BATCHES,
+    check_columns,
+    check_limit,
+    check_room,
+    check_rows,
+)
+from catsieve.runtime.threads import thread_count
+from catsieve.runtime.workers import HERE
+
+_NESTED = "nested: it holds lists or records"
+_NO_TARGET = Nominal(np.empty(0, object), has_missing=True)
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """Codes any batch of one table, in any process."""
+
+    reader: Reader
+    names: Sequence[Hashable]
+    codings: Sequence[Coding]
+    classes: Nominal
+    weights: WeightSums | None
+
+    def __call__(self, frame: Frame) -> CodedRows:
+        reader = self.reader
+        rows = reader.rows(frame)
+
+        def code(at: int) -> Any:
+            codes = encode(rows.of(reader.column(frame, self.names[at])), self.codings[at])
+            return codes if reader.request.borrow or codes.flags.owndata else codes.copy()
+
+        if rows.target_names:
+            classes = encode(rows.target_labels(), self.classes)
+        else:
+            classes = rows.among(np.zeros(frame.rows, np.uint8))
+        weights = rows.weights
+        return CodedRows(
+            columns=reader.each(code, range(len(self.names)), frame),
+            classes=classes,
+            weights=None if weights is None or not self.weights else self.weights.scaled(weights),
+            counts=rows.counts,
+            groups=rows.groups(),
+        )
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What the coded table will be. `kept` has the number of coded rows of each batch."""
+
+    schema: Schema
+    kept: Sequence[int]
+    table: Batches
+    encoder: Encoder
+    matrix: Any = None  # the columns, if they were coded while being surveyed
+
+    @property
+    def bytes_a_row(self) -> int:
+        """The size of a coded row. Weights and counts come with their products."""
+        codes = sum(code_type(size).itemsize for size in self.schema.sizes.tolist())
+        return codes + 16 * len(self.encoder.reader.sources.extras)
+
+    def coded(self) -> Any:
+        """The CodedRows of each batch, as the table's workers hand them over."""
+        coded = self.table.map(self.encoder.reader.needs(self.encoder.names), self.encoder)
+        if self.matrix is None:
+            return coded
+        return [replace(rows, columns=self.matrix) for rows in coded]
+
+
+@dataclass(frozen=True)
+class _Columns:
+    names: Sequence[Hashable]
+    codings: Sequence[Coding]
+    set_aside: dict[Hashable, str]
+    matrix: Any = None
+
+
+def plan_coding(table: Batches, request: Request) -> Plan:
+    """Choose the rows, and decide each column's role and codes."""
+    check_columns(len(table.names))
+    if not table.names or (isinstance(table, Frame) and not table.rows):
+        raise _empty(table)
+    sources = request.sources(table)
+    names = request.predictors(table, sources.taken)
+    if isinstance(table, Frame):
+        check_rows(table.rows)
+    else:
+        if table.workers is HERE:
+            check_room(table.known_rows, len(names))
+        table = table.held([*names, *sources.columns])
+    # A cluster runs a batch on each of its threads.
+    threads = request.threads if table.workers is HERE else 1
+    reader = Reader(request, sources, threads, is_alone=isinstance(table, Frame))
+
+    columns = _code_matrix(table, reader, names) if isinstance(table, Frame) else None
+    survey = survey_table(table, reader, [] if columns else names)
+    if not survey.rows:
+        raise _empty(table)
+    if not survey.tally.used:
+        raise DataError("No rows are left: each lacks a target or has a weight of 0.")
+    if survey.weights:
+        survey.weights.check_range()
+    if not columns:
+        columns, reader = _decide(table, reader, survey)
+    gappy = request.missing == "drop" and _with_missing(columns)
+    if gappy:
+        reader, set_aside = replace(reader, complete=gappy), columns.set_aside
+        survey = survey_table(table, reader, columns.names)
+        if not survey.tally.used:
+            raise DataError(
+                "No rows are left: every row has a missing value. "
+                "Keep missing as a level, or use fewer columns."
+            )
+        columns, reader = _decide(table, reader, survey)
+        columns.set_aside.update(set_aside)
+
+    target = [source.name for source in sources.targets]
+    classes = _NO_TARGET
+    if isinstance(survey.target, LabelCensus):
+        classes = classes_from(target[0] if len(target) == 1 else tuple(target), survey.target)
+    weights = survey.weights if survey.weights and survey.weights.vary else None
+    schema = Schema(
+        names=columns.names,
+        codings=columns.codings,
+        target=target,
+        classes=classes.labels(),
+        set_aside=columns.set_aside,
+        rows=survey.tally,
+        weighted=weights is not None,
+        titles=table.titles,
+        notes=[*table.notes, *_lookalikes(target, classes, columns)],
+    )
+    uncoded = columns.names if columns.matrix is None else []
+    encoder = Encoder(reader, uncoded, columns.codings, classes, weights)
+    return Plan(schema, survey.kept, table, encoder, columns.matrix)
+
+
+def _empty(table: Batches) -> DataError:
+    lacking = "rows" if table.names else "columns"
+    return DataError(f"The table is empty: it has no {lacking}. Check the file or the filter.")
+
+
+def _with_missing(columns: _Columns) -> list[Hashable]:
+    pairs = zip(columns.names, columns.codings, strict=True)
+    return [name for name, coding in pairs if coding.has_missing]
+
+
+def _decide(table: Batches, reader: Reader, survey: Survey) -> tuple[_Columns, Reader]:
+    """The columns of use with their codings, and a reader that types them to match."""
+    request = reader.request
+    kept, set_aside = {}, {}
+    for name, found in survey.columns.items():
+        if not found.census:
+            set_aside[name] = _NESTED
+        elif reason := _reason(name, found.census, request):
+            set_aside[name] = reason
+        else:
+            kept[name] = found.census
+    reader = reader.settling({name: not isinstance(kept[name], LabelCensus) for name in kept})
+    sampled = [name for name, one in kept.items() if isinstance(one, LabelCensus) and one.halvings]
+    for name in sampled:
+        what, advice = f"labels, roughly, in column {name!r}", "Leave it out, or group them first."
+        check_limit(kept[name].distinct, MOST_LABELS_IN_BATCHES, what, advice)
+    if sampled:
+        again = take_survey(table, reader, sampled, in_full=sampled).columns
+        kept |= {name: found.census for name, found in again.items() if found.census}
+    codings = [_coding(name, census, request) for name, census in kept.items()]
+    return _Columns(list(kept), codings, set_aside), reader
+
+
+def _reason(name: Hashable, census: Census, request: Request) -> str | None:
+    if name in request.named:
+        return None
+    return reason_to_set_aside(name, census, request.keep_identifiers)
+
+
+def _coding(name: Hashable, census: Census, request: Request) -> Nominal | Ordered:
+    is_exact = census.distinct <= request.exact_up_to
+    resolution = request.exact_up_to if is_exact else request.resolution
+    return coding_from(census, resolution, request.breaks.get(name, ()))
+
+
+def _code_matrix(frame: Frame, reader: Reader, names: Sequence[Hashable]) -> _Columns | None:
+    """Code a plain matrix of small integers. Columns that hold the same values share a coding."""
+    request, rows = reader.request, reader.rows(frame)
+    declared = request.numeric_names or (request.nominal_names not in ("all", set()))
+    if declared or request.named or rows.used is not None or frame.rows < 4 * FEWEST_ROWS_TO_TELL:
+        return None
+    if (read := small_integer_columns(frame.native, thread_count(request.threads))) is None:
+        return None
+    codes, masks = read
+    positions = np.asarray(names, np.int64)
+    if len(positions) < len(codes):
+        codes, masks = codes[positions], masks[positions]
+    _, examples, kinds = np.unique(masks, return_index=True, return_inverse=True)
+    if np.may_share_memory(codes, frame.native) and (
+        not request.borrow or (masks & (masks + 1)).any()
+    ):
+        codes = codes.copy()
+    outcomes: list[Coding | str] = []
+    for kind, example in enumerate(examples):
+        name, column = names[example], from_integers(codes[example])
+        column = as_labels(column) if request.nominal_names == "all" else column
+        census = take_census(column, rows.counts)
+        outcomes.append(_reason(name, census, request) or _coding(name, census, request))
+        if masks[example] & (masks[example] + 1):  # its values are not 0, 1, 2 and so on
+            ranks = np.cumsum(masks[example] >> np.arange(32) & 1) - 1
+            codes[kinds == kind] = ranks.astype(np.uint8)[codes[kinds == kind]]
+    codings: list[Any] = [outcomes[kind] for kind in kinds.tolist()]
+    if not any(isinstance(outcome, str) for outcome in outcomes):
+        return _Columns(names, codings, {}, codes)
+    kept = [at for at, coding in enumerate(codings) if not isinstance(coding, str)]
+    aside = {name: one for name, one in zip(names, codings, strict=True) if isinstance(one, str)}
+    return _Columns([names[at] for at in kept], [codings[at] for at in kept], aside, codes[kept])
+
+
+def _lookalikes(target: list[Hashable], classes: Nominal, columns: _Columns) -> list[str]:
+    named = [(name, classes) for name in target[:1]] + [
+        (name, coding)
+        for name, coding in zip(columns.names, columns.codings, strict=True)
+        if isinstance(coding, Nominal)
+    ]
+    return [note for name, coding in named if (note := lookalike_note(name, coding.levels))]

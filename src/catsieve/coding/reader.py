@@ -1,0 +1,96 @@
+"""How each batch of a table is read: which rows are in use, and as what type each column."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from catsieve.coding.request import Request, Sources
+from catsieve.coding.rows import Rows, rows_in_use
+from catsieve.inputs.batches import Frame
+from catsieve.inputs.raw import Indexed, Raw, as_labels, missing_rows
+from catsieve.inputs.series import raw_column
+from catsieve.inputs.text.quantities import as_meant, as_ordered
+from catsieve.runtime.threads import parallel_map, thread_count
+from catsieve.runtime.workers import Answer
+
+# Below this, Python's own work outweighs the rows', and threads only queue for the GIL.
+_ROWS_WORTH_THREADS = 20_000
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Reads any batch of one table, in any process.
+
+    Attributes:
+        is_alone: Whether the table is one batch. Then work on it is kept from pass to pass.
+        ordered: For columns whose type has been settled, whether they are numbers or dates.
+        complete: Columns in which a row must have a value.
+    """
+
+    request: Request
+    sources: Sources
+    threads: int | None
+    is_alone: bool
+    ordered: Mapping[Hashable, bool] = field(default_factory=dict)
+    complete: Sequence[Hashable] = ()
+    _columns: dict[Hashable, Raw] = field(default_factory=dict)
+    _rows: dict[int, Rows] = field(default_factory=dict)
+
+    def settling(self, ordered: Mapping[Hashable, bool]) -> Reader:
+        """A reader that takes these columns as ordered or as labels, whatever a batch suggests."""
+        return replace(self, ordered={**self.ordered, **ordered})
+
+    def is_settled(self, name: Hashable) -> bool:
+        """Whether a column's type does not depend on its values."""
+        request = self.request
+        return name in self.ordered or name in request.numeric_names or request.is_nominal(name)
+
+    def needs(self, names: Sequence[Hashable]) -> list[Hashable]:
+        """The columns to load in order to read these."""
+        return list(dict.fromkeys([*names, *self.complete, *self.sources.columns]))
+
+    def rows(self, frame: Frame) -> Rows:
+        """The rows in use."""
+        if rows := self._rows.get(len(self.complete)):
+            return rows
+        rows = rows_in_use(frame, self.sources)
+        if self.complete:
+            filled = np.ones(frame.rows, bool)
+            for name in self.complete:
+                if (absent := missing_rows(self.column(frame, name))) is not None:
+                    filled &= ~absent
+            rows = rows.only(filled)
+        if self.is_alone:
+            self._rows[len(self.complete)] = rows
+        return rows
+
+    def raw(self, frame: Frame, name: Hashable) -> Raw:
+        """A column on all rows, which may not be typed yet."""
+        return self._columns.get(name) or raw_column(name, frame.series(frame.position(name)))
+
+    def typed(self, name: Hashable, column: Raw) -> Raw:
+        """A column as labels or as ordered values: as settled, or else as it seems meant."""
+        if not self.is_settled(name):
+            column = as_meant(column)
+        elif self.ordered.get(name, name in self.request.numeric_names):
+            column = as_ordered(name, column)
+        else:
+            column = as_labels(column)
+        if self.is_alone and isinstance(column, Indexed):  # floats are large, and quick to reread
+            self._columns[name] = column
+        return column
+
+    def column(self, frame: Frame, name: Hashable) -> Raw:
+        """A typed column on all rows."""
+        return self._columns.get(name) or self.typed(name, self.raw(frame, name))
+
+    def each(
+        self, step: Callable[[Any], Answer], columns: Sequence[Any], frame: Frame
+    ) -> list[Answer]:
+        """A step for each of some columns of a batch, on threads if that pays."""
+        threads = thread_count(self.threads) if frame.rows >= _ROWS_WORTH_THREADS else 1
+        return parallel_map(step, columns, threads)

@@ -1,0 +1,253 @@
+"""What the caller asked of a table, checked against its column names."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import Any, Literal, TypedDict
+
+import numpy as np
+
+from catsieve.errors import DataError, OptionError
+from catsieve.inputs.batches import Batches, Frame
+from catsieve.inputs.frames import open_frame
+from catsieve.inputs.matching import match_labels
+from catsieve.inputs.raw import Raw, as_labels
+from catsieve.inputs.series import is_column, library_of, plain_name, raw_column
+
+Names = Hashable | Iterable[Hashable]
+
+# With missing, this many pre-bins fill one byte.
+DEFAULT_RESOLUTION = 255
+
+
+class TableKeywords(TypedDict, total=False):
+    """The keywords that mean the same in every function. `Request` describes them."""
+
+    columns: Names | None
+    exclude: Names | None
+    nominal: Names | None
+    numeric: Names | None
+    weights: Any
+    counts: Any
+    missing: Literal["level", "drop"]
+    threads: int | None
+
+
+@dataclass(frozen=True)
+class Source:
+    """Values that go with the rows, such as the target: a column, or a series beside the table."""
+
+    name: Hashable
+    series: Any  # None for a column
+    in_table: bool
+
+    def column(self, frame: Frame) -> Raw:
+        """Its values on the rows of a batch."""
+        if self.series is None:
+            return raw_column(self.name, frame.series(frame.position(self.name)))
+        return raw_column(self.name, _beside(frame, self.series))
+
+
+@dataclass(frozen=True)
+class Sources:
+    """The target's sources, and those of "weights", "counts" and "groups" that were given."""
+
+    targets: list[Source]
+    extras: dict[str, Source]
+
+    @property
+    def taken(self) -> list[Hashable]:
+        """The table's columns that cannot be predictors."""
+        return [one.name for one in (*self.targets, *self.extras.values()) if one.in_table]
+
+    @property
+    def columns(self) -> list[Hashable]:
+        """The table's columns that must be read."""
+        return [one.name for one in (*self.targets, *self.extras.values()) if one.series is None]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """How to turn a table into coded columns.
+
+    Attributes:
+        target: A name, a list of names read jointly, values by position, or None.
+        columns: The columns to use; they are never set aside. By default, all others.
+        exclude: Columns to leave out.
+        nominal: Columns to take as labels, or "all".
+        numeric: Columns to take as numbers.
+        weights: Sampling weights, as a name or values. Their scale does not matter.
+        counts: How many times each row is repeated, as a name or values.
+        missing: "level" keeps missing as a level; "drop" drops rows with any missing value.
+        threads: The most threads to use. By default, all cores.
+        groups: Labels of rows that belong together, as a name or values.
+        required: Columns to code besides `columns`, and never to set aside.
+        keep_identifiers: Whether identifiers are of use, as in a search for keys.
+        exact: Whether counts are only compared, so that no class is too light to matter.
+        resolution: The most codes for a numeric column's values.
+        exact_up_to: A numeric column with no more distinct values than this has a code for each.
+        breaks: For some numeric columns, values that no code may span.
+        borrow: Whether codes may share the caller's memory. Not if they outlive the call.
+    """
+
+    target: Any = None
+    columns: Names | None = None
+    exclude: Names | None = None
+    nominal: Names | None = None
+    numeric: Names | None = None
+    weights: Any = None
+    counts: Any = None
+    missing: Literal["level", "drop"] = "level"
+    threads: int | None = None
+    groups: Any = None
+    required: Names | None = None
+    keep_identifiers: bool = False
+    exact: bool = False
+    resolution: int = DEFAULT_RESOLUTION
+    exact_up_to: int = 0
+    breaks: Mapping[Hashable, Sequence[float]] = field(default_factory=dict)
+    borrow: bool = True
+
+    def __post_init__(self) -> None:
+        if self.missing not in ("level", "drop"):
+            raise OptionError(f"missing must be 'level' or 'drop', not {self.missing!r}.")
+        if self.nominal_names != "all" and (both := self.numeric_names & set(self.nominal_names)):
+            raise OptionError(f"Column {both.pop()!r} is both nominal and numeric. Choose one.")
+
+    @cached_property
+    def nominal_names(self) -> Collection[Hashable] | Literal["all"]:
+        """The columns declared nominal."""
+        if isinstance(self.nominal, str) and self.nominal == "all":
+            return "all"
+        return set(name_list(self.nominal))
+
+    @cached_property
+    def numeric_names(self) -> set[Hashable]:
+        """The columns declared numeric."""
+        return set(name_list(self.numeric))
+
+    @cached_property
+    def named(self) -> set[Hashable]:
+        """The columns that are never set aside."""
+        return {*name_list(self.columns), *name_list(self.required)}
+
+    def is_nominal(self, name: Hashable) -> bool:
+        """Whether a column was declared nominal. With "all", `numeric` names the exceptions."""
+        if self.nominal_names == "all":
+            return name not in self.numeric_names
+        return name in self.nominal_names
+
+    def sources(self, table: Batches) -> Sources:
+        """Where the target, weights, counts and groups come from."""
+        targets = self._target_sources(table)
+        extras = {
+            purpose: source_of(table, value, purpose)
+            for purpose in ("weights", "counts", "groups")
+            if (value := getattr(self, purpose)) is not None
+        }
+        return Sources(targets, extras)
+
+    def _target_sources(self, frame: Batches) -> list[Source]:
+        target = self.target
+        if target is None:
+            return []
+        if isinstance(target, list | tuple) and _lists_names(frame, target):
+            return [source_of(frame, name, "target") for name in target]
+        return [source_of(frame, target, "target")]
+
+    def predictors(self, frame: Batches, taken: Iterable[Hashable]) -> Sequence[Hashable]:
+        """The columns to code, given those that serve as target, weights, counts or groups."""
+        required = name_list(self.required)
+        declared = () if self.nominal_names == "all" else self.nominal_names
+        for name in (*self.named, *name_list(self.exclude), *declared, *self.numeric_names):
+            frame.position(name)
+        left_out = {*name_list(self.exclude), *taken}
+        wanted = frame.names if self.columns is None else name_list(self.columns)
+        if self.columns is None and not left_out:
+            frame.position(wanted[0])  # refuses repeated names
+            return wanted
+        kept = [name for name in wanted if name not in left_out or name in required]
+        return list(dict.fromkeys([*kept, *required]))
+
+
+def name_list(names: Names | None) -> list[Hashable]:
+    """One name or several, as a list."""
+    if names is None:
+        return []
+    if isinstance(names, str | bytes) or not isinstance(names, Iterable):
+        return [plain_name(names)]
+    return [plain_name(name) for name in names]
+
+
+def _lists_names(frame: Batches, target: Sequence[Any]) -> bool:
+    """Whether a list names columns. Classes repeat, though 0 and 1 also name a matrix's columns."""
+    if not 0 < len(target) <= len(frame.names) or plain_name(target) in frame:
+        return False
+    if not all(isinstance(name, Hashable) for name in target) or len(set(target)) < len(target):
+        return False
+    return all(name in frame for name in target) or len(target) != frame.known_rows
+
+
+def source_of(frame: Batches, value: Any, purpose: str) -> Source:
+    """The column that `value` names, or `value` itself if it has an entry for each row."""
+    if library_of(value) == "dask":
+        return _dask_source(frame, value, purpose)
+    if len(shape := getattr(value, "shape", ())) > 1:
+        if shape[1:] != (1,):
+            raise DataError(f"The {purpose} must be one column of values, not {shape}.")
+        value = open_frame(value).series(0)
+    if not is_column(value) or (isinstance(value, tuple) and plain_name(value) in frame):
+        if not isinstance(value, Hashable):
+            raise DataError(
+                f"The {purpose} cannot be this {type(value).__name__}. "
+                "Pass a column's name, or a list, array or series with a value for each row."
+            )
+        frame.position(name := plain_name(value))
+        return Source(name, None, in_table=True)
+    if len(value) != frame.rows:
+        raise DataError(
+            f"The {purpose} has {len(value):,} values, but the table has {frame.rows:,} rows. "
+            "Pass one value for each row, or a column's name."
+        )
+    # `select(table, table["y"])` must not explain y by itself. PyArrow keeps its name private.
+    name = plain_name(getattr(value, "name", getattr(value, "_name", None)))
+    in_table = name in frame and frame.reduce([name], partial(_matches, value, name), all)
+    return Source(purpose if name in (None, "") else name, value, in_table)
+
+
+def _dask_source(frame: Batches, value: Any, purpose: str) -> Source:
+    name = getattr(value, "name", None)
+    is_dask_table = library_of(frame.native) == "dask"
+    if is_dask_table and name in frame and _same_graph(frame.native[name], value):
+        return Source(name, None, in_table=True)
+    raise DataError(
+        f"The {purpose} is a Dask collection that is not a column of the table. "
+        "Add it to a Dask table with assign, and pass its name."
+    )
+
+
+def _same_graph(one: Any, other: Any) -> bool:
+    from dask.base import tokenize
+
+    return bool(tokenize(one) == tokenize(other))
+
+
+def _beside(frame: Frame, values: Any) -> Any:
+    """The entries of values beside a table that go with one of its batches."""
+    if len(values) == frame.rows:
+        return values
+    return getattr(values, "iloc", values)[frame.first_row : frame.first_row + frame.rows]
+
+
+def _matches(values: Any, name: Hashable, frame: Frame) -> bool:
+    """Whether some values are those of a column, in whatever type each is held."""
+    pair = _beside(frame, values), frame.series(frame.position(name))
+    one, other = (getattr(series, "array", series) for series in pair)
+    if type(one) is type(other) and hasattr(one, "equals") and one.equals(other):
+        return True
+    one, other = (as_labels(raw_column(name, series)) for series in pair)
+    known = {label: code for code, label in enumerate(one.values)}
+    unseen = len(one.values)
+    return np.array_equal(match_labels(one, known, unseen), match_labels(other, known, unseen))

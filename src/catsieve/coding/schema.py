@@ -1,0 +1,107 @@
+"""A coded table: what is known about it, and its rows."""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import astuple, dataclass
+from functools import cached_property
+from operator import add
+from typing import Any
+
+import numpy as np
+
+from catsieve.arrays import Array, Codes, Floats, Ints
+from catsieve.coding.codes import Coding, Nominal
+from catsieve.errors import DataError
+
+
+@dataclass(frozen=True)
+class RowTally:
+    """How many rows were used and left out. A row with a count of 3 is three rows."""
+
+    used: int
+    without_target: int = 0
+    with_missing: int = 0
+
+    def __add__(self, other: "RowTally") -> "RowTally":
+        return RowTally(*map(add, astuple(self), astuple(other)))
+
+
+@dataclass(frozen=True)
+class Schema:
+    """All that code above `counting` knows of a table, besides counts.
+
+    Columns are numbered by their place in `names`. Without a target there is one class, None.
+    `target` holds the target's column names, or a name for values that were passed directly.
+    """
+
+    names: Sequence[Hashable]
+    codings: Sequence[Coding]
+    target: list[Hashable]
+    classes: list[Any]
+    set_aside: dict[Hashable, str]
+    rows: RowTally
+    weighted: bool
+    titles: Mapping[str, str]
+    notes: list[str]
+
+    @cached_property
+    def sizes(self) -> Ints:
+        """The number of codes in each column."""
+        size_of = {coding: coding.size for coding in set(self.codings)}
+        return np.array([size_of[coding] for coding in self.codings], np.int64)
+
+    @cached_property
+    def positions(self) -> dict[Hashable, int]:
+        """The number of each column."""
+        return {name: position for position, name in enumerate(self.names)}
+
+    def roles(self) -> dict[Hashable, str]:
+        """Each column's role: "nominal", "numeric" or "set aside"."""
+        kinds = ["nominal" if isinstance(one, Nominal) else "numeric" for one in self.codings]
+        return dict(zip(self.names, kinds, strict=True)) | dict.fromkeys(
+            self.set_aside, "set aside"
+        )
+
+
+@dataclass(frozen=True)
+class CodedRows:
+    """The rows in use. `columns` is a list of arrays, or a matrix with a row for each column.
+
+    The table's sampling weights sum to its effective number of rows. `groups` are hashes.
+    """
+
+    columns: Sequence[Codes] | Codes
+    classes: Codes
+    weights: Floats | None
+    counts: Floats | None
+    groups: Codes | None
+
+    def __sizeof__(self) -> int:
+        return bytes_in(*self.columns, self.classes, self.weights, self.counts, self.groups)
+
+
+def bytes_in(*arrays: Array | None) -> int:
+    """For `__sizeof__`, by which Dask decides what to move between workers and what to spill."""
+    return sum(array.nbytes for array in arrays if array is not None)
+
+
+def join_rows(batches: Iterable[CodedRows], rows: int) -> CodedRows:
+    """Batches with so many rows in all as one. Each can be freed once it has been copied."""
+    whole: list[Any] = []
+    filled = 0
+    for batch in batches:
+        start, filled = filled, filled + len(batch.classes)
+        if filled > rows:
+            break
+        if filled - start == rows:
+            return batch
+        parts = [*batch.columns, batch.classes, batch.weights, batch.counts, batch.groups]
+        whole = whole or [None if one is None else np.empty(rows, one.dtype) for one in parts]
+        for column, part in zip(whole, parts, strict=True):
+            if part is not None:
+                column[start:filled] = part
+    if filled != rows:
+        raise DataError(
+            "The table changed while it was being read. If it is a query that draws random rows, "
+            "or a file that is still being written, save it first."
+        )
+    return CodedRows(whole[:-4], *whole[-4:])

@@ -1,0 +1,81 @@
+"""The target as classes: sorted, observed, and read jointly if it has several columns."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from catsieve.arrays import Floats, code_type, objects
+from catsieve.coding.census import LabelCensus
+from catsieve.coding.codes import Nominal
+from catsieve.coding.roles import stands_alone, values_in_rows
+from catsieve.errors import DataError
+from catsieve.inputs.raw import Indexed, Raw, as_labels
+from catsieve.limits import MOST_CLASSES, check_limit
+
+_BIN_IT = "If it is a measurement, cut it into a few classes first."
+_NEGLIGIBLE_SHARE = 1e-14
+
+
+def sorted_labels(labels: Iterable[Any]) -> list[Any]:
+    """Numbers by value, then other labels by type and text, then missing."""
+    return sorted(labels, key=label_order)
+
+
+def label_order(label: Any) -> tuple[Any, ...]:
+    """A key under which labels of mixed types sort."""
+    if label is None:
+        return (3,)
+    if isinstance(label, tuple):
+        return (2, *map(label_order, label))
+    if isinstance(label, Real):
+        return (0, label)
+    if hasattr(label, "left") and hasattr(label, "right"):  # an interval, as from pandas.cut
+        return (1, type(label).__name__, label.left, label.right)
+    return (1, type(label).__name__, str(label))
+
+
+def label_text(label: Any) -> str:
+    """A class, a level or a column name as text."""
+    if isinstance(label, tuple):
+        return " / ".join(map(label_text, label))
+    return "(missing)" if label is None else str(label)
+
+
+def joint_labels(columns: Sequence[Raw]) -> Indexed:
+    """One column of labels; tuples of them, if there are several columns."""
+    first, *others = map(as_labels, columns)
+    if not others:
+        return first
+    codes, labels = first.codes.astype(np.int64), [(label,) for label in first.values]
+    for other in others:
+        width = len(other.values)
+        keys, codes = np.unique(codes * width + other.codes, return_inverse=True)
+        labels = [(*labels[key // width], other.values[key % width]) for key in keys.tolist()]
+    return Indexed(codes.astype(code_type(len(labels))), objects(labels))
+
+
+def check_balance(classes: Sequence[Any], weights: Floats) -> None:
+    """Refuse a target that is constant as far as floats can tell, given its classes' weights."""
+    if weights.max() >= weights.sum() * (1 - _NEGLIGIBLE_SHARE):
+        raise DataError(
+            f"The class {classes[int(weights.argmax())]!r} has practically all of the weight, "
+            "so there is nothing to explain. Check the weights and counts."
+        )
+
+
+def classes_from(name: Hashable, census: LabelCensus) -> Nominal:
+    """The sorted classes of a target, or an error if it has too few or too many."""
+    if census.distinct == 1:
+        raise DataError(
+            f"The target {name!r} is constant: it has only one class, {census.levels[0]!r}, so "
+            "there is nothing to explain. Choose a target with two or more classes."
+        )
+    if stands_alone(census):
+        raise DataError(
+            f"The target {name!r} has a different value in nearly every row "
+            f"({values_in_rows(census.sample, census.present)}), so it has no classes. {_BIN_IT}"
+        )
+    check_limit(census.distinct, MOST_CLASSES, f"classes in the target {name!r}", _BIN_IT)
+    return Nominal(objects(sorted_labels(census.levels.tolist())), has_missing=False)

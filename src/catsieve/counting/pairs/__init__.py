@@ -1,0 +1,1 @@
+"""Counting every pair of columns."""

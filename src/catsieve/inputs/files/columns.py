@@ -1,0 +1,337 @@
+"""Deciding what each text column of a file holds, and converting it.
+
+There are three steps, so that a table can also be typed in batches: gather `distinct_values` or
+each batch's `telling_text`, `decide` from them once, then `convert_columns` of each batch.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Hashable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal, TypeVar, get_args
+
+import polars as pl
+
+from catsieve.errors import DataError, FileError
+from catsieve.inputs.files.options import option
+from catsieve.inputs.files.sheet import Sheet, listed
+from catsieve.inputs.text import spellings
+from catsieve.inputs.text.examples import witnesses
+from catsieve.inputs.text.spellings import (
+    Converter,
+    DateOrder,
+    DecimalMark,
+    as_floats,
+    as_integers,
+    convert,
+    shows_point,
+)
+
+_CHOICES = {"decimal": get_args(DecimalMark), "dates": get_args(DateOrder)}
+_GLANCE = 500  # values that are looked at before a whole column is
+_FEW_LABELS = 3  # so few among numbers are worth a note
+_MOST_KEPT_IN_FULL = 10_000  # distinct values of a column that is read in batches
+
+Frame = TypeVar("Frame", pl.DataFrame, pl.LazyFrame)
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """What the caller has said about the columns."""
+
+    nominal: Collection[Hashable] | Literal["all"] = ()
+    numeric: Collection[Hashable] = ()
+    decimal: DecimalMark | None = None
+    dates: DateOrder | None = None
+
+    def is_numeric(self, name: str) -> bool:
+        return _is_among(name, self.numeric)
+
+    def is_nominal(self, name: str) -> bool:
+        everything = isinstance(self.nominal, str) and self.nominal == "all"
+        return (everything or _is_among(name, self.nominal)) and not self.is_numeric(name)
+
+
+@dataclass(frozen=True)
+class _Readings:
+    """The ways to read one column, by the value of the option that chooses among them."""
+
+    option: str
+    converters: dict[str, Converter]
+    disputed: str | None  # a value that they read differently
+    lists: bool = False  # whether the doubt is between lists of codes and decimal commas
+
+
+def typed(text: pl.DataFrame, wishes: Wishes, separator: str | None = None) -> Sheet:
+    """Text columns as numbers, dates, truth values or tidy labels."""
+    if text.is_empty():
+        return Sheet(text)
+    for name in filter(wishes.is_numeric, text.columns):
+        column = convert(text[name], spellings.tidy)
+        require_numbers(column, wishes, column.index_of)
+    converters, notes = decide(distinct_values(text, wishes), wishes, separator)
+    return Sheet(convert_columns(text, converters), notes=notes)
+
+
+def with_numbers(frame: pl.DataFrame, wishes: Wishes) -> pl.DataFrame:
+    """For formats that declare their types: only the labels asked for as numbers are converted."""
+    labels = (pl.String, pl.Categorical, pl.Enum)
+    asked = [each for each in frame if each.dtype in labels and wishes.is_numeric(each.name)]
+    text = pl.DataFrame([each.cast(pl.String) for each in asked])
+    return frame.with_columns(typed(text, wishes).frame.get_columns())
+
+
+def distinct_values(text: pl.DataFrame, wishes: Wishes) -> pl.DataFrame:
+    """The values that bear on each column's type: its `name` and their `text`, in a long frame."""
+    variety = text.head(_GLANCE).select(pl.all().n_unique()).row(0)
+    wanted = []
+    for i, (name, count) in enumerate(zip(text.columns, variety, strict=True)):
+        values = pl.nth(i)
+        if count <= _GLANCE / 2:  # elsewhere, finding repeats costs more than it saves
+            values = values.unique(maintain_order=True)
+        elif not wishes.is_nominal(name) and convert(text[name].head(_GLANCE), shows_point).any():
+            # After one plain fraction, more plain numbers can change nothing.
+            values = values.head(_GLANCE).append(values.filter(~spellings.is_plain_number(values)))
+        wanted.append(values.implode())
+    names = pl.Series(text.columns, dtype=pl.Enum(text.columns))
+    lists = pl.concat(text.select(wanted).get_columns())
+    return pl.DataFrame({"name": names, "text": lists}).explode("text")
+
+
+def telling_text(text: pl.Series) -> tuple[pl.Series, bool]:
+    """A batch's distinct values or, if many, those that bear on its type; and whether it is all."""
+    if text.head(2 * _MOST_KEPT_IN_FULL).n_unique() <= _MOST_KEPT_IN_FULL:
+        text = text.drop_nulls().unique(maintain_order=True)
+        if len(text) <= _MOST_KEPT_IN_FULL:
+            return text, True
+    return witnesses(text), False
+
+
+def decide_in_batches(
+    telling: Mapping[str, tuple[pl.Series, bool]], wishes: Wishes, separator: str | None
+) -> tuple[dict[str, Converter], list[str]]:
+    """`decide`, from each column's `telling_text`."""
+    names = pl.Series(list(telling), dtype=pl.Enum(list(telling)))
+    lists = pl.concat([text.implode() for text, _ in telling.values()])
+    values = pl.DataFrame({"name": names, "text": lists}).explode("text", empty_as_null=True)
+    converters, notes = decide(values, wishes, separator)
+    for name, (_, is_all) in telling.items():
+        if wishes.is_nominal(name) and not is_all:  # only all its labels show that none would merge
+            converters[name] = spellings.tidy
+    return converters, notes
+
+
+def decide(
+    values: pl.DataFrame, wishes: Wishes, separator: str | None = None
+) -> tuple[dict[str, Converter], list[str]]:
+    """Converters for the columns that need one, and notes on the doubtful ones.
+
+    `separator` hints at the decimal mark. It is None for formats that store numbers as numbers.
+    """
+    names = values["name"].unique()
+    values, untidy = _tidy_values(values.drop_nulls())
+    converters: dict[str, Converter] = {}
+    # A file has one convention, so its clear columns settle its unclear ones.
+    evidence = defaultdict[str, set[str]](set)
+    unsettled = []
+    for name, labels, plain, whole, clear_point in _screen(values).iter_rows():
+        numbers = plain and not wishes.is_nominal(name)
+        if numbers and whole:
+            converters[name] = as_integers
+        elif numbers and clear_point and wishes.decimal != ",":
+            converters[name] = as_floats
+            evidence["decimal"].add(".")
+        elif not labels:
+            unsettled.append(name)
+
+    readings, notes = {}, _merged_spellings(values, converters, wishes)
+    for part in values.filter(pl.col("name").is_in(unsettled)).partition_by("name"):
+        name = part["name"][0]
+        text = part["text"].unique(maintain_order=True)
+        if wishes.is_nominal(name):
+            if lossless := _lossless(text):
+                converters[name] = lossless
+        elif found := _readings(text, wishes, separator):
+            readings[name] = found
+            if len(found.converters) == 1:
+                evidence[found.option] |= found.converters.keys()
+        elif truth := spellings.truth_converter(text):
+            converters[name] = truth
+        else:
+            notes += _why_labels(name, text)
+    for name, found in readings.items():
+        converters[name] = found.converters[_choose(name, found, evidence[found.option], separator)]
+
+    for name in filter(wishes.is_numeric, names):
+        converters.setdefault(name, as_floats)  # it holds nothing but missing markers
+    for name in untidy:
+        converters[name] = partial(_tidied, then=converters.get(name))
+    return converters, notes
+
+
+def convert_columns(text: Frame, converters: Mapping[str, Converter]) -> Frame:
+    # By position, because Polars reads a name such as * or ^a$ as a pattern.
+    return text.with_columns(
+        converters[name](pl.nth(i)).alias(name)
+        for i, name in enumerate(text.collect_schema())
+        if name in converters
+    )
+
+
+def _tidy_values(values: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
+    """The tidied values, and the columns in which that changed any."""
+    text = pl.col("text")
+    suspects = values.with_row_index().filter(spellings.may_be_untidy(text))
+    changed = suspects.with_columns(tidy=spellings.tidy(text)).filter(
+        text.ne_missing(pl.col("tidy"))
+    )
+    if changed.is_empty():
+        return values, []
+    tidied = values["text"].clone().scatter(changed["index"], changed["tidy"])
+    return values.with_columns(tidied).drop_nulls(), changed["name"].unique().to_list()
+
+
+def _screen(values: pl.DataFrame) -> pl.DataFrame:
+    """Recognise ordinary labels and plain numbers in all columns at once, which is much quicker."""
+    text, plain = pl.col("text"), pl.col("plain")
+    glance = values.group_by("name").head(_GLANCE).lazy()
+    labels = glance.with_columns(label=spellings.is_label(text), missing=spellings.is_missing(text))
+    labels = labels.group_by("name").agg(
+        labels=(pl.col("label") | pl.col("missing")).all() & pl.col("label").any()
+        | (text.filter("label").n_unique() > _FEW_LABELS)
+    )
+    numbers = values.lazy().with_columns(
+        plain=spellings.is_plain_number(text),
+        digits=as_integers(text).is_not_null(),
+        point=shows_point(text),
+    )
+    numbers = numbers.group_by("name", maintain_order=True).agg(
+        plain=plain.any() & (plain | text.is_in(["NA", "NaN", "?"])).all(),
+        whole=(pl.col("digits") == plain).all(),
+        clear_point=pl.col("point").any(),
+    )
+    both = numbers.join(labels, on="name", maintain_order="left")
+    return both.select("name", "labels", "plain", "whole", "clear_point").collect()
+
+
+def _tidied(text: pl.Expr, then: Converter | None) -> pl.Expr:
+    return then(spellings.tidy(text)) if then else spellings.tidy(text)
+
+
+def require_numbers(text: pl.Series, wishes: Wishes, row_of: Callable[[str], int | None]) -> None:
+    """Refuse a label among these values of a column. `row_of` finds it in the whole column."""
+    values = text.unique(maintain_order=True)
+    marks = [wishes.decimal] if wishes.decimal else _CHOICES["decimal"]
+    labels = [label for mark in marks if (label := spellings.first_label(values, mark))]
+    if len(labels) == len(marks):
+        row, label = max((row_of(label) or 0, label) for label in set(labels))
+        raise DataError(
+            f"Column {text.name!r} was to be numeric, but row {row + 1} holds {label!r}. "
+            "Correct that value, or let the column be nominal."
+        )
+
+
+def _is_among(name: str, names: Collection[Hashable]) -> bool:
+    return name == names if isinstance(names, str) else name in names
+
+
+def _may_list_choices(text: pl.Series) -> bool:
+    """Whether values such as 1,3 could be the boxes that someone ticked, in ascending order."""
+    values = spellings.present(text)
+    if not values.str.contains("^[1-9][0-9]?(,[1-9][0-9]?)?$").all():
+        return False
+    pairs = [value.split(",") for value in values if "," in value]
+    return bool(pairs) and all(int(first) < int(second) for first, second in pairs)
+
+
+def _readings(text: pl.Series, wishes: Wishes, separator: str | None) -> _Readings | None:
+    if separator in (",", None) and wishes.decimal is None and _may_list_choices(text):
+        # With a decimal point they are no numbers, and stay as they are.
+        either = {".": spellings.tidy, ",": spellings.number_converter(text, ",") or spellings.tidy}
+        return _Readings("decimal", either, next(each for each in text if "," in each), lists=True)
+    judges: dict[str, tuple[Callable[..., Converter | None], str | None]] = {
+        "decimal": (spellings.number_converter, wishes.decimal),
+        "dates": (spellings.date_converter, wishes.dates),
+    }
+    for name, (judge, given) in judges.items():
+        choices = [given] if given else _CHOICES[name]
+        if converters := {choice: how for choice in choices if (how := judge(text, choice))}:
+            if len(converters) == 1:
+                return _Readings(name, converters, None)
+            results = [convert(text, how) for how in converters.values()]
+            disputed = text.filter(results[0] != results[-1])
+            return _Readings(name, converters, disputed[0] if len(disputed) else None)
+    return None
+
+
+def _choose(name: str, found: _Readings, evidence: set[str], separator: str | None) -> str:
+    if found.disputed is None:
+        return next(iter(found.converters))
+    if separator is None and found.option == "decimal" and "." in found.disputed:
+        return "."
+    if len(evidence) == 1:
+        return next(iter(evidence))
+    if found.option == "dates":
+        if re.match(r"\d+\.", found.disputed):  # nobody writes month.day.year
+            return "day-first"
+        doubt = "could have the day or the month first"
+    elif found.lists:
+        doubt = "could be a list of codes, or a number with a decimal comma"
+    else:
+        # Those who write decimal commas separate fields with semicolons, or sometimes tabs.
+        if not evidence and (separator == "," or (separator != ";" and "." in found.disputed)):
+            return "."
+        doubt = "could have a decimal mark or a thousands separator"
+    first, second = found.converters
+    raise FileError(
+        f"In column {name!r}, {found.disputed!r} {doubt}. "
+        f"Set {option(found.option)} to {first!r} or {second!r}."
+    )
+
+
+def _lossless(text: pl.Series) -> Converter | None:
+    """A conversion that keeps every label apart, and as it is written."""
+    if how := spellings.truth_converter(text):
+        return how if convert(text, how).drop_nulls().n_unique() == len(text) else None
+    if how := spellings.number_converter(text) or spellings.date_converter(text, "day-first"):
+        values = convert(text, how)
+        written, wanted = (each.cast(pl.String).str.strip_suffix(".0") for each in (values, text))
+        if written.equals(wanted) and values.n_unique() == len(text):
+            return how
+    return None
+
+
+def _merged_spellings(
+    values: pl.DataFrame, converters: Mapping[str, Converter], wishes: Wishes
+) -> list[str]:
+    """A note for each column of fractions in which two spellings, as in 3.1 and 3.10, are one."""
+    if not (names := [name for name, how in converters.items() if how is as_floats]):
+        return []
+    text = pl.col("text")
+    glance = values.filter(pl.col("name").is_in(names)).group_by("name").head(_GLANCE).unique()
+    fractions = glance.with_columns(number=as_floats(text)).filter(pl.col("number") % 1 > 0)
+    alike = fractions.group_by("name", "number").agg(text.sort()).filter(text.list.len() > 1)
+    examples = {name: texts for name, _, texts in alike.sort("name", "number").rows()}
+    return [
+        f"Column {name!r} is read as numbers, so {listed(texts)} are the same. If they are "
+        f"different codes, list the column in {option('nominal')}."
+        for name, texts in examples.items()
+        if not wishes.is_numeric(name)
+    ]
+
+
+def _why_labels(name: str, text: pl.Series) -> list[str]:
+    """A note if a column is labels although nearly all of it looks like numbers or dates."""
+    values = spellings.present(text)
+    labels = values.filter(convert(values, spellings.is_label))
+    few = len(labels) <= min(_FEW_LABELS, len(values) / 3)
+    # Codes such as 007 and open bands such as 6+ are labels on purpose.
+    if values.is_empty() or not few or labels.str.contains(r"^(0[0-9]+|[0-9]+\+)$").any():
+        return []
+    if labels.is_empty():
+        cause = f"values such as {listed(values.head(5).to_list())} have no one sure reading"
+        cause += " as numbers or dates"
+    else:
+        cause = f"it holds {listed(labels.to_list())}"
+    return [f"Column {name!r} is read as labels, because {cause}."]

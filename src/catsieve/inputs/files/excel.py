@@ -1,0 +1,71 @@
+"""Excel and OpenDocument workbooks. Cells are typed like those of a CSV, over whole columns."""
+
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from catsieve.errors import FileError
+from catsieve.inputs.files import grid
+from catsieve.inputs.files.columns import Wishes
+from catsieve.inputs.files.options import File, option
+from catsieve.inputs.files.sheet import Sheet, listed, reading
+from catsieve.inputs.text import spellings
+from catsieve.runtime.extras import import_extra
+
+if TYPE_CHECKING:
+    from fastexcel import ExcelReader
+
+_DAY_ZERO = r"^1899-12-3[01] "  # the date of a cell that holds only a time
+
+
+def read_workbook(data: bytes, file: File, wishes: Wishes) -> Sheet:
+    fastexcel = import_extra("fastexcel", "excel")
+    with reading("a workbook", "Is it damaged, or protected by a password?"):
+        book = fastexcel.read_excel(data)
+        name = _only_table(book) if file.sheet is None else _named(book, file.sheet)
+        cells = _cells(book, name, wishes)
+    head = cells.head(grid.HEAD_ROWS + (file.header_row or 0)).fill_null("").rows()
+    rows = [grid.Row(line, list(row)) for line, row in enumerate(head, start=1)]
+    header = grid.find_header(rows, file.header_row)
+    sheet = grid.read_table(cells.slice(header.first_data), header, wishes, separator=None)
+    chosen = file.sheet is None and len(book.sheet_names) > 1
+    return sheet.noting([f"The table is read from sheet {name!r}."] if chosen else [])
+
+
+def _named(book: "ExcelReader", wanted: str) -> str:
+    for name in book.sheet_names:
+        if name.strip().casefold() == str(wanted).strip().casefold():
+            return name
+    raise FileError(f"There is no sheet {wanted!r}. The sheets are {listed(book.sheet_names, 20)}.")
+
+
+def _only_table(book: "ExcelReader") -> str:
+    """The one visible sheet that could hold a table. A cover or a note has one row or column."""
+    if len(book.sheet_names) == 1:
+        return book.sheet_names[0]
+    sheets = [book.load_sheet(name, header_row=None, dtypes="string") for name in book.sheet_names]
+    filled = [sheet for sheet in sheets if sheet.visible == "visible" and sheet.height]
+    tables = [sheet for sheet in filled if min(sheet.height, sheet.width) > 1] or filled or sheets
+    if len(tables) > 1:
+        names = listed([sheet.name for sheet in tables], 20)
+        raise FileError(f"The workbook has the sheets {names}. Choose one with {option('sheet')}.")
+    return tables[0].name
+
+
+def _cells(book: "ExcelReader", name: str, wishes: Wishes) -> pl.DataFrame:
+    """Every cell as text, from the sheet's first row."""
+    shown, exact = (
+        book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype).to_polars()
+        for dtype in ("string", "float")
+    )
+    text, number = pl.col("text"), pl.col("number")
+    plain = spellings.is_plain_number(text)
+    # The reader rounds to nine decimals when it writes a number as text.
+    rounded = plain & (text.cast(pl.Float64, strict=False) != number)
+    cell = pl.when(rounded).then(number.cast(pl.String)).otherwise(text.str.replace(_DAY_ZERO, ""))
+    if wishes.decimal == ",":  # that is about text cells, so write the stored numbers to match
+        cell = pl.when(plain).then(cell.str.replace(".", ",", literal=True)).otherwise(cell)
+    return pl.DataFrame(
+        pl.DataFrame({"text": words, "number": values}).select(cell.alias(words.name)).to_series()
+        for words, values in zip(shown, exact, strict=True)
+    )

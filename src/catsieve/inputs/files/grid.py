@@ -1,0 +1,260 @@
+"""Finding the table in a grid of text: below titles, around blank rows and above totals."""
+
+import math
+import re
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import product
+from typing import Any, NamedTuple, get_args
+
+import polars as pl
+
+from catsieve.errors import FileError
+from catsieve.inputs.files.columns import Wishes, typed
+from catsieve.inputs.files.options import option
+from catsieve.inputs.files.sheet import Sheet, listed, require_distinct
+from catsieve.inputs.text import spellings
+from catsieve.inputs.text.spellings import convert
+
+HEAD_ROWS = 100  # the header is looked for among this many rows
+_TAIL_ROWS = 20
+_NUMERAL = re.compile(r"[+-]?[0-9][0-9.,:/ -]*")
+_TOTAL = re.compile(r"(grand )?(totals?|totale|totaal|sum|summe|gesamt)\b.*", re.IGNORECASE)
+_ASK_FOR_HEADER = f"Give the line with the column names, or 0 for none, as {option('header_row')}."
+
+_Noted = tuple[pl.DataFrame, list[str]]
+
+
+@dataclass(frozen=True)
+class Row:
+    line: int  # where it starts, from 1
+    cells: list[str]
+
+    @cached_property
+    def filled(self) -> list[int]:
+        return [i for i, cell in enumerate(self.cells) if cell.strip()]
+
+    @property
+    def words(self) -> list[str]:
+        return [self.cells[i].strip() for i in self.filled]
+
+    @property
+    def is_remark(self) -> bool:
+        """Whether it is blank, or holds one cell of words."""
+        return len(self.filled) <= 1 and not any(map(_NUMERAL.fullmatch, self.words))
+
+
+@dataclass(frozen=True)
+class Header:
+    names: list[str]  # "" where a column has none
+    first_data: int  # the index of the row below it
+    notes: list[str]
+
+
+class Blanks(NamedTuple):
+    rows: int
+    among_data: bool
+
+
+def find_header(head: Sequence[Row], line: int | None) -> Header:
+    """The header among a grid's first rows: on the given line, or the first that is no title."""
+    rows = [row for row in head if row.filled]
+    if not rows:
+        raise FileError("The file is empty.")
+    if line == 0:
+        return Header([""] * len(rows[0].cells), 0, [])
+    above = _title_rows(rows) if line is None else [row for row in rows if row.line < line]
+    if line is not None and line not in (row.line for row in rows):
+        raise FileError(f"Line {line} is empty, so it has no column names. {_ASK_FOR_HEADER}")
+    header, *below = rows[len(above) :]
+
+    notes = []
+    if line is None and (doubtful := _like_data(header, below)):
+        doubt = f"Line {header.line} is taken for the header, but {listed(doubtful)} could be data."
+        if above:
+            raise FileError(f"{doubt} {_ASK_FOR_HEADER} Or check {option('separator')}.")
+        if len(doubtful) > 0.3 * len(header.filled):
+            notes.append(f"{doubt} {_ASK_FOR_HEADER}")
+    if line is None and above:
+        title = listed([" ".join(row.words)[:60] for row in above], most=2)
+        notes.append(f"The header is on line {header.line}. Text above it is left out: {title}.")
+    names = convert(pl.Series(header.cells, dtype=pl.String), spellings.tidy).fill_null("")
+    require_distinct(
+        filter(None, names), f" Is line {header.line} not the header? {_ASK_FOR_HEADER}"
+    )
+    return Header(names.to_list(), head.index(header) + 1, notes)
+
+
+def read_table(body: pl.DataFrame, header: Header, wishes: Wishes, separator: str | None) -> Sheet:
+    """The rows below a header as a typed table, without blank rows, footnotes or totals."""
+    body, footnotes = without_footnotes(body)
+    body, blanks = without_blank_rows(body)
+    names, unnamed = column_names(header.names, unnamed_in_use(body, header.names))
+    table = pl.DataFrame([body.to_series(at).alias(name) for at, name in names.items()])
+    table, units = without_units(table, wishes)
+    table, totals = without_totals(table)
+    notes = header.notes + unnamed + units + blank_notes([blanks]) + totals + footnotes
+    return typed(table, wishes, separator).noting(notes)
+
+
+def is_blank(body: pl.DataFrame) -> pl.Series:
+    blank = pl.repeat(True, body.height, eager=True)
+    for column in body:
+        if not blank.any():
+            break
+        blank &= (column.str.strip_chars() == "").fill_null(True)
+    return blank
+
+
+def footnote_note(words: Sequence[str]) -> str:
+    return f"Text below the table is left out: {listed([word[:60] for word in words], most=2)}."
+
+
+def _title_rows(rows: Sequence[Row]) -> Sequence[Row]:
+    """The leading rows that are too narrow to name the columns of the later ones."""
+    later = rows[len(rows) // 2 :]
+    used = set().union(*(row.filled for row in later))
+    for index, row in enumerate(rows[:-1]):
+        filled = row.filled
+        # A saved index has no name, so the header of an index and one column is half empty.
+        indexed = len(used) == 2 and filled == [max(used)]
+        narrow = 2 * len(filled) <= len(used) and not indexed
+        # Details such as "Exported, 1 May" can be nearly as wide as a table, but a gap follows.
+        wide = next((i for i in range(index, len(rows)) if used <= {*rows[i].filled}), index)
+        apart = index < wide < 10 and rows[wide].line > rows[wide - 1].line + 1
+        if not narrow and not (apart and len(filled) <= 2 and not indexed):
+            return rows[:index]
+    return rows[:-1]
+
+
+def _like_data(header: Row, below: Sequence[Row]) -> list[str]:
+    """The header's cells that are numbers, or that come again in their own column."""
+    return [
+        cell
+        for i, cell in zip(header.filled, header.words, strict=True)
+        if (_NUMERAL.fullmatch(cell) and not re.fullmatch(r"(19|20)\d\d", cell) and cell != str(i))
+        or any(row.cells[i : i + 1] == [header.cells[i]] for row in below)
+    ]
+
+
+def unnamed_in_use(body: pl.DataFrame, names: Sequence[str]) -> set[int]:
+    """The places of the columns that have no name but are not empty."""
+    unnamed = (at for at in range(body.width) if at >= len(names) or not names[at])
+    return {at for at in unnamed if convert(body.to_series(at), spellings.tidy).count()}
+
+
+def column_names(
+    names: Sequence[str], unnamed: Collection[int]
+) -> tuple[dict[int, str], list[str]]:
+    """Each column's name by its place. One of the `unnamed` is called by its position."""
+    stand_ins = {}
+    for at in sorted(unnamed):
+        stand_ins[at] = f"column_{at + 1}"
+        while stand_ins[at] in names:
+            stand_ins[at] += "_"
+    named = {at: name for at, name in enumerate(names) if name} | stand_ins
+    note = f"Columns without a name in the header are called {listed([*stand_ins.values()])}."
+    return dict(sorted(named.items())), [note] if stand_ins and any(names) else []
+
+
+def without_blank_rows(body: pl.DataFrame, is_last: bool = True) -> tuple[pl.DataFrame, Blanks]:
+    blank = is_blank(body)
+    if body.width == 1 and is_last:  # there, an empty line among the data is a missing value
+        blank = blank.cum_min(reverse=True)
+    if not blank.any() or (body.width == 1 and not is_last):
+        return body, Blanks(0, among_data=False)
+    body = body.filter(~blank)
+    return body, Blanks(int(blank.sum()), not is_last or blank.head(body.height).any())
+
+
+def blank_notes(blanks: Sequence[Blanks]) -> list[str]:
+    note = f"Empty rows are left out: {sum(some.rows for some in blanks):,}."
+    return [note] if any(some.among_data for some in blanks) else []
+
+
+def without_units(table: pl.DataFrame, wishes: Wishes) -> _Noted:
+    """Units or more names under the header would turn columns of numbers into labels."""
+    if table.height < 4:
+        return table, []
+    first = {i: cell.strip() for i, cell in enumerate(table.row(0)) if cell and cell.strip()}
+    if not first or any(map(_NUMERAL.fullmatch, first.values())):
+        return table, []
+    above_numbers = [
+        cell
+        for i, cell in first.items()
+        if _are_measurements(column := table.to_series(i)) and not wishes.is_nominal(column.name)
+    ]
+    nothing_else = len(above_numbers) == len(first) and table.width > 1
+    if nothing_else and set(above_numbers) == {"-"}:
+        return table.slice(1), ["The row of dashes below the header is left out."]
+    units = [cell for cell in above_numbers if cell.lower() not in spellings.MISSING_MARKERS]
+    if len(units) >= 2 or (units and nothing_else):
+        raise FileError(
+            f"The row below the header holds {listed(units)} above numbers. If they are units, "
+            f"delete it. If they are column names, give its line as {option('header_row')}. "
+            f"If they are data, list their columns in {option('nominal')}."
+        )
+    return table, []
+
+
+def _are_measurements(column: pl.Series) -> bool:
+    below = {cell.strip() for cell in column.slice(1, HEAD_ROWS) if cell} - {""}
+    return len(below) >= 3 and all(map(_NUMERAL.fullmatch, below))
+
+
+def without_footnotes(body: pl.DataFrame) -> _Noted:
+    """Footnotes follow a blank row, with one cell of words each."""
+    cells = body.tail(_TAIL_ROWS).rows()
+    tail = [Row(0, [cell or "" for cell in row]) for row in cells]
+    start = len(tail)
+    while start and tail[start - 1].is_remark:
+        start -= 1
+    gap = next((i for i in range(start, len(tail)) if not tail[i].filled), None)
+    if gap is None or not start or len(tail[start - 1].filled) < 2:
+        return body, []
+    words = [word for row in tail[gap:] for word in row.words]
+    return body.head(gap - len(tail)), [footnote_note(words)] if words else []
+
+
+def without_totals(
+    table: pl.DataFrame, above: Callable[[Callable[[pl.DataFrame], Any]], list[Any]] | None = None
+) -> _Noted:
+    """The last row goes if it says that it is a total, and one of its numbers bears that out.
+
+    If the table is the last of some batches, `above` applies a function to each of the others.
+    """
+    if table.height < 3:
+        return table, []
+    last = [(cell or "").strip() for cell in table.row(-1)]
+    label = next(filter(_TOTAL.fullmatch, last), None)
+    if label is None:
+        return table, []
+    look = partial(_label_and_sums, label, last.index(label))
+    has_label, sums = zip(look(table.head(-1)), *(above(look) if above else ()), strict=True)
+    if any(has_label):
+        return table, []
+    for (column, mark), *parts in zip(_readings(table), *sums, strict=True):
+        numbers = spellings.parse_numbers(column, mark)
+        if (
+            numbers is not None
+            and numbers[-1]
+            and math.isclose(sum(parts), numbers[-1], rel_tol=1e-3)
+        ):
+            return table.head(-1), [f"The last row, {label!r}, adds up the others and is left out."]
+    return table, [f"The last row says {label!r} but is no sum of the others, so it is kept."]
+
+
+def _label_and_sums(label: str, place: int, table: pl.DataFrame) -> tuple[bool, list[float]]:
+    """Whether a column holds the label, and each column's sum under each decimal mark."""
+    sums = []
+    for column, mark in _readings(table):
+        if (numbers := spellings.parse_numbers(column, mark)) is not None:
+            sums.append(float(numbers.sum()))
+        else:
+            sums.append(math.nan if len(spellings.present(column)) else 0.0)
+    return table.to_series(place).is_in([label]).any(), sums
+
+
+def _readings(table: pl.DataFrame) -> list[tuple[pl.Series, spellings.DecimalMark]]:
+    return list(product(table, get_args(spellings.DecimalMark)))

@@ -1,0 +1,204 @@
+"""One or more Parquet or CSV files as a single table in batches."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from itertools import accumulate
+from operator import call
+
+import polars as pl
+
+from catsieve.errors import ColumnError, FileError
+from catsieve.inputs.batches import Batches, Frame
+from catsieve.inputs.files.chunks import Chunk, ChunkedFile
+from catsieve.inputs.files.columns import (
+    Wishes,
+    convert_columns,
+    decide_in_batches,
+    require_numbers,
+    telling_text,
+)
+from catsieve.inputs.files.parquet import ParquetFile, RowRun
+from catsieve.inputs.text.spellings import Converter, convert, tidy
+from catsieve.runtime.workers import HERE, Workers
+
+_TEXT = (pl.String, pl.Categorical, pl.Enum)
+
+
+@dataclass(frozen=True)
+class Member:
+    """A file of a table. `keys` are the columns that its folders' names give, as in year=2024."""
+
+    name: str
+    content: ParquetFile | ChunkedFile
+    keys: Mapping[str, str | None]
+
+    @cached_property
+    def schema(self) -> dict[str, pl.DataType]:
+        """The type of each column, as it is written."""
+        keys = {name: pl.String() for name in self.keys if name not in self.content.schema}
+        return {**self.content.schema, **keys}
+
+    def is_untyped(self, name: str) -> bool:
+        """Whether a column is text only because its format has nothing else."""
+        return isinstance(self.content, ChunkedFile) or name not in self.content.schema
+
+
+@dataclass(frozen=True)
+class _Part:
+    """A batch, which can be read in any process."""
+
+    source: Chunk | RowRun
+    stored: Collection[str]
+    keys: Mapping[str, str | None]
+    schema: Mapping[str, pl.DataType]
+    first_row: int
+
+    def as_written(self) -> pl.DataFrame:
+        table = self.source.read(self.stored)
+        found = {column.name: column for column in table}
+        for name in self.schema.keys() - found.keys():
+            found[name] = pl.repeat(self.keys[name], table.height, dtype=pl.String, eager=True)
+        return pl.DataFrame({name: found[name].cast(kind) for name, kind in self.schema.items()})
+
+    def typed(self, converters: Mapping[str, Converter]) -> Frame:
+        return self.frame_of(self.as_written(), converters)
+
+    def frame_of(self, written: pl.DataFrame, converters: Mapping[str, Converter]) -> Frame:
+        text = [one.cast(pl.String) if one.name in converters else one for one in written]
+        table = convert_columns(pl.DataFrame(text), converters)
+        return Frame.of_polars(table, first_row=self.first_row)
+
+
+class FileBatches(Batches):
+    """Files whose columns are matched by name. Text is typed once, from all the files."""
+
+    def __init__(
+        self, members: Sequence[Member], wishes: Wishes, workers: Workers, notes: Sequence[str] = ()
+    ) -> None:
+        self._members, self._wishes, self._notes = members, wishes, notes
+        self.native, self.titles, self.workers = pl.DataFrame(), {}, workers
+        self.names = self._names = list(dict.fromkeys(n for one in members for n in one.schema))
+
+    @cached_property
+    def rows(self) -> int:  # type: ignore[override]
+        return sum(part.rows or 0 for one in self._members for part in one.content.parts(1))
+
+    @property
+    def notes(self) -> list[str]:  # type: ignore[override]
+        several = len(self._members) > 1
+        own = [
+            f"{one.name}: {note}" if several else note
+            for one in self._members
+            for note in one.content.notes
+        ]
+        return [*self._notes, *own, *self._typing[1]]
+
+    def held(self, names: Sequence[Hashable]) -> Batches:
+        if self.workers is not HERE or len(parts := self._parts(names)) > 1:
+            return self
+        return replace(parts[0](), notes=self.notes)
+
+    def as_written(self, names: Sequence[Hashable]) -> Iterator[tuple[pl.DataFrame, Frame]]:
+        """Each batch with every cell as it is written, and its named columns once typed."""
+        places = [self.position(name) for name in names]
+        for part in self._layout(self._names):
+            table = part.as_written()
+            yield table, part.frame_of(table[:, places or [0]], self._typing[0])
+
+    def _parts(self, names: Sequence[Hashable]) -> list[Callable[[], Frame]]:
+        wanted = [self._names[self.position(name)] for name in dict.fromkeys(names)]
+        return [partial(part.typed, self._typing[0]) for part in self._layout(wanted)]
+
+    def _layout(self, names: Sequence[str]) -> list[_Part]:
+        schema = {name: self._type_of(name) for name in names or self._names[:1]}
+        sources = [(one, part) for one in self._members for part in one.content.parts(len(schema))]
+        firsts = accumulate((part.rows or 0 for _, part in sources), initial=0)
+        return [
+            _Part(part, _stored(one, schema), one.keys, schema, first)
+            for (one, part), first in zip(sources, firsts, strict=False)
+        ]
+
+    def _type_of(self, name: str) -> pl.DataType:
+        """The type that holds a column's values in all the files."""
+        kinds = {}
+        for member in self._members:
+            if name not in member.schema:
+                raise ColumnError(
+                    f"The file {member.name!r} lacks column {name!r}, which others have. "
+                    "Add it to that file, or leave the column out."
+                )
+            kinds[member.schema[name]] = member.name
+        filled = [kind for kind in kinds if kind != pl.Null] or list(kinds)
+        if len(filled) == 1:
+            return filled[0]
+        if all(kind in _TEXT for kind in filled):
+            return pl.String() if pl.String in filled else pl.Categorical()
+        if all(kind.is_numeric() for kind in filled) or all(map(_is_moment, filled)):
+            empties = [pl.DataFrame(schema={name: kind}) for kind in filled]
+            return pl.concat(empties, how="vertical_relaxed").dtypes[0]
+        found = " but ".join(f"{kind} in {kinds[kind]!r}" for kind in filled[:2])
+        raise FileError(f"Column {name!r} is {found}. Give it one type, or leave it out.")
+
+    @cached_property
+    def _typing(self) -> tuple[dict[str, Converter], list[str]]:
+        """A converter for each column of text that needs one, and notes on doubtful ones."""
+        wishes, first = self._wishes, self._members[0]
+        names = [
+            name
+            for name, kind in first.schema.items()
+            if first.is_untyped(name) or (kind in _TEXT and wishes.is_numeric(name))
+            if all(name in member.schema for member in self._members)
+        ]
+        if not names:
+            return {}, []
+        calls = [partial(_text_of, part) for part in self._layout(names)]
+        values: _Text = self.workers.reduce(call, calls, _merge_text)
+        for name in filter(wishes.is_numeric, names):
+            require_numbers(
+                convert(values[name][0], tidy).alias(name), wishes, partial(self._row_of, name)
+            )
+        return decide_in_batches(values, wishes, first.content.separator)
+
+    def _row_of(self, name: str, label: str) -> int | None:
+        def find(part: _Part) -> int:
+            row = convert(part.as_written()[name].cast(pl.String), tidy).index_of(label)
+            return rows if row is None else part.first_row + row
+
+        rows, calls = self.rows, [partial(find, part) for part in self._layout([name])]
+        row: int = self.workers.reduce(call, calls, _least)
+        return row
+
+
+def _least(rows: list[int]) -> int:
+    return min(rows)
+
+
+def _stored(member: Member, names: Collection[str]) -> set[str]:
+    """The columns to read from a file: at least one, so that its rows can be counted."""
+    stored = member.content.schema
+    return {name for name in names if name in stored} or set(stored.names()[:1])
+
+
+def _is_moment(kind: pl.DataType) -> bool:
+    return kind == pl.Date or (isinstance(kind, pl.Datetime) and kind.time_zone is None)
+
+
+_Text = dict[str, tuple[pl.Series, bool]]
+
+
+def _text_of(part: _Part) -> _Text:
+    return {
+        column.name: telling_text(column.alias("text").cast(pl.String))
+        for column in part.as_written()
+    }
+
+
+def _merge_text(texts: Sequence[_Text]) -> _Text:
+    merged = {}
+    for name in texts[0]:
+        values, is_all = telling_text(pl.concat([text[name][0] for text in texts]))
+        merged[name] = values, is_all and all(text[name][1] for text in texts)
+    return merged

@@ -1,0 +1,1 @@
+"""Whether text is labels, numbers or dates."""

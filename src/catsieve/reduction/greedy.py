@@ -1,0 +1,50 @@
+"""The papers' search: from the core, forward until the goal is met, and then prune."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from catsieve.arrays import Floats
+from catsieve.reduction.goal import ROUNDING, Goal
+from catsieve.reduction.partitions.seam import Impurity, Partition
+
+
+@dataclass(frozen=True)
+class Path:
+    """Columns in the order they were added, and those of them that pruning kept."""
+
+    added: list[int]
+    kept: list[int]
+
+
+@dataclass(frozen=True, eq=False)
+class Greedy:
+    """Ranks columns by the impurity they remove for their cost."""
+
+    goal: Goal
+    impurity: Impurity
+    costs: Floats
+
+    def complete(self, cells: Partition, start: Sequence[int] = ()) -> Path:
+        """Add columns to `start` until the cells meet the goal, and prune the dearest first."""
+        added = [*start, *self._forward(cells.refine(start))]
+        dearest_first = sorted(added, key=lambda column: -self.costs[column])
+        return Path(added, self.goal.prune(cells, dearest_first))
+
+    def _forward(self, cells: Partition) -> list[int]:
+        """A step with no gain is still taken: in a parity, only the last column shows any."""
+        added: list[int] = []
+        candidates = np.arange(len(self.costs))
+        while not self.goal.is_met(cells):
+            gains, new_cells = cells.gains(candidates, self.impurity)
+            splits = new_cells > 0  # a column that splits no cell now never will
+            candidates, gains, new_cells = candidates[splits], gains[splits], new_cells[splits]
+            costs = self.costs[candidates]
+            noise = ROUNDING * abs(cells.excess(self.impurity))
+            tied = np.flatnonzero((gains + noise) / costs >= (gains / costs).max())
+            best = tied[new_cells[tied].argmin()]
+            added.append(int(candidates[best]))
+            cells = cells.refine(added[-1:])
+            candidates = np.delete(candidates, best)
+        return added

@@ -1,0 +1,1 @@
+"""The counting that reducts need: only the cells that are still unsettled."""

@@ -1,0 +1,73 @@
+"""One reduct, with the steps that lead to it."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from catsieve.arrays import Floats
+from catsieve.reduction.cheapest import Cheapest
+from catsieve.reduction.criteria import Criterion
+from catsieve.reduction.goal import Goal, ShareGoal
+from catsieve.reduction.greedy import Greedy
+from catsieve.reduction.partitions.seam import Atoms, Partition
+
+
+@dataclass(frozen=True)
+class Found:
+    """A reduct's `columns`, which are among those `added`, in order, from the `core` on."""
+
+    columns: list[int]
+    core: list[int]
+    added: list[int]
+    is_proven: bool
+    lower_bound: float | None
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The criterion's value for some columns, and its share of the way to that for all."""
+
+    value: float
+    share: float
+
+
+def find_reduct(
+    root: Partition, criterion: Criterion, keep: float, costs: Floats, deadline: float | None
+) -> Found:
+    """The greedy reduct or, given a deadline, which may be infinite, the cheapest."""
+    goal = Goal() if keep == 1 else ShareGoal(root, criterion.impurity, keep)
+    core = goal.core(root, range(len(costs)))
+    # Free columns cannot make an answer dearer, so all are taken and the needless dropped last.
+    free = np.setdiff1d(np.flatnonzero(costs == 0), core).tolist()
+    cells = root.refine(core + free)
+    greedy = Greedy(goal, criterion.impurity, costs)
+    path = greedy.complete(cells)
+    added, kept, is_proven, bound = path.added, path.kept, False, None
+    if deadline is not None:
+        best = Cheapest(cells, greedy, kept, deadline)
+        best.search()
+        is_proven, bound = best.is_proven, math.fsum(costs[core]) + best.lower_bound
+        added, kept = [one for one in added if one in best.columns], best.columns
+        added += sorted(set(kept) - set(added))
+    if free:
+        free = goal.prune(root.refine(core + kept), free)
+    return Found(sorted(core + free + kept), core, core + free + added, is_proven, bound)
+
+
+def read_criterion(atoms: Atoms, criterion: Criterion, steps: Sequence[list[int]]) -> list[Reading]:
+    """The criterion with no columns, and then after each step has added its columns."""
+    cells = atoms.root
+    excesses = [cells.excess(criterion.impurity)]
+    for columns in steps:
+        cells = cells.refine(columns)
+        excesses.append(cells.excess(criterion.impurity))
+    floor, at_first = atoms.impurity(criterion.impurity), excesses[0]
+    return [
+        Reading(
+            criterion.value(floor + excess),
+            min(max(1 - excess / at_first, 0.0), 1.0) if at_first > 0 else 1.0,
+        )
+        for excess in excesses
+    ]

@@ -1,1 +1,0 @@
-"""The searches for columns: forward and backward selection, and reducts."""

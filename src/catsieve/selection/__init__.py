@@ -1,0 +1,1 @@
+"""The search for the few columns that explain a target."""

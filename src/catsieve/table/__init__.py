@@ -1,1 +1,0 @@
-"""Files and frames to coded columns, roles and weights."""
