@@ -28,8 +28,8 @@ if TYPE_CHECKING:
     from catsieve.api.modelling.loading import load
     from catsieve.api.modelling.profile import Profile
     from catsieve.api.modelling.selection import select
+    from catsieve.api.reading import read
     from catsieve.api.reducing.reducts import Reduct, is_reduct, reduct, reducts
-    from catsieve.inputs.files import read
 
 _MODULES = {
     "api.measuring.association": ["Association", "associate"],
@@ -42,7 +42,7 @@ _MODULES = {
     "api.measuring.ranking": ["Ranking", "rank"],
     "api.reducing.reducts": ["Reduct", "is_reduct", "reduct", "reducts"],
     "api.modelling.selection": ["select"],
-    "inputs.files": ["read"],
+    "api.reading": ["read"],
 }
 
 __all__ = [

@@ -16,11 +16,13 @@ MOST_COUNTED_ROWS = 2**53
 # The measures take fourth powers of weights, which must not vanish.
 WIDEST_WEIGHT_RATIO = 1e50
 
+# How much of a large table is read at once.
+MOST_BATCH_ROWS = 2**20
+CHUNK_BYTES = 2**25
+
 # A search holds each row's class, and its cell under several sets of columns.
 _WORKING_BYTES_A_ROW = 32
-_USE_DASK = (
-    "Use fewer columns, or a cluster: pass a Dask DataFrame, or --scheduler on the command line."
-)
+_USE_DASK = "Use fewer columns, or pass a Dask DataFrame, or --scheduler on the command line."
 
 
 def check_limit(count: int, limit: int, what: str, advice: str) -> None:
@@ -42,7 +44,7 @@ def check_rows(rows: int) -> None:
 def check_room(rows: int, bytes_a_row: int) -> None:
     """Refuse a coded table that this machine cannot hold."""
     check_rows(rows)
-    needed, memory = rows * (bytes_a_row + _WORKING_BYTES_A_ROW), _memory()
+    needed, memory = rows * (bytes_a_row + _WORKING_BYTES_A_ROW), machine_memory()
     if needed > memory:
         raise LimitError(
             f"Even when coded, these {rows:,} rows need about {needed / 2**30:,.1f} GiB, and this "
@@ -50,7 +52,7 @@ def check_room(rows: int, bytes_a_row: int) -> None:
         )
 
 
-def _memory() -> float:
+def machine_memory() -> float:
     """The bytes of the machine, or of the container if it has fewer."""
     known = [inf]
     with suppress(AttributeError, ValueError):

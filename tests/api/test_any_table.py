@@ -1,4 +1,4 @@
-"""Any small table, however odd, gives a usable result or one of our own errors."""
+"""Any small table, however odd, gives a usable result, or our own error if it has no answer."""
 
 import json
 from contextlib import suppress
@@ -10,7 +10,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from hypothesis import given
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import catsieve as cs
@@ -55,8 +55,11 @@ def pandas_objects(columns):
 
 
 @st.composite
-def questions(draw):
-    """A table, its columns' names with the target's first, and keywords."""
+def questions(draw, answerable=False):
+    """A table, its columns' names with the target's first, and keywords.
+
+    An answerable one has a plain target, a column that determines it, and odd columns beside.
+    """
     container = draw(st.sampled_from([dict, pandas_objects, pl.DataFrame, pl.LazyFrame, pa.table]))
     kinds = TYPED
     if container in (dict, pandas_objects):
@@ -72,6 +75,11 @@ def questions(draw):
     names = draw(st.lists(TEXT, min_size=2, max_size=4, unique=True))
     gaps = [st.nothing(), st.none()]
     columns = {n: column(draw(st.sampled_from(kinds)) | draw(st.sampled_from(gaps))) for n in names}
+    if answerable:
+        columns = {name: values * 40 for name, values in columns.items()}
+        rows = len(pattern) * repeats * 20
+        columns |= {"target": ["a"] * rows + ["b"] * rows, "cause": [1] * rows + [2] * rows}
+        return container(columns), ["target", "cause"], {}
     keywords = {"missing": draw(st.sampled_from(["level", "drop"]))}
     if draw(st.booleans()):
         keywords[draw(st.sampled_from(["nominal", "numeric", "columns"]))] = names[1:]
@@ -114,6 +122,42 @@ def test_a_result_or_our_own_error(function, question, tmp_path_factory):
         result = FUNCTIONS[function](table, target, others, **keywords)
     except cs.CatsieveError:
         return
+    check_usable(result, table, tmp_path_factory)
+
+
+ANSWERS = {
+    "select": lambda result: result.features == ["cause"],
+    "select k": lambda result: result.features == ["cause"],
+    "associate": lambda result: result.tau == pytest.approx(1),
+    "rank": lambda result: result.to_frame().row(0)[0] == "cause",
+    "pairwise": lambda result: "cause" in json.dumps(result.to_dict()),
+    "equivalence": lambda result: result.to_frame().height > 0,
+    "discretize": lambda result: result.cuts["cause"] != [],
+    "reduct": lambda result: result.features == ["cause"],
+    "key": lambda result: {"target", "cause"} & set(result.features),
+    "reducts": lambda result: result == [("cause",)],
+    "is_reduct": lambda result: result is True,
+}
+
+
+@pytest.mark.parametrize("function", FUNCTIONS)
+@settings(max_examples=10)
+@given(question=questions(answerable=True))
+def test_odd_columns_never_stop_an_answer(function, question, tmp_path_factory):
+    table, (target, *others), _ = question
+    assume(is_decoded(table))
+    result = FUNCTIONS[function](table, target, others)
+    assert ANSWERS[function](result)
+    check_usable(result, table, tmp_path_factory)
+
+
+def is_decoded(table):
+    """Text with lone surrogates is refused, wherever it is."""
+    columns = (table[name] for name in table) if isinstance(table, dict | pd.DataFrame) else ()
+    return not any(type(one) is str and "\udc80" in one for values in columns for one in values)
+
+
+def check_usable(result, table, tmp_path_factory):
     if isinstance(result, bool | list):
         return
     assert repr(result)

@@ -14,9 +14,8 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import catsieve as cs
+from catsieve import limits
 from catsieve.cli import main
-from catsieve.inputs import batches
-from catsieve.inputs.files import chunks
 
 COMMAND = [sys.executable, "-c", "from catsieve.cli import main; main()"]
 NEW = """\
@@ -75,8 +74,8 @@ def test_cells_keep_their_spelling_and_unseen_rows_are_counted(run, model, tmp_p
 @pytest.mark.parametrize("source", ["csv", "parquet"])
 @pytest.mark.parametrize("suffix", ["csv", "parquet"])
 def test_batches_match_python(run, model, training, monkeypatch, source, suffix):
-    monkeypatch.setattr(batches, "_MOST_BATCH_ROWS", 250)
-    monkeypatch.setattr(chunks, "CHUNK_BYTES", 3000)
+    monkeypatch.setattr(limits, "MOST_BATCH_ROWS", 250)
+    monkeypatch.setattr(limits, "CHUNK_BYTES", 3000)
     getattr(training, f"write_{source}")(f"in.{source}")
     assert run("apply", model, f"in.{source}", "--bins", "--verbatim", "-o", f"o.{suffix}")[0] == 0
     out, profile = getattr(pl, f"read_{suffix}")(f"o.{suffix}"), cs.load(model)

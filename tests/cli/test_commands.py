@@ -61,8 +61,10 @@ def test_bad_input_gets_one_line(tmp_path, text, arguments, message):
     if text is not None:
         (tmp_path / "table.csv").write_text(text)
     done = catsieve("select", "table.csv", "-t", "labl", *arguments, cwd=tmp_path)
-    [line] = (line for line in done.stderr.splitlines() if "compiling" not in line)
+    [line] = (line for line in done.stderr.splitlines() if line.startswith("catsieve: "))
     assert message in line
+    assert done.stderr.endswith(f"{line}\n")  # progress may come before it
+    assert "Traceback" not in done.stderr
     assert (done.returncode, done.stdout) == (1, "")
 
 

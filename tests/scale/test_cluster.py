@@ -65,7 +65,7 @@ def test_answers_do_not_depend_on_partitions(client, monkeypatch, borders, keywo
 
 
 def test_counts_add_up_through_a_deep_tree(client, monkeypatch):
-    monkeypatch.setattr(cluster, "_BRANCHES", 2)
+    monkeypatch.setattr(cluster, "BRANCHES", 2)
     monkeypatch.setattr("catsieve.counting.distributed._MOST_PIECE_BYTES", 30_000)
     table = partitioned(TABLE, *range(300, 3000, 300))
     for ask in (

@@ -33,7 +33,7 @@ def apply(
 ) -> None:
     """Write a table with a saved model's predictions, or its bins, as further columns."""
     from catsieve.api.modelling.applying import Application
-    from catsieve.inputs.files.export import write_csv, write_parquet
+    from catsieve.cli.export import write_csv, write_parquet
 
     output = None if output == Path("-") else output
     suffix = output.suffix.lower() if output else ""

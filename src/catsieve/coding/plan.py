@@ -11,12 +11,12 @@ import numpy as np
 from catsieve.arrays import code_type
 from catsieve.coding.census import Census, LabelCensus, take_census
 from catsieve.coding.codes import Coding, Nominal, Ordered, coding_from, encode
-from catsieve.coding.matrix import small_integer_columns
+from catsieve.coding.inventory import Inventory, inventory_pass, take_inventory
+from catsieve.coding.matrix import SmallIntegers
 from catsieve.coding.reader import Reader
 from catsieve.coding.request import Request
 from catsieve.coding.roles import FEWEST_ROWS_TO_TELL, lookalike_note, reason_to_set_aside
 from catsieve.coding.schema import CodedRows, Schema
-from catsieve.coding.tally import Survey, survey_table, take_survey
 from catsieve.coding.target import classes_from
 from catsieve.coding.weights import WeightSums
 from catsieve.errors import DataError
@@ -70,13 +70,13 @@ class Encoder:
 
 @dataclass(frozen=True)
 class Plan:
-    """What the coded table will be. `kept` has the number of coded rows of each batch."""
+    """What the coded table will be. `rows_by_batch` has the number of coded rows of each batch."""
 
     schema: Schema
-    kept: Sequence[int]
+    rows_by_batch: Sequence[int]
     table: Batches
     encoder: Encoder
-    matrix: Any = None  # the columns, if they were coded while being surveyed
+    matrix: Any = None  # the columns, if they were coded while being tallied
 
     @property
     def bytes_a_row(self) -> int:
@@ -113,51 +113,51 @@ def plan_coding(table: Batches, request: Request) -> Plan:
         if table.workers is HERE:
             check_room(table.known_rows, len(names))
         table = table.held([*names, *sources.columns])
-    # A cluster runs a batch on each of its threads.
+    # Dask runs a batch on each of its threads.
     threads = request.threads if table.workers is HERE else 1
     reader = Reader(request, sources, threads, is_alone=isinstance(table, Frame))
 
     columns = _code_matrix(table, reader, names) if isinstance(table, Frame) else None
-    survey = survey_table(table, reader, [] if columns else names)
-    if not survey.rows:
+    inventory = take_inventory(table, reader, [] if columns else names)
+    if not inventory.rows:
         raise _empty(table)
-    if not survey.tally.used:
+    if not inventory.tally.used:
         raise DataError("No rows are left: each lacks a target or has a weight of 0.")
-    if survey.weights:
-        survey.weights.check_range()
+    if inventory.weights:
+        inventory.weights.check_range()
     if not columns:
-        columns, reader = _decide(table, reader, survey)
+        columns, reader = _decide(table, reader, inventory)
     gappy = request.missing == "drop" and _with_missing(columns)
     if gappy:
         reader, set_aside = replace(reader, complete=gappy), columns.set_aside
-        survey = survey_table(table, reader, columns.names)
-        if not survey.tally.used:
+        inventory = take_inventory(table, reader, columns.names)
+        if not inventory.tally.used:
             raise DataError(
                 "No rows are left: every row has a missing value. "
                 "Keep missing as a level, or use fewer columns."
             )
-        columns, reader = _decide(table, reader, survey)
+        columns, reader = _decide(table, reader, inventory)
         columns.set_aside.update(set_aside)
 
     target = [source.name for source in sources.targets]
     classes = _NO_TARGET
-    if isinstance(survey.target, LabelCensus):
-        classes = classes_from(target[0] if len(target) == 1 else tuple(target), survey.target)
-    weights = survey.weights if survey.weights and survey.weights.vary else None
+    if isinstance(inventory.target, LabelCensus):
+        classes = classes_from(target[0] if len(target) == 1 else tuple(target), inventory.target)
+    weights = inventory.weights if inventory.weights and inventory.weights.vary else None
     schema = Schema(
         names=columns.names,
         codings=columns.codings,
         target=target,
         classes=classes.labels(),
         set_aside=columns.set_aside,
-        rows=survey.tally,
+        rows=inventory.tally,
         weighted=weights is not None,
         titles=table.titles,
         notes=[*table.notes, *_lookalikes(target, classes, columns)],
     )
     uncoded = columns.names if columns.matrix is None else []
     encoder = Encoder(reader, uncoded, columns.codings, classes, weights)
-    return Plan(schema, survey.kept, table, encoder, columns.matrix)
+    return Plan(schema, inventory.rows_by_batch, table, encoder, columns.matrix)
 
 
 def _empty(table: Batches) -> DataError:
@@ -170,27 +170,29 @@ def _with_missing(columns: _Columns) -> list[Hashable]:
     return [name for name, coding in pairs if coding.has_missing]
 
 
-def _decide(table: Batches, reader: Reader, survey: Survey) -> tuple[_Columns, Reader]:
+def _decide(table: Batches, reader: Reader, inventory: Inventory) -> tuple[_Columns, Reader]:
     """The columns of use with their codings, and a reader that types them to match."""
     request = reader.request
-    kept, set_aside = {}, {}
-    for name, found in survey.columns.items():
+    useful, set_aside = {}, {}
+    for name, found in inventory.columns.items():
         if not found.census:
             set_aside[name] = _NESTED
         elif reason := _reason(name, found.census, request):
             set_aside[name] = reason
         else:
-            kept[name] = found.census
-    reader = reader.settling({name: not isinstance(kept[name], LabelCensus) for name in kept})
-    sampled = [name for name, one in kept.items() if isinstance(one, LabelCensus) and one.halvings]
+            useful[name] = found.census
+    reader = reader.settling({name: not isinstance(useful[name], LabelCensus) for name in useful})
+    sampled = [
+        name for name, one in useful.items() if isinstance(one, LabelCensus) and one.halvings
+    ]
     for name in sampled:
         what, advice = f"labels, roughly, in column {name!r}", "Leave it out, or group them first."
-        check_limit(kept[name].distinct, MOST_LABELS_IN_BATCHES, what, advice)
+        check_limit(useful[name].distinct, MOST_LABELS_IN_BATCHES, what, advice)
     if sampled:
-        again = take_survey(table, reader, sampled, in_full=sampled).columns
-        kept |= {name: found.census for name, found in again.items() if found.census}
-    codings = [_coding(name, census, request) for name, census in kept.items()]
-    return _Columns(list(kept), codings, set_aside), reader
+        again = inventory_pass(table, reader, sampled, in_full=sampled).columns
+        useful |= {name: found.census for name, found in again.items() if found.census}
+    codings = [_coding(name, census, request) for name, census in useful.items()]
+    return _Columns(list(useful), codings, set_aside), reader
 
 
 def _reason(name: Hashable, census: Census, request: Request) -> str | None:
@@ -206,37 +208,28 @@ def _coding(name: Hashable, census: Census, request: Request) -> Nominal | Order
 
 
 def _code_matrix(frame: Frame, reader: Reader, names: Sequence[Hashable]) -> _Columns | None:
-    """Code a plain matrix of small integers. Columns that hold the same values share a coding."""
+    """Code a plain matrix of small integers, with one decision for each set of values."""
     request, rows = reader.request, reader.rows(frame)
     declared = request.numeric_names or (request.nominal_names not in ("all", set()))
     if declared or request.named or rows.used is not None or frame.rows < 4 * FEWEST_ROWS_TO_TELL:
         return None
-    if (read := small_integer_columns(frame.native, thread_count(request.threads))) is None:
+    matrix = SmallIntegers.of(frame.native, names, thread_count(request.threads))
+    if matrix is None:
         return None
-    codes, masks = read
-    positions = np.asarray(names, np.int64)
-    if len(positions) < len(codes):
-        codes, masks = codes[positions], masks[positions]
-    _, examples, kinds = np.unique(masks, return_index=True, return_inverse=True)
-    if np.may_share_memory(codes, frame.native) and (
-        not request.borrow or (masks & (masks + 1)).any()
-    ):
-        codes = codes.copy()
-    outcomes: list[Coding | str] = []
-    for kind, example in enumerate(examples):
-        name, column = names[example], from_integers(codes[example])
-        column = as_labels(column) if request.nominal_names == "all" else column
-        census = take_census(column, rows.counts)
-        outcomes.append(_reason(name, census, request) or _coding(name, census, request))
-        if masks[example] & (masks[example] + 1):  # its values are not 0, 1, 2 and so on
-            ranks = np.cumsum(masks[example] >> np.arange(32) & 1) - 1
-            codes[kinds == kind] = ranks.astype(np.uint8)[codes[kinds == kind]]
-    codings: list[Any] = [outcomes[kind] for kind in kinds.tolist()]
-    if not any(isinstance(outcome, str) for outcome in outcomes):
-        return _Columns(names, codings, {}, codes)
-    kept = [at for at, coding in enumerate(codings) if not isinstance(coding, str)]
-    aside = {name: one for name, one in zip(names, codings, strict=True) if isinstance(one, str)}
-    return _Columns([names[at] for at in kept], [codings[at] for at in kept], aside, codes[kept])
+
+    def decide(at: int) -> Coding | str:
+        column = from_integers(matrix.columns[at])
+        census = take_census(as_labels(column) if request.is_nominal(at) else column, rows.counts)
+        return _reason(names[at], census, request) or _coding(names[at], census, request)
+
+    outcomes = matrix.by_values(decide)
+    set_aside = {names[at]: one for at, one in enumerate(outcomes) if isinstance(one, str)}
+    codings = [one for one in outcomes if not isinstance(one, str)]
+    codes = matrix.ranks(may_borrow=request.borrow)
+    if set_aside:
+        codes = codes[[name not in set_aside for name in names]]
+        names = [name for name in names if name not in set_aside]
+    return _Columns(names, codings, set_aside, codes)
 
 
 def _lookalikes(target: list[Hashable], classes: Nominal, columns: _Columns) -> list[str]:

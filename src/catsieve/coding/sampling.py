@@ -38,8 +38,8 @@ class Sample:
         if len(values) > MOST_SAMPLED:
             first_left_out = int(np.partition(hashed, MOST_SAMPLED)[MOST_SAMPLED])
             halvings = max(halvings, 65 - first_left_out.bit_length())
-        kept = np.flatnonzero(hashed < 2 ** (64 - halvings))
-        return cls(values[kept], counts[kept], halvings)
+        sampled = np.flatnonzero(hashed < 2 ** (64 - halvings))
+        return cls(values[sampled], counts[sampled], halvings)
 
     @property
     def distinct(self) -> int:

@@ -68,7 +68,7 @@ class DistributedCounter(Counter):
     @classmethod
     def of(cls, plan: Plan, cluster: DaskWorkers, threads: int) -> DistributedCounter:
         """Code the batches, and join neighbours into about one piece for each thread."""
-        places, kept = cluster.threads(), np.array(plan.kept)
+        places, kept = cluster.threads(), np.array(plan.rows_by_batch)
         filled = np.flatnonzero(kept)
         tasks = plan.coded()
         batches, kept = cluster.keep([tasks[at] for at in filled]), kept[filled]

@@ -33,7 +33,7 @@ def _open(data: Any, request: Request) -> Counter:
         from catsieve.counting.distributed import DistributedCounter
 
         return DistributedCounter.of(plan, table.workers, threads)
-    rows = sum(plan.kept)
+    rows = sum(plan.rows_by_batch)
     if isinstance(plan.table, Frame):
         check_limit(rows, MOST_ROWS_IN_MEMORY, "rows", "Pass a Dask table instead.")
     else:

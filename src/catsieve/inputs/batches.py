@@ -7,15 +7,16 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
+from catsieve import limits
 from catsieve.errors import ColumnError, no_such_column
 from catsieve.runtime.workers import HERE, Answer, Merge, Workers
 
 if TYPE_CHECKING:
     import polars as pl
 
-_MOST_BATCH_ROWS = 2**20
 _MOST_BATCH_CELLS = 2**25
 # With fewer, a very wide table would spend its time visiting each column of each batch.
 _FEWEST_BATCH_ROWS = 2**14
@@ -31,28 +32,28 @@ class Batches(ABC):
     native: Any
     names: Sequence[Hashable]
     rows: int
-    titles: Mapping[str, str]
-    notes: Sequence[str]
+    titles: Mapping[str, str] = MappingProxyType({})
+    notes: Sequence[str] = ()
     workers: Workers = HERE
 
     @abstractmethod
-    def _parts(self, names: Sequence[Hashable]) -> Iterable[Any]:
-        """For each batch, what `_load` needs to give at least these columns."""
+    def parts(self, names: Sequence[Hashable]) -> Iterable[Any]:
+        """For each batch, what `load` needs to give at least these columns."""
 
     @staticmethod
-    def _load(part: Any) -> Frame:
+    def load(part: Any) -> Frame:
         frame: Frame = part()
         return frame
 
     def map(self, names: Sequence[Hashable], step: Callable[[Frame], Any]) -> Iterable[Any]:
         """What `step` makes of each batch, as the workers hand it over."""
-        return self.workers.map(partial(_on_batch, step, self._load), self._parts(names))
+        return self.workers.map(partial(_on_batch, step, self.load), self.parts(names))
 
     def reduce(
         self, names: Sequence[Hashable], step: Callable[[Frame], Answer], merge: Merge[Answer]
     ) -> Answer:
         """What `step` makes of each batch, merged into one answer."""
-        return self.workers.reduce(partial(_on_batch, step, self._load), self._parts(names), merge)
+        return self.workers.reduce(partial(_on_batch, step, self.load), self.parts(names), merge)
 
     def held(self, names: Sequence[Hashable]) -> Batches:
         """The table, ready for several passes over these columns. One batch becomes a Frame."""
@@ -127,13 +128,14 @@ class Frame(Batches):
     def collect(self, names: Sequence[Hashable]) -> Frame:
         return self
 
-    def _parts(self, names: Sequence[Hashable]) -> Iterable[Any]:
+    def parts(self, names: Sequence[Hashable]) -> Iterable[Any]:
         return [lambda: self]
 
 
 def batch_rows(columns: int) -> int:
     """How many rows of so many columns to read at once."""
-    return min(max(_MOST_BATCH_CELLS // max(columns, 1), _FEWEST_BATCH_ROWS), _MOST_BATCH_ROWS)
+    rows = max(_MOST_BATCH_CELLS // max(columns, 1), _FEWEST_BATCH_ROWS)
+    return min(rows, limits.MOST_BATCH_ROWS)
 
 
 def _on_batch(step: Callable[[Frame], Answer], load: Callable[[Any], Frame], part: Any) -> Answer:

@@ -11,7 +11,7 @@ import numpy as np
 from catsieve.arrays import Array
 from catsieve.errors import DataError
 from catsieve.inputs.batches import Batches, Frame
-from catsieve.inputs.files.options import File
+from catsieve.inputs.files.options import File, Wishes
 from catsieve.inputs.lazy import DaskBatches, LazyBatches, pandas_frame
 from catsieve.inputs.raw import Indexed
 from catsieve.inputs.series import is_column, library_of, plain_name
@@ -45,11 +45,10 @@ def open_batches(
     if isinstance(data, Batches):
         return data
     if isinstance(data, str | PathLike | File):
-        from catsieve.inputs.files.columns import Wishes
         from catsieve.inputs.files.opening import open_files
 
         file = data if isinstance(data, File) else File(data)
-        return open_files(file, Wishes(nominal, numeric, file.decimal, file.dates), workers)
+        return open_files(file, Wishes(nominal, numeric), workers)
     match library_of(data):
         case "pandas" if getattr(data, "ndim", None) == 2:
             return pandas_frame(data)

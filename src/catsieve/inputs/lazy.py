@@ -26,7 +26,6 @@ class LazyBatches(Batches):
     def __init__(self, query: pl.LazyFrame) -> None:
         check_polars_can_run()
         self.native, self.names = query, query.collect_schema().names()
-        self.titles, self.notes = {}, ()
 
     @cached_property
     def rows(self) -> int:  # type: ignore[override]
@@ -34,7 +33,7 @@ class LazyBatches(Batches):
 
         return int(self.native.select(pl.len()).collect().item())
 
-    def _parts(self, names: Sequence[Hashable]) -> Iterator[Callable[[], Frame]]:
+    def parts(self, names: Sequence[Hashable]) -> Iterator[Callable[[], Frame]]:
         import polars as pl
 
         query = self.native.select(pl.nth(sorted({self.position(name) for name in names}) or 0))
@@ -47,13 +46,12 @@ class LazyBatches(Batches):
 
 
 class DaskBatches(Batches):
-    """A Dask DataFrame, whose partitions stay on its cluster."""
+    """A Dask DataFrame, whose partitions stay on its workers."""
 
     known_rows = 0
 
     def __init__(self, table: Any) -> None:
         self.native, self.names = table, table.columns.tolist()
-        self.titles, self.notes = {}, ()
 
     @cached_property
     def workers(self) -> DaskWorkers:  # type: ignore[override]
@@ -66,7 +64,7 @@ class DaskBatches(Batches):
             "Make them a column of the table, and pass its name."
         )
 
-    def _parts(self, names: Sequence[Hashable]) -> list[Any]:
+    def parts(self, names: Sequence[Hashable]) -> list[Any]:
         return list(enumerate(self.native[list(names) or self.names[:1]].to_delayed()))
 
     def held(self, names: Sequence[Hashable]) -> Batches:
@@ -79,7 +77,7 @@ class DaskBatches(Batches):
         )
 
     @staticmethod
-    def _load(part: tuple[int, Any]) -> Frame:
+    def load(part: tuple[int, Any]) -> Frame:
         return pandas_frame(part[1], partition=part[0])
 
 

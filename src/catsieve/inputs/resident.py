@@ -1,4 +1,4 @@
-"""Batches that stay on a cluster between the passes that code them, in few bytes.
+"""Batches that stay on Dask's workers between the passes that code them, in few bytes.
 
 A Dask table may be the end of a long computation, which should run once and not for each pass.
 """
@@ -21,12 +21,12 @@ _FEW_VALUES = 2**15
 class ResidentBatches(Batches):
     """Some columns of a table, as futures. Dask spills them to disk if memory is short."""
 
-    def __init__(self, table: Batches, names: Sequence[Hashable], cluster: DaskWorkers) -> None:
+    def __init__(self, table: Batches, names: Sequence[Hashable], workers: DaskWorkers) -> None:
         self.native, self.titles, self.notes = table.native, table.titles, table.notes
-        self.names, self.workers = list(dict.fromkeys(names)), cluster
-        self._futures = cluster.keep(list(table.map(self.names, partial(_compact, self.names))))
+        self.names, self.workers = list(dict.fromkeys(names)), workers
+        self._futures = workers.keep(list(table.map(self.names, partial(_compact, self.names))))
 
-    def _parts(self, names: Sequence[Hashable]) -> list[Any]:
+    def parts(self, names: Sequence[Hashable]) -> list[Any]:
         return self._futures
 
 

@@ -13,7 +13,7 @@ from catsieve.errors import DataError, LimitError, OptionError
 from catsieve.runtime.extras import import_extra
 from catsieve.runtime.workers import Answer, Merge, Workers
 
-_BRANCHES = 8
+BRANCHES = 8  # answers that one task merges
 _SECONDS_TO_CONNECT = 10
 
 
@@ -25,7 +25,7 @@ class DaskWorkers(Workers):
 
     @classmethod
     def current(cls) -> DaskWorkers:
-        """The cluster of the user's client."""
+        """The workers of the user's client."""
         distributed = import_extra("distributed", "dask", "A Dask table")
         try:
             return cls(distributed.get_client())
@@ -38,7 +38,7 @@ class DaskWorkers(Workers):
     @classmethod
     @contextmanager
     def at(cls, address: str) -> Iterator[DaskWorkers]:
-        """The cluster of the scheduler at an address."""
+        """The workers of the scheduler at an address."""
         distributed = import_extra("distributed", "dask", "--scheduler")
         try:
             client = distributed.Client(address, timeout=_SECONDS_TO_CONNECT)
@@ -65,8 +65,8 @@ class DaskWorkers(Workers):
     def tree(self, tasks: Sequence[Any], merge: Merge[Any]) -> Any:
         """The task that merges the others' answers, a few neighbours at a time."""
         while len(tasks) > 1:
-            starts = range(0, len(tasks), _BRANCHES)
-            tasks = self.map(merge, [list(tasks[start : start + _BRANCHES]) for start in starts])
+            starts = range(0, len(tasks), BRANCHES)
+            tasks = self.map(merge, [list(tasks[start : start + BRANCHES]) for start in starts])
         return tasks[0]
 
     def keep(self, tasks: Sequence[Any], **placement: Any) -> list[Any]:

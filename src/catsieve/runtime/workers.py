@@ -10,7 +10,7 @@ Merge = Callable[[list[Answer]], Answer]
 
 
 class Workers:
-    """This process, one item at a time. A cluster overrides both methods."""
+    """This process, one item at a time. `DaskWorkers` overrides both methods."""
 
     def map(self, step: Callable[[Any], Any], items: Iterable[Any]) -> Iterable[Any]:
         """Each item's answer, not yet computed."""

@@ -1,10 +1,14 @@
-"""Writing a file whole or not at all."""
+"""Writing files that never outlive a failure."""
 
 import os
 import secrets
+import shutil
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
+from tempfile import mkdtemp
 
 from catsieve.errors import FileError
 
@@ -27,3 +31,24 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     finally:
         if draft.exists():
             draft.unlink()
+
+
+class Scratch:
+    """Temporary files that last as long as this object."""
+
+    @contextmanager
+    def writing(self) -> Iterator[Path]:
+        """Yield the path of a new file."""
+        try:
+            yield self._folder / secrets.token_hex(8)
+        except OSError as error:
+            raise FileError(
+                f"Cannot write to the temporary folder: {error.strerror or error}. "
+                "Free some space there, or name another folder in TMPDIR."
+            ) from error
+
+    @cached_property
+    def _folder(self) -> Path:
+        folder = mkdtemp(prefix="catsieve-")
+        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        return Path(folder)

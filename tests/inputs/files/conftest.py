@@ -1,6 +1,7 @@
 import pytest
 
-from catsieve.inputs.files import File, read_file
+from catsieve.inputs.files.opening import read_file
+from catsieve.inputs.files.options import File
 
 
 @pytest.fixture

@@ -11,7 +11,8 @@ import xlsxwriter
 from polars.testing import assert_frame_equal
 
 from catsieve.errors import DataError, FileError, MissingExtraError
-from catsieve.inputs.files import File, read_file
+from catsieve.inputs.files.opening import read_file
+from catsieve.inputs.files.options import File
 
 
 def workbook(**sheets):

@@ -4,8 +4,7 @@ import re
 
 import polars as pl
 
-from catsieve.inputs.files.columns import Wishes, typed, with_numbers
-from catsieve.inputs.files.sheet import Sheet, reading
+from catsieve.inputs.files.content import Sheet, reading
 from catsieve.inputs.text import spellings
 
 _ATTRIBUTE = r"""(?im)^([ \t]*@attribute\s+('[^']*'|"[^"]*"|\S+)\s+)"""
@@ -13,7 +12,7 @@ _DATE_ATTRIBUTE = re.compile(_ATTRIBUTE + r"date\b.*$")
 _INTEGER_ATTRIBUTE = re.compile(_ATTRIBUTE + r"integer\b.*$")
 
 
-def read_arff(text: str, wishes: Wishes) -> Sheet:
+def read_arff(text: str) -> Sheet:
     import arff  # type: ignore[import-untyped]
 
     # The reader knows no dates, so they pass through it as text.
@@ -31,10 +30,7 @@ def read_arff(text: str, wishes: Wishes) -> Sheet:
             )
             columns.append(pl.Series(name, values, levels))
         elif kind == "STRING":
-            column = pl.Series(name, values, pl.String)
-            columns.append(
-                typed(column.to_frame(), wishes).frame[name] if name in dates else column
-            )
+            columns.append(pl.Series(name, values, pl.String))
         else:
             columns.append(spellings.whole_if_possible(pl.Series(name, values, pl.Float64)))
-    return Sheet(with_numbers(pl.DataFrame(columns), wishes))
+    return Sheet(pl.DataFrame(columns), untyped=dates)

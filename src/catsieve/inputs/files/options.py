@@ -1,5 +1,6 @@
 """A file to read, and the answers to whatever it leaves ambiguous."""
 
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import PurePath
@@ -29,6 +30,25 @@ class File:
             )
         if self.header_row is not None and self.header_row < 0:
             raise OptionError(f"{option('header_row')} counts from 1, and 0 means no header.")
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """What the caller has said about the columns."""
+
+    nominal: Collection[Hashable] | Literal["all"] = ()
+    numeric: Collection[Hashable] = ()
+
+    def is_numeric(self, name: str) -> bool:
+        return _is_among(name, self.numeric)
+
+    def is_nominal(self, name: str) -> bool:
+        everything = isinstance(self.nominal, str) and self.nominal == "all"
+        return (everything or _is_among(name, self.nominal)) and not self.is_numeric(name)
+
+
+def _is_among(name: str, names: Collection[Hashable]) -> bool:
+    return name == names if isinstance(names, str) else name in names
 
 
 def names_a_table(path: PurePath) -> bool:

@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from catsieve.inputs.batches import batch_rows
-from catsieve.inputs.files.sheet import reading
+from catsieve.inputs.files.content import Content, reading
 
 
 @dataclass(frozen=True)
@@ -27,11 +27,8 @@ class RowRun:
             return scan.select(pl.nth(places)).slice(self.start, self.rows).collect()
 
 
-class ParquetFile:
+class ParquetFile(Content):
     """The table in a Parquet file. Only its footer is read until more is asked."""
-
-    separator: str | None = None
-    notes: Sequence[str] = ()
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -40,7 +37,6 @@ class ParquetFile:
             self.rows: int = _scan(path).select(pl.len()).collect().item()
 
     def parts(self, columns: int) -> Sequence[RowRun]:
-        """Runs of a size that suits so many columns."""
         step = batch_rows(columns)
         starts = range(0, max(self.rows, 1), step)
         return [RowRun(self._path, start, min(step, self.rows - start)) for start in starts]

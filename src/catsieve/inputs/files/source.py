@@ -7,12 +7,15 @@ from contextlib import contextmanager
 from functools import lru_cache
 from importlib import import_module
 from io import BytesIO
-from pathlib import Path, PurePath
-from typing import BinaryIO
+from itertools import chain
+from pathlib import Path
+from typing import IO, BinaryIO
+from zipfile import ZipFile
 
 from catsieve.errors import FileError, OptionError
+from catsieve.inputs.files.content import listed, reading
 from catsieve.inputs.files.options import File, option
-from catsieve.inputs.files.sheet import listed, reading
+from catsieve.runtime.writing import Scratch
 
 _BLOCK_BYTES = 2**20
 
@@ -25,36 +28,81 @@ _COMPRESSIONS = {
 }
 
 
-def load(file: File) -> bytes:
-    """The file's content, decompressed."""
-    path = Path(file.path).expanduser()
-    with reading_path(file.path):
-        data = _drained(sys.stdin.buffer) if file.path == "-" else path.read_bytes()
-    if module := _compression(data):
-        with reading("compressed data"):
-            return bytes(import_module(module).decompress(data))
-    if PurePath(file.path).suffix.lower() == ".zip":
-        with reading("a zip archive"):
-            return _only_member(data)
-    return data
+class Source:
+    """A file's bytes, which may be compressed. A pipe's are held, since they come only once."""
+
+    def __init__(self, file: File) -> None:
+        self._encoding, path = file.encoding, Path(file.path).expanduser().absolute()
+        self._is_zip = path.suffix.lower() == ".zip"
+        with reading_path(file.path):
+            self._stored: Path | bytes = path
+            if file.path == "-":
+                self._stored = _drained(sys.stdin.buffer)
+            elif not path.is_file():
+                self._stored = path.read_bytes()
+            with open_bytes(self._stored) as stream:
+                self._compression = _compression(stream.read(16))
+        with self._opened() as content:
+            self.head = content.read(_BLOCK_BYTES)
+
+    @property
+    def plain_path(self) -> Path | None:
+        """The path, if any part of the content can be read from it."""
+        is_packed = self._compression or self._is_zip
+        return None if is_packed or isinstance(self._stored, bytes) else self._stored
+
+    def read(self) -> bytes:
+        """All of the content."""
+        with self._opened() as content:
+            return content.read()
+
+    def as_utf8(self, scratch: Scratch, most_in_memory: int) -> Path | bytes:
+        """The text as plain UTF-8, in which a pass can start anywhere."""
+        if self.plain_path and not self._encoding:
+            return self.plain_path
+        blocks, first, size = self._utf8_blocks(), [], 0
+        for block in blocks:
+            first.append(block)
+            if (size := size + len(block)) > most_in_memory:
+                with scratch.writing() as copy, copy.open("wb") as out:
+                    out.writelines(chain(first, blocks))
+                return copy
+        return b"".join(first)
+
+    def _utf8_blocks(self) -> Iterator[bytes]:
+        with self._opened() as content, _decoding(self._encoding):
+            blocks = iter(lambda: content.read(_BLOCK_BYTES), b"")
+            if self._encoding:
+                blocks = map(str.encode, codecs.iterdecode(blocks, self._encoding))
+            yield from blocks
+
+    @contextmanager
+    def _opened(self) -> Iterator[IO[bytes]]:
+        with open_bytes(self._stored) as stream:
+            if self._compression:
+                with (
+                    reading("compressed data"),
+                    import_module(self._compression).open(stream) as content,
+                ):
+                    yield content
+            elif self._is_zip:
+                with (
+                    reading("a zip archive"),
+                    ZipFile(stream) as archive,
+                    archive.open(_only_member(archive)) as content,
+                ):
+                    yield content
+            else:
+                yield stream
 
 
-def peek(path: Path) -> tuple[bytes, bool]:
-    """The start of a file's content, and whether it is compressed."""
-    with _opened(path) as (stream, is_compressed):
-        return stream.read(_BLOCK_BYTES), is_compressed
-
-
-def copy_as_utf8(file: File, copy: Path) -> None:
-    """Write a file's text as plain UTF-8, a block at a time."""
-    with _opened(Path(file.path).expanduser()) as (stream, _), _decoding(file.encoding):
-        blocks = iter(lambda: stream.read(_BLOCK_BYTES), b"")
-        with copy.open("w", encoding="utf-8", newline="") as out:
-            out.writelines(codecs.iterdecode(blocks, file.encoding or "utf-8"))
-
-
-def as_utf8(data: bytes, file: File) -> bytes:
-    return decode(data, file.encoding).encode() if file.encoding else data
+@contextmanager
+def open_bytes(stored: Path | bytes) -> Iterator[BinaryIO]:
+    with (
+        reading_path(stored),
+        BytesIO(stored) if isinstance(stored, bytes) else stored.open("rb") as stream,
+    ):
+        yield stream
 
 
 def decode(data: bytes, encoding: str | None) -> str:
@@ -87,16 +135,6 @@ def reading_path(path: object) -> Iterator[None]:
         raise FileError(f"Cannot read {str(path)!r}: {error.strerror}.") from error
 
 
-@contextmanager
-def _opened(path: Path) -> Iterator[tuple[BinaryIO, bool]]:
-    with reading_path(path), path.open("rb") as stream:
-        if module := _compression(stream.peek()):
-            with reading("compressed data"), import_module(module).open(stream) as content:
-                yield content, True
-        else:
-            yield stream, False
-
-
 @lru_cache(maxsize=1)
 def _drained(stream: BinaryIO) -> bytes:
     """Standard input can be read only once, but a command may open its table again."""
@@ -107,14 +145,9 @@ def _compression(head: bytes) -> str | None:
     return next((module for mark, module in _COMPRESSIONS.items() if head.startswith(mark)), None)
 
 
-def _only_member(data: bytes) -> bytes:
-    from zipfile import ZipFile
-
-    with ZipFile(BytesIO(data)) as archive:
-        names = [name for name in archive.namelist() if not name.endswith("/")]
-        names = [name for name in names if not name.startswith("__MACOSX/")]
-        if len(names) != 1:
-            raise FileError(
-                f"The archive holds {listed(names) or 'no file'}. Unpack the one to read."
-            )
-        return archive.read(names[0])
+def _only_member(archive: ZipFile) -> str:
+    names = [name for name in archive.namelist() if not name.endswith("/")]
+    names = [name for name in names if not name.startswith("__MACOSX/")]
+    if len(names) != 1:
+        raise FileError(f"The archive holds {listed(names) or 'no file'}. Unpack the one to read.")
+    return names[0]

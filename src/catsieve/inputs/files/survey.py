@@ -10,15 +10,14 @@ from typing import Any
 
 import polars as pl
 
-from catsieve.inputs.files.columns import Wishes, with_numbers
-from catsieve.inputs.files.options import option
-from catsieve.inputs.files.sheet import Sheet, listed, reading
+from catsieve.inputs.files.content import Sheet, listed, reading
+from catsieve.inputs.files.options import Wishes, option
 from catsieve.inputs.text import spellings
 from catsieve.runtime.extras import import_extra
 
 Code = Any  # a number, a date, text, or the letter of a missing value such as Stata's .a
 
-_MAKERS = {"sav": "SPSS", "por": "SPSS", "dta": "Stata", "sas7bdat": "SAS", "xport": "SAS"}
+MAKERS = {"sav": "SPSS", "por": "SPSS", "dta": "Stata", "sas7bdat": "SAS", "xport": "SAS"}
 _SCALE_POINTS = set(range(11))
 _NO_ANSWER = re.compile(
     r"refus|declin|missing|unknown|(don.?t|do not|not) know|no (answer|response)|inapplicable"
@@ -97,7 +96,7 @@ def read_survey(data: bytes, kind: str, encoding: str | None, wishes: Wishes) ->
         settings["user_missing"] = True
     if encoding and kind != "por":
         settings["encoding"] = encoding
-    with reading(_MAKERS[kind], f"Is it damaged, or does it need {option('encoding')}?"):
+    with reading(MAKERS[kind], f"Is it damaged, or does it need {option('encoding')}?"):
         table, meta = getattr(pyreadstat, f"read_{kind}")(BytesIO(data), **settings)
 
     columns, notes = [], []
@@ -119,7 +118,7 @@ def read_survey(data: bytes, kind: str, encoding: str | None, wishes: Wishes) ->
                 columns += reasons
                 notes.append(_no_answer_note(variable, reasons))
     titles = {name: title for name, title in meta.column_names_to_labels.items() if title}
-    return Sheet(with_numbers(pl.DataFrame(columns), wishes), titles, notes)
+    return Sheet(pl.DataFrame(columns), titles, notes, is_verbatim=False)
 
 
 def _has_levels(variable: _Variable, wishes: Wishes) -> bool:
@@ -154,7 +153,7 @@ def _no_answer_note(variable: _Variable, reasons: Sequence[pl.Series]) -> str:
     names = variable.level_names()
     codes = listed([names[code] for code in variable.no_answers])
     if reasons:
-        kept = f"Column {reasons[0].name!r} tells them apart."
+        advice = f"Column {reasons[0].name!r} tells them apart."
     else:
-        kept = "Make the column nominal to keep every code as a level."
-    return f"Column {variable.name!r} is numeric, with {codes} as missing. {kept}"
+        advice = "Make the column nominal to keep every code as a level."
+    return f"Column {variable.name!r} is numeric, with {codes} as missing. {advice}"

@@ -13,7 +13,7 @@ _ALIKE = 4  # more than the labels that a note names
 _DATE_PARTS = (r"^(.*?)(?:(?:T|,? )[0-9]{1,2}:.*)?$", r"([0-9]+:[0-9]+)", r":[0-9]+:([0-9]+)")
 
 
-def witnesses(text: pl.Series) -> pl.Series:
+def representatives(text: pl.Series) -> pl.Series:
     """Some of the values, in their order, that are typed as all of them would be."""
     value = pl.col("text")
     values = text.drop_nulls().to_frame("text").with_row_index()
@@ -25,8 +25,8 @@ def witnesses(text: pl.Series) -> pl.Series:
     else:
         is_plain = values.select(spellings.is_plain_number(value)).to_series()
         found = [_of_numbers(values.filter(is_plain)), *_of_others(values.filter(~is_plain))]
-    kept = pl.concat([first, *found]).sort("index")
-    return kept["text"].unique(maintain_order=True).alias(text.name)
+    chosen = pl.concat([first, *found]).sort("index")
+    return chosen["text"].unique(maintain_order=True).alias(text.name)
 
 
 def _of_numbers(values: pl.DataFrame) -> pl.DataFrame:

@@ -62,7 +62,7 @@ def telling_values(column: Raw | Array) -> Array | None:
         return values
     if not _may_be_ordered(values):
         return values[:_VALUES_TO_GLANCE_AT]
-    from catsieve.inputs.text.examples import witnesses
+    from catsieve.inputs.text.examples import representatives
 
     texts = _as_text(value for value in values if isinstance(value, str))
     others = {
@@ -70,7 +70,7 @@ def telling_values(column: Raw | Array) -> Array | None:
         for value in values
         if not isinstance(value, str)
     }
-    return objects([*witnesses(texts), *others.values()])
+    return objects([*representatives(texts), *others.values()])
 
 
 def as_ordered(name: Hashable, column: Raw) -> Raw:

@@ -1,14 +1,15 @@
 """Excel and OpenDocument workbooks. Cells are typed like those of a CSV, over whole columns."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 import polars as pl
 
 from catsieve.errors import FileError
-from catsieve.inputs.files import grid
-from catsieve.inputs.files.columns import Wishes
-from catsieve.inputs.files.options import File, option
-from catsieve.inputs.files.sheet import Sheet, listed, reading
+from catsieve.inputs.files.content import listed, reading
+from catsieve.inputs.files.grids.grid import Cells, Grid
+from catsieve.inputs.files.grids.header import HEAD_ROWS, Row, find_header
+from catsieve.inputs.files.options import File, Wishes, option
 from catsieve.inputs.text import spellings
 from catsieve.runtime.extras import import_extra
 
@@ -18,18 +19,20 @@ if TYPE_CHECKING:
 _DAY_ZERO = r"^1899-12-3[01] "  # the date of a cell that holds only a time
 
 
-def read_workbook(data: bytes, file: File, wishes: Wishes) -> Sheet:
+def read_workbook(data: bytes, file: File, wishes: Wishes) -> Grid:
     fastexcel = import_extra("fastexcel", "excel")
     with reading("a workbook", "Is it damaged, or protected by a password?"):
         book = fastexcel.read_excel(data)
         name = _only_table(book) if file.sheet is None else _named(book, file.sheet)
-        cells = _cells(book, name, wishes)
-    head = cells.head(grid.HEAD_ROWS + (file.header_row or 0)).fill_null("").rows()
-    rows = [grid.Row(line, list(row)) for line, row in enumerate(head, start=1)]
-    header = grid.find_header(rows, file.header_row)
-    sheet = grid.read_table(cells.slice(header.first_data), header, wishes, separator=None)
-    chosen = file.sheet is None and len(book.sheet_names) > 1
-    return sheet.noting([f"The table is read from sheet {name!r}."] if chosen else [])
+        cells = _cells(book, name, file.decimal)
+    head = cells.head(HEAD_ROWS + (file.header_row or 0)).fill_null("").rows()
+    rows = [Row(line, list(row)) for line, row in enumerate(head, start=1)]
+    header = find_header(rows, file.header_row)
+    if file.sheet is None and len(book.sheet_names) > 1:
+        header.notes.insert(0, f"The table is read from sheet {name!r}.")
+    return Grid(
+        header, lambda: [partial(Cells, cells.slice(header.first_data))], wishes, is_verbatim=False
+    )
 
 
 def _named(book: "ExcelReader", wanted: str) -> str:
@@ -52,7 +55,7 @@ def _only_table(book: "ExcelReader") -> str:
     return tables[0].name
 
 
-def _cells(book: "ExcelReader", name: str, wishes: Wishes) -> pl.DataFrame:
+def _cells(book: "ExcelReader", name: str, decimal: str | None) -> pl.DataFrame:
     """Every cell as text, from the sheet's first row."""
     shown, exact = (
         book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype).to_polars()
@@ -63,7 +66,7 @@ def _cells(book: "ExcelReader", name: str, wishes: Wishes) -> pl.DataFrame:
     # The reader rounds to nine decimals when it writes a number as text.
     rounded = plain & (text.cast(pl.Float64, strict=False) != number)
     cell = pl.when(rounded).then(number.cast(pl.String)).otherwise(text.str.replace(_DAY_ZERO, ""))
-    if wishes.decimal == ",":  # that is about text cells, so write the stored numbers to match
+    if decimal == ",":  # that is about text cells, so write the stored numbers to match
         cell = pl.when(plain).then(cell.str.replace(".", ",", literal=True)).otherwise(cell)
     return pl.DataFrame(
         pl.DataFrame({"text": words, "number": values}).select(cell.alias(words.name)).to_series()

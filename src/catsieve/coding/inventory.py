@@ -33,52 +33,52 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Survey:
-    """What some batches hold. `kept` has the rows in use of each, whatever their counts."""
+class Inventory:
+    """What some batches hold. `rows_by_batch` has the rows in use, whatever their counts."""
 
     rows: int
-    kept: tuple[int, ...]
+    rows_by_batch: tuple[int, ...]
     tally: RowTally
     target: Census | None
     weights: WeightSums | None
     columns: dict[Hashable, Finding]
 
 
-def survey_table(table: Batches, reader: Reader, names: Sequence[Hashable]) -> Survey:
+def take_inventory(table: Batches, reader: Reader, names: Sequence[Hashable]) -> Inventory:
     """Tally the rows and the named columns, each typed as its whole would be."""
-    survey = take_survey(table, reader, names)
+    inventory = inventory_pass(table, reader, names)
     if isinstance(table, Frame):
-        return survey
+        return inventory
     disputed = {}
-    for name, found in survey.columns.items():
+    for name, found in inventory.columns.items():
         if found.nested or (found.census and reader.is_settled(name)):
             continue
         ordered = found.telling is not None and are_ordered(found.telling)
         if not found.census or isinstance(found.census, LabelCensus) == ordered:
             disputed[name] = ordered
     if not disputed:
-        return survey
-    again = take_survey(table, reader.settling(disputed), list(disputed)).columns
+        return inventory
+    again = inventory_pass(table, reader.settling(disputed), list(disputed)).columns
     if mixed := [name for name, found in again.items() if not found.census]:
         raise DataError(
             f"Column {mixed[0]!r} holds numbers in some parts of the table and dates or times in "
             "others. Convert it to one type."
         )
-    return replace(survey, columns=survey.columns | again)
+    return replace(inventory, columns=inventory.columns | again)
 
 
-def take_survey(
+def inventory_pass(
     table: Batches, reader: Reader, names: Sequence[Hashable], in_full: Collection[Hashable] = ()
-) -> Survey:
+) -> Inventory:
     """One pass. Of a column with very many labels, only a sample is kept unless it is `in_full`."""
-    step = partial(_survey_batch, reader, names, in_full)
-    survey: Survey = table.reduce(reader.needs(names), step, partial(_merge, in_full))
-    return survey
+    step = partial(_of_batch, reader, names, in_full)
+    inventory: Inventory = table.reduce(reader.needs(names), step, partial(_merge, in_full))
+    return inventory
 
 
-def _survey_batch(
+def _of_batch(
     reader: Reader, names: Sequence[Hashable], in_full: Collection[Hashable], frame: Frame
-) -> Survey:
+) -> Inventory:
     rows = reader.rows(frame)
 
     def find(name: Hashable) -> Finding:
@@ -96,9 +96,9 @@ def _survey_batch(
         return Finding(census if name in in_full else census.sampled(), telling)
 
     target = take_census(rows.target_labels(), rows.counts) if rows.target_names else None
-    return Survey(
+    return Inventory(
         rows=frame.rows,
-        kept=(frame.rows if rows.used is None else int(np.count_nonzero(rows.used)),),
+        rows_by_batch=(frame.rows if rows.used is None else int(np.count_nonzero(rows.used)),),
         tally=rows.tally,
         target=target and target.sampled(),
         weights=None if rows.weights is None else WeightSums.of(rows.weights, rows.counts),
@@ -106,19 +106,19 @@ def _survey_batch(
     )
 
 
-def _merge(in_full: Collection[Hashable], surveys: Sequence[Survey]) -> Survey:
-    targets = [one.target for one in surveys if one.target]
+def _merge(in_full: Collection[Hashable], parts: Sequence[Inventory]) -> Inventory:
+    targets = [one.target for one in parts if one.target]
     target = merge_censuses(targets) if targets else None
-    weights = [one.weights for one in surveys if one.weights]
-    return Survey(
-        rows=sum(one.rows for one in surveys),
-        kept=tuple(rows for one in surveys for rows in one.kept),
-        tally=sum((one.tally for one in surveys), RowTally(0)),
+    weights = [one.weights for one in parts if one.weights]
+    return Inventory(
+        rows=sum(one.rows for one in parts),
+        rows_by_batch=tuple(rows for one in parts for rows in one.rows_by_batch),
+        tally=sum((one.tally for one in parts), RowTally(0)),
         target=target and target.sampled(),
         weights=WeightSums.merge(weights) if weights else None,
         columns={
-            name: _merge_findings([one.columns[name] for one in surveys], name in in_full)
-            for name in surveys[0].columns
+            name: _merge_findings([one.columns[name] for one in parts], name in in_full)
+            for name in parts[0].columns
         },
     )
 

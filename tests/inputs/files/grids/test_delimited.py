@@ -15,8 +15,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
+from catsieve import read
 from catsieve.errors import CatsieveError, ColumnError, DataError, FileError, OptionError
-from catsieve.inputs.files import File, columns, delimited, read
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -219,19 +219,6 @@ def test_absent_file_and_folder(tmp_path):
     for path in (tmp_path / "absent.csv", tmp_path):
         with pytest.raises(FileError, match="Cannot read"):
             read(path)
-
-
-def test_the_steps_work_on_batches_of_a_scan(tmp_path):
-    (path := tmp_path / "table.csv").write_bytes(SAME_TABLE["bare title"].encode())
-    layout = delimited.find_layout(SAME_TABLE["bare title"], File(path))
-    scan = delimited.scan_text(path, layout)
-    scan = scan.rename(dict(zip(scan.collect_schema(), layout.header.names, strict=True)))
-    wishes = columns.Wishes()
-    values = pl.concat(
-        columns.distinct_values(row, wishes) for row in scan.collect().iter_slices(1)
-    )
-    converters, _ = columns.decide(values, wishes, layout.separator)
-    assert_frame_equal(columns.convert_columns(scan, converters).collect(), EXPECTED)
 
 
 def test_options_import_nothing_heavy():

@@ -16,13 +16,10 @@ from catsieve import limits
 from catsieve.coding.census import merge_censuses, take_census
 from catsieve.coding.request import Request
 from catsieve.counting.opening import open_counter
-from catsieve.inputs import batches
 from catsieve.inputs.batches import Batches
-from catsieve.inputs.files import File, chunks, columns, read_file
 from catsieve.inputs.files.parquet import RowRun
 from catsieve.inputs.frames import open_frame
 from catsieve.inputs.raw import Numbers
-from tests.inputs.files.test_delimited import SAME_TABLE
 from tests.scale.tables import answers, assert_same, awkward_table
 
 TABLE = pl.from_pandas(awkward_table())
@@ -30,20 +27,20 @@ TABLE = pl.from_pandas(awkward_table())
 
 @pytest.fixture
 def small_batches(monkeypatch):
-    monkeypatch.setattr(batches, "_MOST_BATCH_ROWS", 700)
-    monkeypatch.setattr(chunks, "CHUNK_BYTES", 50_000)
+    monkeypatch.setattr(limits, "MOST_BATCH_ROWS", 700)
+    monkeypatch.setattr(limits, "CHUNK_BYTES", 50_000)
 
 
 class Listed(Batches):
     """Batches that are given one by one, each with types of its own."""
 
     def __init__(self, *parts):
-        self.parts = [open_frame(part) for part in parts]
-        self.native, self.names, self.titles, self.notes = None, self.parts[0].names, {}, ()
-        self.rows = sum(part.rows for part in self.parts)
+        self.frames = [open_frame(part) for part in parts]
+        self.native, self.names = None, self.frames[0].names
+        self.rows = sum(part.rows for part in self.frames)
 
-    def _parts(self, names):
-        return [lambda part=part: part for part in self.parts]
+    def parts(self, names):
+        return [lambda part=part: part for part in self.frames]
 
 
 def coded(data, **keywords):
@@ -189,74 +186,6 @@ def test_censuses_of_numbers_merge_exactly(seed, spread, whole):
         assert np.array_equal(merged.sample.counts, expected.sample.counts)
 
 
-def outcome(file, **wishes):
-    try:
-        sheet = read_file(file, **wishes)
-    except cs.DataError as error:
-        return str(error)
-    return sheet.frame.schema, sheet.frame.rows(), sheet.notes
-
-
-def lines(count, line="{0},{1},k{1}"):
-    return "".join(line.format(at + 1, at % 7) + "\n" for at in range(count))
-
-
-HEADER = "a,b,c\n"
-UNTIDY = {
-    "short row": HEADER + lines(300) + "1,2\n" + lines(300),
-    "long row": HEADER + lines(300) + "1,2,3,4\n" + lines(300),
-    "blank rows": HEADER + lines(300) + "\n,,\n" + lines(300) + "\n\n",
-    "total": HEADER + lines(600) + "180300,,Total\n",
-    "false total": HEADER + lines(600) + "7,,Total\n",
-    "footnote": "Title\n\n" + HEADER + lines(600) + "\nSource: a survey\n",
-    "dashes": HEADER + "-,-,\n" + lines(600),
-    "units": HEADER + "kg,cm,\n" + lines(600),
-    "late label": HEADER + lines(600) + "many,2.5, k1\n",
-    "late unnamed": "a,b,c,,\n" + lines(600, "{0},{1},k,,") + "1,2,k,,x\n",
-    "quoted lines": HEADER + lines(600, '{0},{1},"say ""hi"",\nthen\n""go"""'),
-    "stray quotes": HEADER + '1,2,5" disk\n' + lines(600, '{0},{1},"x\ny"'),
-    "open quote": HEADER + lines(300) + '1,2,"x\n' + lines(30),
-    "crlf": (HEADER + lines(600)).replace("\n", "\r\n"),
-    "late day": HEADER + lines(600, "{0},{1},01/02/2024") + "1,1,13/02/2024\n",
-    "no day": HEADER + lines(600, "{0},{1},01/02/2024"),
-    "header only": HEADER,
-}
-
-
-@pytest.mark.parametrize("name", [*UNTIDY, *SAME_TABLE])
-def test_a_large_csv_is_read_by_the_rules_for_a_small_one(name, tmp_path, monkeypatch):
-    text = (UNTIDY | SAME_TABLE)[name]
-    (path := tmp_path / "table.csv").write_bytes(text.encode() if isinstance(text, str) else text)
-    expected = outcome(File(path))
-    monkeypatch.setattr(chunks, "CHUNK_BYTES", min(1001, len(text) - 1))
-    assert outcome(File(path)) == expected
-
-
-@pytest.mark.parametrize("usual", ["{0}", "{0}.0", "{0}.25", "1.{0:03}", "${0}", "x{0}", "date"])
-def test_one_odd_value_among_very_many_is_noticed(usual, tmp_path, monkeypatch):
-    if usual == "date":
-        values = [f"2024-01-{at % 28 + 1:02} {at // 60 % 24:02}:{at % 60:02}" for at in range(999)]
-    else:
-        values = [usual.format(at) for at in range(999)]
-    odd = ["007", "7.5", "5%", "NA", "x", " 12 ", "2024-01-15 09:71", "9" * 19, "1e999", "2,5"]
-    for value in odd:
-        cells = [*values[:900], value, *values[900:]]
-        (path := tmp_path / "t.csv").write_text("a\tb\n" + "".join(f"{c}\t1\n" for c in cells))
-        expected = outcome(File(path))
-        with monkeypatch.context() as patch:
-            patch.setattr(chunks, "CHUNK_BYTES", path.stat().st_size // 2)
-            patch.setattr(columns, "_MOST_KEPT_IN_FULL", 50)
-            assert outcome(File(path)) == expected, value
-
-
-def test_a_large_file_is_decoded_and_names_a_row_that_is_no_number(tmp_path, monkeypatch):
-    (path := tmp_path / "t.csv").write_text(HEADER + lines(600) + "é,1,k\n", "utf-16")
-    expected = outcome(File(path, encoding="utf-16"))
-    monkeypatch.setattr(chunks, "CHUNK_BYTES", 1000)
-    assert outcome(File(path, encoding="utf-16")) == expected
-    assert "row 601 holds 'é'" in outcome(File(path, encoding="utf-16"), numeric=["a"])
-
-
 def test_a_folder_gives_its_keys_and_names_files_that_disagree(tmp_path):
     for year, table in {
         2023: {"x": [1, 2], "y": ["a", "b"], "kind": [1, 2]},
@@ -276,7 +205,7 @@ def test_a_folder_gives_its_keys_and_names_files_that_disagree(tmp_path):
 
 
 def test_a_table_that_cannot_fit_is_refused_before_it_is_read(tmp_path, monkeypatch):
-    monkeypatch.setattr(limits, "_memory", lambda: 100_000)
+    monkeypatch.setattr(limits, "machine_memory", lambda: 100_000)
     monkeypatch.delattr(RowRun, "read")
     with pytest.raises(cs.LimitError, match="Dask"):
         cs.select(save("parquet", tmp_path), "y")
@@ -284,8 +213,8 @@ def test_a_table_that_cannot_fit_is_refused_before_it_is_read(tmp_path, monkeypa
 
 def test_a_table_that_changes_between_passes_is_refused():
     table = Listed({"x": [1, 2]}, {"x": [2, 3]})
-    parts = table._parts([])
+    parts = table.parts([])
     passes = iter([parts, parts * 2])
-    table._parts = lambda names: next(passes)
+    table.parts = lambda names: next(passes)
     with pytest.raises(cs.DataError, match="changed while"):
         coded(table)

@@ -1,25 +1,21 @@
-"""CSV and its relatives: find the layout, read the cells as text, then type the columns."""
+"""CSV and its relatives: find the layout, then read the cells as text."""
 
 import csv
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from io import StringIO
 from itertools import islice
-from pathlib import Path
 from statistics import mode
 
 import polars as pl
 
 from catsieve.errors import FileError, OptionError
-from catsieve.inputs.files import grid
-from catsieve.inputs.files.columns import Wishes
-from catsieve.inputs.files.grid import Header, Row
+from catsieve.inputs.files.grids import margins
+from catsieve.inputs.files.grids.header import HEAD_ROWS, Header, Row, find_header
 from catsieve.inputs.files.options import File, option
-from catsieve.inputs.files.sheet import Sheet
-from catsieve.inputs.files.source import as_utf8, decode, undecodable
+from catsieve.inputs.files.source import decode, undecodable
 
 _SEPARATORS = ",;\t|"
-HEAD_BYTES = 1 << 20
 _DIALECT_SAMPLE = 20_000
 
 
@@ -31,20 +27,8 @@ class Layout:
     width: int  # fields in a row, with the empty one after a trailing separator
 
 
-def read_delimited(data: bytes, file: File, wishes: Wishes) -> Sheet:
-    data = as_utf8(data, file)
-    layout = layout_of(data, file)
-    body, _, notes = read_body(data, layout)
-    return grid.read_table(body, layout.header, wishes, layout.separator).noting(notes)
-
-
-def layout_of(data: bytes, file: File) -> Layout:
-    """The layout of a file that starts with these whole lines."""
-    return find_layout(decode(data[: data.find(b"\n", HEAD_BYTES) + 1 or None], None), file)
-
-
 def read_body(
-    data: bytes, layout: Layout, lines_above: int = 0, is_last: bool = True
+    data: bytes, layout: Layout, lines_above: int, is_last: bool
 ) -> tuple[pl.DataFrame, bool, list[str]]:
     """The cells in some of a file's lines, whether `scan_text` gives the same, and notes."""
     if (body := _read_regular(data, layout)) is not None:
@@ -58,15 +42,15 @@ def find_layout(head: str, file: File) -> Layout:
     if "\0" in head[:4]:  # UTF-16 without its mark is valid UTF-8
         raise undecodable(file.encoding)
     separator = _separator(head, file.separator)
-    rows = list(islice(_rows(head, separator), grid.HEAD_ROWS + (file.header_row or 0)))
-    header = grid.find_header(rows, file.header_row)
+    rows = list(islice(_rows(head, separator), HEAD_ROWS + (file.header_row or 0)))
+    header = find_header(rows, file.header_row)
     below = rows[header.first_data :]
     skipped = below[0].line - 1 if below else len(StringIO(head, newline="").readlines())
     usual = mode([len(row.cells) for row in below if row.filled] or [0])
     return Layout(separator, header, skipped, max(usual, len(header.names)))
 
 
-def scan_text(source: bytes | Path, layout: Layout) -> pl.LazyFrame:
+def scan_text(source: bytes, layout: Layout) -> pl.LazyFrame:
     """The rows below the header of a UTF-8 file, as text, with columns named by position."""
     return pl.scan_csv(
         source,
@@ -74,7 +58,6 @@ def scan_text(source: bytes | Path, layout: Layout) -> pl.LazyFrame:
         separator=layout.separator,
         skip_lines=layout.skipped_lines,
         schema=_schema(layout.width),
-        glob=False,
     )
 
 
@@ -91,7 +74,7 @@ def _separator(head: str, given: str | None) -> str:
             )
         return separator
     text = StringIO(head.replace("\0", ""), newline=None)
-    first = [*islice(text, 3), *text.readlines(_DIALECT_SAMPLE)[: grid.HEAD_ROWS]]
+    first = [*islice(text, 3), *text.readlines(_DIALECT_SAMPLE)[:HEAD_ROWS]]
     lines = [line for line in first if line.strip()]
     sample = "".join(lines)
     # Lists such as a;b;c inside cells can outnumber the separator, but are not in the header too.
@@ -152,7 +135,7 @@ def _read_regular(data: bytes, layout: Layout) -> pl.DataFrame | None:
         found -= sum(
             int(cells.str.count_matches(layout.separator, literal=True).sum()) for cells in body
         )
-    rows = (body.height, body.height - int(grid.is_blank(body).sum()))
+    rows = (body.height, body.height - int(margins.is_blank(body).sum()))
     return body if found in (count * (layout.width - 1) for count in rows) else None
 
 
@@ -169,7 +152,7 @@ def _read_row_by_row(
         footnotes[:0] = rows.pop().words
     cells = [_fitted(row, names, layout.width) for row in rows]
     body = pl.DataFrame(cells, schema=_schema(len(names)), orient="row")
-    return body, [grid.footnote_note(footnotes)] if footnotes else []
+    return body, [margins.footnote_note(footnotes)] if footnotes else []
 
 
 def _fitted(row: Row, names: Sequence[str], usual: int) -> list[str]:

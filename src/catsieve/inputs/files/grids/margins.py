@@ -1,101 +1,30 @@
-"""Finding the table in a grid of text: below titles, around blank rows and above totals."""
+"""What surrounds the data below a header: blank rows, units, footnotes and totals."""
 
 import math
 import re
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from itertools import product
 from typing import Any, NamedTuple, get_args
 
 import polars as pl
 
 from catsieve.errors import FileError
-from catsieve.inputs.files.columns import Wishes, typed
-from catsieve.inputs.files.options import option
-from catsieve.inputs.files.sheet import Sheet, listed, require_distinct
+from catsieve.inputs.files.content import listed
+from catsieve.inputs.files.grids.header import HEAD_ROWS, NUMERAL, Row
+from catsieve.inputs.files.options import Wishes, option
 from catsieve.inputs.text import spellings
 from catsieve.inputs.text.spellings import convert
 
-HEAD_ROWS = 100  # the header is looked for among this many rows
 _TAIL_ROWS = 20
-_NUMERAL = re.compile(r"[+-]?[0-9][0-9.,:/ -]*")
 _TOTAL = re.compile(r"(grand )?(totals?|totale|totaal|sum|summe|gesamt)\b.*", re.IGNORECASE)
-_ASK_FOR_HEADER = f"Give the line with the column names, or 0 for none, as {option('header_row')}."
 
 _Noted = tuple[pl.DataFrame, list[str]]
-
-
-@dataclass(frozen=True)
-class Row:
-    line: int  # where it starts, from 1
-    cells: list[str]
-
-    @cached_property
-    def filled(self) -> list[int]:
-        return [i for i, cell in enumerate(self.cells) if cell.strip()]
-
-    @property
-    def words(self) -> list[str]:
-        return [self.cells[i].strip() for i in self.filled]
-
-    @property
-    def is_remark(self) -> bool:
-        """Whether it is blank, or holds one cell of words."""
-        return len(self.filled) <= 1 and not any(map(_NUMERAL.fullmatch, self.words))
-
-
-@dataclass(frozen=True)
-class Header:
-    names: list[str]  # "" where a column has none
-    first_data: int  # the index of the row below it
-    notes: list[str]
 
 
 class Blanks(NamedTuple):
     rows: int
     among_data: bool
-
-
-def find_header(head: Sequence[Row], line: int | None) -> Header:
-    """The header among a grid's first rows: on the given line, or the first that is no title."""
-    rows = [row for row in head if row.filled]
-    if not rows:
-        raise FileError("The file is empty.")
-    if line == 0:
-        return Header([""] * len(rows[0].cells), 0, [])
-    above = _title_rows(rows) if line is None else [row for row in rows if row.line < line]
-    if line is not None and line not in (row.line for row in rows):
-        raise FileError(f"Line {line} is empty, so it has no column names. {_ASK_FOR_HEADER}")
-    header, *below = rows[len(above) :]
-
-    notes = []
-    if line is None and (doubtful := _like_data(header, below)):
-        doubt = f"Line {header.line} is taken for the header, but {listed(doubtful)} could be data."
-        if above:
-            raise FileError(f"{doubt} {_ASK_FOR_HEADER} Or check {option('separator')}.")
-        if len(doubtful) > 0.3 * len(header.filled):
-            notes.append(f"{doubt} {_ASK_FOR_HEADER}")
-    if line is None and above:
-        title = listed([" ".join(row.words)[:60] for row in above], most=2)
-        notes.append(f"The header is on line {header.line}. Text above it is left out: {title}.")
-    names = convert(pl.Series(header.cells, dtype=pl.String), spellings.tidy).fill_null("")
-    require_distinct(
-        filter(None, names), f" Is line {header.line} not the header? {_ASK_FOR_HEADER}"
-    )
-    return Header(names.to_list(), head.index(header) + 1, notes)
-
-
-def read_table(body: pl.DataFrame, header: Header, wishes: Wishes, separator: str | None) -> Sheet:
-    """The rows below a header as a typed table, without blank rows, footnotes or totals."""
-    body, footnotes = without_footnotes(body)
-    body, blanks = without_blank_rows(body)
-    names, unnamed = column_names(header.names, unnamed_in_use(body, header.names))
-    table = pl.DataFrame([body.to_series(at).alias(name) for at, name in names.items()])
-    table, units = without_units(table, wishes)
-    table, totals = without_totals(table)
-    notes = header.notes + unnamed + units + blank_notes([blanks]) + totals + footnotes
-    return typed(table, wishes, separator).noting(notes)
 
 
 def is_blank(body: pl.DataFrame) -> pl.Series:
@@ -109,33 +38,6 @@ def is_blank(body: pl.DataFrame) -> pl.Series:
 
 def footnote_note(words: Sequence[str]) -> str:
     return f"Text below the table is left out: {listed([word[:60] for word in words], most=2)}."
-
-
-def _title_rows(rows: Sequence[Row]) -> Sequence[Row]:
-    """The leading rows that are too narrow to name the columns of the later ones."""
-    later = rows[len(rows) // 2 :]
-    used = set().union(*(row.filled for row in later))
-    for index, row in enumerate(rows[:-1]):
-        filled = row.filled
-        # A saved index has no name, so the header of an index and one column is half empty.
-        indexed = len(used) == 2 and filled == [max(used)]
-        narrow = 2 * len(filled) <= len(used) and not indexed
-        # Details such as "Exported, 1 May" can be nearly as wide as a table, but a gap follows.
-        wide = next((i for i in range(index, len(rows)) if used <= {*rows[i].filled}), index)
-        apart = index < wide < 10 and rows[wide].line > rows[wide - 1].line + 1
-        if not narrow and not (apart and len(filled) <= 2 and not indexed):
-            return rows[:index]
-    return rows[:-1]
-
-
-def _like_data(header: Row, below: Sequence[Row]) -> list[str]:
-    """The header's cells that are numbers, or that come again in their own column."""
-    return [
-        cell
-        for i, cell in zip(header.filled, header.words, strict=True)
-        if (_NUMERAL.fullmatch(cell) and not re.fullmatch(r"(19|20)\d\d", cell) and cell != str(i))
-        or any(row.cells[i : i + 1] == [header.cells[i]] for row in below)
-    ]
 
 
 def unnamed_in_use(body: pl.DataFrame, names: Sequence[str]) -> set[int]:
@@ -158,7 +60,7 @@ def column_names(
     return dict(sorted(named.items())), [note] if stand_ins and any(names) else []
 
 
-def without_blank_rows(body: pl.DataFrame, is_last: bool = True) -> tuple[pl.DataFrame, Blanks]:
+def without_blank_rows(body: pl.DataFrame, is_last: bool) -> tuple[pl.DataFrame, Blanks]:
     blank = is_blank(body)
     if body.width == 1 and is_last:  # there, an empty line among the data is a missing value
         blank = blank.cum_min(reverse=True)
@@ -178,7 +80,7 @@ def without_units(table: pl.DataFrame, wishes: Wishes) -> _Noted:
     if table.height < 4:
         return table, []
     first = {i: cell.strip() for i, cell in enumerate(table.row(0)) if cell and cell.strip()}
-    if not first or any(map(_NUMERAL.fullmatch, first.values())):
+    if not first or any(map(NUMERAL.fullmatch, first.values())):
         return table, []
     above_numbers = [
         cell
@@ -200,7 +102,7 @@ def without_units(table: pl.DataFrame, wishes: Wishes) -> _Noted:
 
 def _are_measurements(column: pl.Series) -> bool:
     below = {cell.strip() for cell in column.slice(1, HEAD_ROWS) if cell} - {""}
-    return len(below) >= 3 and all(map(_NUMERAL.fullmatch, below))
+    return len(below) >= 3 and all(map(NUMERAL.fullmatch, below))
 
 
 def without_footnotes(body: pl.DataFrame) -> _Noted:
@@ -218,11 +120,11 @@ def without_footnotes(body: pl.DataFrame) -> _Noted:
 
 
 def without_totals(
-    table: pl.DataFrame, above: Callable[[Callable[[pl.DataFrame], Any]], list[Any]] | None = None
+    table: pl.DataFrame, above: Callable[[Callable[[pl.DataFrame], Any]], list[Any]]
 ) -> _Noted:
     """The last row goes if it says that it is a total, and one of its numbers bears that out.
 
-    If the table is the last of some batches, `above` applies a function to each of the others.
+    The table is the last of some chunks, and `above` applies a function to each of the others.
     """
     if table.height < 3:
         return table, []
@@ -231,7 +133,7 @@ def without_totals(
     if label is None:
         return table, []
     look = partial(_label_and_sums, label, last.index(label))
-    has_label, sums = zip(look(table.head(-1)), *(above(look) if above else ()), strict=True)
+    has_label, sums = zip(look(table.head(-1)), *above(look), strict=True)
     if any(has_label):
         return table, []
     for (column, mark), *parts in zip(_readings(table), *sums, strict=True):

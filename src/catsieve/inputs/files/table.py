@@ -1,4 +1,4 @@
-"""One or more Parquet or CSV files as a single table in batches."""
+"""One or more files as a single table in batches."""
 
 from __future__ import annotations
 
@@ -12,17 +12,12 @@ import polars as pl
 
 from catsieve.errors import ColumnError, FileError
 from catsieve.inputs.batches import Batches, Frame
-from catsieve.inputs.files.chunks import Chunk, ChunkedFile
-from catsieve.inputs.files.columns import (
-    Wishes,
-    convert_columns,
-    decide_in_batches,
-    require_numbers,
-    telling_text,
-)
-from catsieve.inputs.files.parquet import ParquetFile, RowRun
+from catsieve.inputs.files.column_types import Values, convert_columns, decide, require_numbers
+from catsieve.inputs.files.content import Content, Part
+from catsieve.inputs.files.options import File, Wishes
 from catsieve.inputs.text.spellings import Converter, convert, tidy
 from catsieve.runtime.workers import HERE, Workers
+from catsieve.runtime.writing import Scratch
 
 _TEXT = (pl.String, pl.Categorical, pl.Enum)
 
@@ -32,7 +27,7 @@ class Member:
     """A file of a table. `keys` are the columns that its folders' names give, as in year=2024."""
 
     name: str
-    content: ParquetFile | ChunkedFile
+    content: Content
     keys: Mapping[str, str | None]
 
     @cached_property
@@ -43,14 +38,14 @@ class Member:
 
     def is_untyped(self, name: str) -> bool:
         """Whether a column is text only because its format has nothing else."""
-        return isinstance(self.content, ChunkedFile) or name not in self.content.schema
+        return name in self.content.untyped or name not in self.content.schema
 
 
 @dataclass(frozen=True)
-class _Part:
+class _Batch:
     """A batch, which can be read in any process."""
 
-    source: Chunk | RowRun
+    source: Part
     stored: Collection[str]
     keys: Mapping[str, str | None]
     schema: Mapping[str, pl.DataType]
@@ -61,30 +56,38 @@ class _Part:
         found = {column.name: column for column in table}
         for name in self.schema.keys() - found.keys():
             found[name] = pl.repeat(self.keys[name], table.height, dtype=pl.String, eager=True)
-        return pl.DataFrame({name: found[name].cast(kind) for name, kind in self.schema.items()})
+        return pl.DataFrame(
+            {name: _as_type(found[name], kind) for name, kind in self.schema.items()}
+        )
 
     def typed(self, converters: Mapping[str, Converter]) -> Frame:
         return self.frame_of(self.as_written(), converters)
 
     def frame_of(self, written: pl.DataFrame, converters: Mapping[str, Converter]) -> Frame:
-        text = [one.cast(pl.String) if one.name in converters else one for one in written]
-        table = convert_columns(pl.DataFrame(text), converters)
-        return Frame.of_polars(table, first_row=self.first_row)
+        return Frame.of_polars(convert_columns(written, converters), first_row=self.first_row)
 
 
 class FileBatches(Batches):
     """Files whose columns are matched by name. Text is typed once, from all the files."""
 
     def __init__(
-        self, members: Sequence[Member], wishes: Wishes, workers: Workers, notes: Sequence[str] = ()
+        self,
+        members: Sequence[Member],
+        file: File,
+        wishes: Wishes,
+        workers: Workers,
+        scratch: Scratch,
+        notes: Sequence[str] = (),
     ) -> None:
-        self._members, self._wishes, self._notes = members, wishes, notes
-        self.native, self.titles, self.workers = pl.DataFrame(), {}, workers
+        self._members, self._file, self._wishes, self._notes = members, file, wishes, notes
+        self._scratch = scratch  # the members may lie in it
+        self.native, self.workers = pl.DataFrame(), workers
+        self.titles, self.is_verbatim = members[0].content.titles, members[0].content.is_verbatim
         self.names = self._names = list(dict.fromkeys(n for one in members for n in one.schema))
 
     @cached_property
     def rows(self) -> int:  # type: ignore[override]
-        return sum(part.rows or 0 for one in self._members for part in one.content.parts(1))
+        return sum(part.rows for one in self._members for part in one.content.parts(1))
 
     @property
     def notes(self) -> list[str]:  # type: ignore[override]
@@ -97,7 +100,7 @@ class FileBatches(Batches):
         return [*self._notes, *own, *self._typing[1]]
 
     def held(self, names: Sequence[Hashable]) -> Batches:
-        if self.workers is not HERE or len(parts := self._parts(names)) > 1:
+        if self.workers is not HERE or len(parts := self.parts(names)) > 1:
             return self
         return replace(parts[0](), notes=self.notes)
 
@@ -108,16 +111,16 @@ class FileBatches(Batches):
             table = part.as_written()
             yield table, part.frame_of(table[:, places or [0]], self._typing[0])
 
-    def _parts(self, names: Sequence[Hashable]) -> list[Callable[[], Frame]]:
+    def parts(self, names: Sequence[Hashable]) -> list[Callable[[], Frame]]:
         wanted = [self._names[self.position(name)] for name in dict.fromkeys(names)]
         return [partial(part.typed, self._typing[0]) for part in self._layout(wanted)]
 
-    def _layout(self, names: Sequence[str]) -> list[_Part]:
+    def _layout(self, names: Sequence[str]) -> list[_Batch]:
         schema = {name: self._type_of(name) for name in names or self._names[:1]}
         sources = [(one, part) for one in self._members for part in one.content.parts(len(schema))]
-        firsts = accumulate((part.rows or 0 for _, part in sources), initial=0)
+        firsts = accumulate((part.rows for _, part in sources), initial=0)
         return [
-            _Part(part, _stored(one, schema), one.keys, schema, first)
+            _Batch(part, _stored(one, schema), one.keys, schema, first)
             for (one, part), first in zip(sources, firsts, strict=False)
         ]
 
@@ -154,16 +157,15 @@ class FileBatches(Batches):
         ]
         if not names:
             return {}, []
-        calls = [partial(_text_of, part) for part in self._layout(names)]
-        values: _Text = self.workers.reduce(call, calls, _merge_text)
+        batches = self._layout(names)
+        step = partial(_values_of, wishes, len(batches) > 1)
+        values = self.workers.reduce(call, [partial(step, one) for one in batches], Values.merge)
         for name in filter(wishes.is_numeric, names):
-            require_numbers(
-                convert(values[name][0], tidy).alias(name), wishes, partial(self._row_of, name)
-            )
-        return decide_in_batches(values, wishes, first.content.separator)
+            require_numbers(values.column(name), self._file, partial(self._row_of, name))
+        return decide(values, wishes, self._file, first.content.separator)
 
     def _row_of(self, name: str, label: str) -> int | None:
-        def find(part: _Part) -> int:
+        def find(part: _Batch) -> int:
             row = convert(part.as_written()[name].cast(pl.String), tidy).index_of(label)
             return rows if row is None else part.first_row + row
 
@@ -179,26 +181,17 @@ def _least(rows: list[int]) -> int:
 def _stored(member: Member, names: Collection[str]) -> set[str]:
     """The columns to read from a file: at least one, so that its rows can be counted."""
     stored = member.content.schema
-    return {name for name in names if name in stored} or set(stored.names()[:1])
+    return {name for name in names if name in stored} or set(list(stored)[:1])
 
 
 def _is_moment(kind: pl.DataType) -> bool:
     return kind == pl.Date or (isinstance(kind, pl.Datetime) and kind.time_zone is None)
 
 
-_Text = dict[str, tuple[pl.Series, bool]]
+def _as_type(column: pl.Series, kind: pl.DataType) -> pl.Series:
+    return column if column.dtype == kind else column.cast(kind)
 
 
-def _text_of(part: _Part) -> _Text:
-    return {
-        column.name: telling_text(column.alias("text").cast(pl.String))
-        for column in part.as_written()
-    }
-
-
-def _merge_text(texts: Sequence[_Text]) -> _Text:
-    merged = {}
-    for name in texts[0]:
-        values, is_all = telling_text(pl.concat([text[name][0] for text in texts]))
-        merged[name] = values, is_all and all(text[name][1] for text in texts)
-    return merged
+def _values_of(wishes: Wishes, is_one_of_many: bool, batch: _Batch) -> Values:
+    values = Values.of(batch.as_written(), wishes)
+    return Values.merge([values]) if is_one_of_many else values

@@ -1,23 +1,23 @@
 """Deciding what each text column of a file holds, and converting it.
 
-There are three steps, so that a table can also be typed in batches: gather `distinct_values` or
-each batch's `telling_text`, `decide` from them once, then `convert_columns` of each batch.
+There are three steps, so that a table can be typed in batches: gather the `Values` of each,
+`decide` from them once, then `convert_columns` of each.
 """
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal, TypeVar, get_args
+from typing import get_args
 
 import polars as pl
 
 from catsieve.errors import DataError, FileError
-from catsieve.inputs.files.options import option
-from catsieve.inputs.files.sheet import Sheet, listed
+from catsieve.inputs.files.content import listed
+from catsieve.inputs.files.options import File, Wishes, option
 from catsieve.inputs.text import spellings
-from catsieve.inputs.text.examples import witnesses
+from catsieve.inputs.text.examples import representatives
 from catsieve.inputs.text.spellings import (
     Converter,
     DateOrder,
@@ -31,26 +31,54 @@ from catsieve.inputs.text.spellings import (
 _CHOICES = {"decimal": get_args(DecimalMark), "dates": get_args(DateOrder)}
 _GLANCE = 500  # values that are looked at before a whole column is
 _FEW_LABELS = 3  # so few among numbers are worth a note
-_MOST_KEPT_IN_FULL = 10_000  # distinct values of a column that is read in batches
-
-Frame = TypeVar("Frame", pl.DataFrame, pl.LazyFrame)
+MOST_VALUES_IN_FULL = 10_000  # of a column that is read in batches
 
 
 @dataclass(frozen=True)
-class Wishes:
-    """What the caller has said about the columns."""
+class Values:
+    """The values that bear on each column's type, as a long table of `name` and `text`.
 
-    nominal: Collection[Hashable] | Literal["all"] = ()
-    numeric: Collection[Hashable] = ()
-    decimal: DecimalMark | None = None
-    dates: DateOrder | None = None
+    Of the `thinned` columns it has only representatives.
+    """
 
-    def is_numeric(self, name: str) -> bool:
-        return _is_among(name, self.numeric)
+    names: Sequence[str]
+    table: pl.DataFrame
+    thinned: frozenset[str] = frozenset()
 
-    def is_nominal(self, name: str) -> bool:
-        everything = isinstance(self.nominal, str) and self.nominal == "all"
-        return (everything or _is_among(name, self.nominal)) and not self.is_numeric(name)
+    @classmethod
+    def of(cls, text: pl.DataFrame, wishes: Wishes) -> "Values":
+        """Those of one batch."""
+        variety = text.head(_GLANCE).select(pl.all().n_unique()).row(0)
+        wanted = []
+        for i, (name, count) in enumerate(zip(text.columns, variety, strict=True)):
+            values = pl.nth(i)
+            if count <= _GLANCE / 2:  # elsewhere, finding repeats costs more than it saves
+                values = values.unique(maintain_order=True)
+            elif not wishes.is_nominal(name) and _shows_point(text[name].head(_GLANCE)):
+                # After one plain fraction, more plain numbers can change nothing.
+                others = values.filter(~spellings.is_plain_number(values))
+                values = values.head(_GLANCE).append(others)
+            wanted.append(values.cast(pl.String).implode())
+        names = pl.Series(text.columns, dtype=pl.Enum(text.columns))
+        lists = pl.concat(text.select(wanted).get_columns())
+        table = pl.DataFrame({"name": names, "text": lists}).explode("text")
+        return cls(text.columns, table.drop_nulls())
+
+    @classmethod
+    def merge(cls, parts: Sequence["Values"]) -> "Values":
+        """Those of several batches, at a bounded size."""
+        table = pl.concat([part.table for part in parts]).unique(maintain_order=True)
+        is_many = pl.len().over("name") > MOST_VALUES_IN_FULL
+        many = table.filter(is_many).partition_by("name")
+        fewer = [
+            one.filter(pl.col("text").is_in(representatives(one["text"]).implode())) for one in many
+        ]
+        thinned = frozenset(one["name"][0] for one in many).union(*(one.thinned for one in parts))
+        return cls(parts[0].names, pl.concat([table.filter(~is_many), *fewer]), thinned)
+
+    def column(self, name: str) -> pl.Series:
+        """One column's values, tidied."""
+        return convert(self.table.filter(name=name)["text"], spellings.tidy).alias(name)
 
 
 @dataclass(frozen=True)
@@ -63,74 +91,14 @@ class _Readings:
     lists: bool = False  # whether the doubt is between lists of codes and decimal commas
 
 
-def typed(text: pl.DataFrame, wishes: Wishes, separator: str | None = None) -> Sheet:
-    """Text columns as numbers, dates, truth values or tidy labels."""
-    if text.is_empty():
-        return Sheet(text)
-    for name in filter(wishes.is_numeric, text.columns):
-        column = convert(text[name], spellings.tidy)
-        require_numbers(column, wishes, column.index_of)
-    converters, notes = decide(distinct_values(text, wishes), wishes, separator)
-    return Sheet(convert_columns(text, converters), notes=notes)
-
-
-def with_numbers(frame: pl.DataFrame, wishes: Wishes) -> pl.DataFrame:
-    """For formats that declare their types: only the labels asked for as numbers are converted."""
-    labels = (pl.String, pl.Categorical, pl.Enum)
-    asked = [each for each in frame if each.dtype in labels and wishes.is_numeric(each.name)]
-    text = pl.DataFrame([each.cast(pl.String) for each in asked])
-    return frame.with_columns(typed(text, wishes).frame.get_columns())
-
-
-def distinct_values(text: pl.DataFrame, wishes: Wishes) -> pl.DataFrame:
-    """The values that bear on each column's type: its `name` and their `text`, in a long frame."""
-    variety = text.head(_GLANCE).select(pl.all().n_unique()).row(0)
-    wanted = []
-    for i, (name, count) in enumerate(zip(text.columns, variety, strict=True)):
-        values = pl.nth(i)
-        if count <= _GLANCE / 2:  # elsewhere, finding repeats costs more than it saves
-            values = values.unique(maintain_order=True)
-        elif not wishes.is_nominal(name) and convert(text[name].head(_GLANCE), shows_point).any():
-            # After one plain fraction, more plain numbers can change nothing.
-            values = values.head(_GLANCE).append(values.filter(~spellings.is_plain_number(values)))
-        wanted.append(values.implode())
-    names = pl.Series(text.columns, dtype=pl.Enum(text.columns))
-    lists = pl.concat(text.select(wanted).get_columns())
-    return pl.DataFrame({"name": names, "text": lists}).explode("text")
-
-
-def telling_text(text: pl.Series) -> tuple[pl.Series, bool]:
-    """A batch's distinct values or, if many, those that bear on its type; and whether it is all."""
-    if text.head(2 * _MOST_KEPT_IN_FULL).n_unique() <= _MOST_KEPT_IN_FULL:
-        text = text.drop_nulls().unique(maintain_order=True)
-        if len(text) <= _MOST_KEPT_IN_FULL:
-            return text, True
-    return witnesses(text), False
-
-
-def decide_in_batches(
-    telling: Mapping[str, tuple[pl.Series, bool]], wishes: Wishes, separator: str | None
-) -> tuple[dict[str, Converter], list[str]]:
-    """`decide`, from each column's `telling_text`."""
-    names = pl.Series(list(telling), dtype=pl.Enum(list(telling)))
-    lists = pl.concat([text.implode() for text, _ in telling.values()])
-    values = pl.DataFrame({"name": names, "text": lists}).explode("text", empty_as_null=True)
-    converters, notes = decide(values, wishes, separator)
-    for name, (_, is_all) in telling.items():
-        if wishes.is_nominal(name) and not is_all:  # only all its labels show that none would merge
-            converters[name] = spellings.tidy
-    return converters, notes
-
-
 def decide(
-    values: pl.DataFrame, wishes: Wishes, separator: str | None = None
+    gathered: Values, wishes: Wishes, file: File, separator: str | None
 ) -> tuple[dict[str, Converter], list[str]]:
     """Converters for the columns that need one, and notes on the doubtful ones.
 
     `separator` hints at the decimal mark. It is None for formats that store numbers as numbers.
     """
-    names = values["name"].unique()
-    values, untidy = _tidy_values(values.drop_nulls())
+    values, untidy = _tidy_values(gathered.table)
     converters: dict[str, Converter] = {}
     # A file has one convention, so its clear columns settle its unclear ones.
     evidence = defaultdict[str, set[str]](set)
@@ -139,7 +107,7 @@ def decide(
         numbers = plain and not wishes.is_nominal(name)
         if numbers and whole:
             converters[name] = as_integers
-        elif numbers and clear_point and wishes.decimal != ",":
+        elif numbers and clear_point and file.decimal != ",":
             converters[name] = as_floats
             evidence["decimal"].add(".")
         elif not labels:
@@ -150,9 +118,10 @@ def decide(
         name = part["name"][0]
         text = part["text"].unique(maintain_order=True)
         if wishes.is_nominal(name):
-            if lossless := _lossless(text):
+            # Only all of a column's labels can show that none would merge.
+            if name not in gathered.thinned and (lossless := _lossless(text)):
                 converters[name] = lossless
-        elif found := _readings(text, wishes, separator):
+        elif found := _readings(text, file, separator):
             readings[name] = found
             if len(found.converters) == 1:
                 evidence[found.option] |= found.converters.keys()
@@ -163,20 +132,24 @@ def decide(
     for name, found in readings.items():
         converters[name] = found.converters[_choose(name, found, evidence[found.option], separator)]
 
-    for name in filter(wishes.is_numeric, names):
+    for name in filter(wishes.is_numeric, gathered.names):
         converters.setdefault(name, as_floats)  # it holds nothing but missing markers
     for name in untidy:
         converters[name] = partial(_tidied, then=converters.get(name))
     return converters, notes
 
 
-def convert_columns(text: Frame, converters: Mapping[str, Converter]) -> Frame:
+def convert_columns(text: pl.DataFrame, converters: Mapping[str, Converter]) -> pl.DataFrame:
     # By position, because Polars reads a name such as * or ^a$ as a pattern.
     return text.with_columns(
-        converters[name](pl.nth(i)).alias(name)
-        for i, name in enumerate(text.collect_schema())
+        converters[name](pl.nth(i).cast(pl.String)).alias(name)
+        for i, name in enumerate(text.columns)
         if name in converters
     )
+
+
+def _shows_point(text: pl.Series) -> bool:
+    return convert(text.cast(pl.String), shows_point).any()
 
 
 def _tidy_values(values: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
@@ -219,10 +192,10 @@ def _tidied(text: pl.Expr, then: Converter | None) -> pl.Expr:
     return then(spellings.tidy(text)) if then else spellings.tidy(text)
 
 
-def require_numbers(text: pl.Series, wishes: Wishes, row_of: Callable[[str], int | None]) -> None:
+def require_numbers(text: pl.Series, file: File, row_of: Callable[[str], int | None]) -> None:
     """Refuse a label among these values of a column. `row_of` finds it in the whole column."""
     values = text.unique(maintain_order=True)
-    marks = [wishes.decimal] if wishes.decimal else _CHOICES["decimal"]
+    marks = [file.decimal] if file.decimal else _CHOICES["decimal"]
     labels = [label for mark in marks if (label := spellings.first_label(values, mark))]
     if len(labels) == len(marks):
         row, label = max((row_of(label) or 0, label) for label in set(labels))
@@ -230,10 +203,6 @@ def require_numbers(text: pl.Series, wishes: Wishes, row_of: Callable[[str], int
             f"Column {text.name!r} was to be numeric, but row {row + 1} holds {label!r}. "
             "Correct that value, or let the column be nominal."
         )
-
-
-def _is_among(name: str, names: Collection[Hashable]) -> bool:
-    return name == names if isinstance(names, str) else name in names
 
 
 def _may_list_choices(text: pl.Series) -> bool:
@@ -245,14 +214,14 @@ def _may_list_choices(text: pl.Series) -> bool:
     return bool(pairs) and all(int(first) < int(second) for first, second in pairs)
 
 
-def _readings(text: pl.Series, wishes: Wishes, separator: str | None) -> _Readings | None:
-    if separator in (",", None) and wishes.decimal is None and _may_list_choices(text):
+def _readings(text: pl.Series, file: File, separator: str | None) -> _Readings | None:
+    if separator in (",", None) and file.decimal is None and _may_list_choices(text):
         # With a decimal point they are no numbers, and stay as they are.
         either = {".": spellings.tidy, ",": spellings.number_converter(text, ",") or spellings.tidy}
         return _Readings("decimal", either, next(each for each in text if "," in each), lists=True)
     judges: dict[str, tuple[Callable[..., Converter | None], str | None]] = {
-        "decimal": (spellings.number_converter, wishes.decimal),
-        "dates": (spellings.date_converter, wishes.dates),
+        "decimal": (spellings.number_converter, file.decimal),
+        "dates": (spellings.date_converter, file.dates),
     }
     for name, (judge, given) in judges.items():
         choices = [given] if given else _CHOICES[name]

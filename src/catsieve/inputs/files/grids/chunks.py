@@ -1,0 +1,100 @@
+"""Cutting a CSV file into chunks of whole lines."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from io import SEEK_END
+from pathlib import Path
+from typing import BinaryIO
+
+import polars as pl
+
+from catsieve import limits
+from catsieve.inputs.files.grids.delimited import Layout, find_layout, read_body, scan_text
+from catsieve.inputs.files.grids.grid import Cells, Grid, Load
+from catsieve.inputs.files.options import File, Wishes
+from catsieve.inputs.files.source import decode, open_bytes
+from catsieve.runtime.workers import Workers
+
+_HEAD_BYTES = 2**20
+
+
+def open_csv(text: Path | bytes, file: File, wishes: Wishes, workers: Workers, hold: bool) -> Grid:
+    """The table in some UTF-8. Only its first lines are read until more is asked."""
+    with open_bytes(text) as stream:
+        layout = find_layout(decode(stream.read(_HEAD_BYTES) + stream.readline(), None), file)
+    return Grid(
+        layout.header, partial(_loads, text, layout), wishes, layout.separator, workers, hold
+    )
+
+
+@dataclass(frozen=True)
+class _Lines:
+    text: Path | bytes
+    start: int
+    stop: int
+    lines_above: int
+    layout: Layout
+    is_last: bool
+
+    def load(self) -> Cells:
+        table, is_regular, notes = read_body(
+            self._bytes(), self.layout, self.lines_above, self.is_last
+        )
+        return Cells(table, notes, self._scan if is_regular else None)
+
+    def _scan(self) -> pl.LazyFrame:
+        return scan_text(self._bytes(), self.layout)
+
+    def _bytes(self) -> bytes:
+        with open_bytes(self.text) as stream:
+            stream.seek(self.start)
+            return stream.read(self.stop - self.start)
+
+
+def _loads(text: Path | bytes, layout: Layout) -> list[Load]:
+    return [lines.load for lines in _cut(text, layout)]
+
+
+def _cut(text: Path | bytes, layout: Layout) -> Iterator[_Lines]:
+    """Cut at line ends outside quotes. The last chunk is long enough to show its footnotes."""
+    with open_bytes(text) as stream:
+        size = stream.seek(0, SEEK_END)
+        stream.seek(0)
+        start = lines = 0
+        while size - start > 1.5 * limits.CHUNK_BYTES:
+            data = stream.read(limits.CHUNK_BYTES) + stream.readline()
+            while data.count(b"\n") <= layout.skipped_lines or _ends_in_quotes(data, layout):
+                if len(data) > 2 * limits.CHUNK_BYTES + _HEAD_BYTES or stream.tell() == size:
+                    break  # a quote is never closed, and reading the chunk will say where
+                data += _through_next_quote(stream)
+            if size - (stop := stream.tell()) <= limits.CHUNK_BYTES // 2:
+                break
+            yield _Lines(text, start, stop, lines, layout, is_last=False)
+            start, lines = stop, lines + data.count(b"\n")
+            layout = replace(layout, skipped_lines=0)
+    yield _Lines(text, start, size, lines, layout, is_last=True)
+
+
+def _through_next_quote(stream: BinaryIO) -> bytes:
+    lines = [stream.readline()]
+    limit = stream.tell() + _HEAD_BYTES
+    while lines[-1] and b'"' not in lines[-1] and stream.tell() < limit:
+        lines.append(stream.readline())
+    return b"".join(lines)
+
+
+def _ends_in_quotes(data: bytes, layout: Layout) -> bool:
+    """Only a quote at the start of a field opens one. Elsewhere it is text, as in 5" disk."""
+    if b'"' not in data:
+        return False
+    separator = re.escape(layout.separator.encode())
+    field = rb'(?m)(?:^|%s) *"(?:[^"]++|"")*+' % separator
+    # An odd run of quotes after anything else cannot open a field, so no field is open after it.
+    closing = re.compile(rb'[^"\n %s]"(?!")' % separator)
+    tail = max(len(data) - _HEAD_BYTES, 0)
+    start = closed.end() if (closed := closing.search(data, tail)) else 0
+    if not closed and data.find(b'"', tail) < 0:
+        return False  # no field is that long
+    return any(match.end() == len(data) for match in re.compile(field).finditer(data, start))
