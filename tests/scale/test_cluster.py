@@ -6,6 +6,7 @@ import os
 import signal
 import subprocess
 import sys
+from contextlib import contextmanager
 from itertools import pairwise
 
 import dask
@@ -18,26 +19,31 @@ from distributed import Client, LocalCluster, wait
 
 import catsieve as cs
 from catsieve.counting.distributed import DistributedCounter
-from catsieve.reduction.partitions import distributed as partition_cluster
-from catsieve.runtime import dask_workers as cluster
+from catsieve.reduction.counting import distributed as reduct_counting
+from catsieve.runtime.dask_workers import DaskWorkers
 from tests.scale.tables import answers, assert_same, awkward_table
 
 TABLE = awkward_table()
 
 
-@pytest.fixture(scope="module")
-def shared_client():
+@contextmanager
+def local_client(**shape):
     with (
         LocalCluster(
-            n_workers=2,
-            threads_per_worker=1,
             host="127.0.0.1",
             dashboard_address=None,
             scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
             silence_logs=logging.CRITICAL,
+            **shape,
         ) as workers,
         Client(workers, set_as_default=False) as client,
     ):
+        yield client
+
+
+@pytest.fixture(scope="module")
+def shared_client():
+    with local_client(n_workers=2, threads_per_worker=1) as client:
         yield client
 
 
@@ -59,20 +65,19 @@ def partitioned(table, *borders):
     ("borders", "keywords"),
     [((0, 50, 50, 1500, 2970, 3000), {"weights": "w"}), ((2960,), {"missing": "drop"})],
 )
-def test_answers_do_not_depend_on_partitions(client, monkeypatch, borders, keywords):
-    monkeypatch.setattr("catsieve.api.modelling.training._ENOUGH_ROWS", 1)  # one fold is held out
+def test_answers_do_not_depend_on_partitions(client, borders, keywords):
     assert_same(answers(partitioned(TABLE, *borders), **keywords), answers(TABLE, **keywords))
 
 
-def test_counts_add_up_through_a_deep_tree(client, monkeypatch):
-    monkeypatch.setattr(cluster, "BRANCHES", 2)
-    monkeypatch.setattr("catsieve.counting.distributed._MOST_PIECE_BYTES", 30_000)
-    table = partitioned(TABLE, *range(300, 3000, 300))
-    for ask in (
-        lambda data: cs.associate(data, data["y"], by=["home", "name"], counts="n"),
-        lambda data: cs.pairwise(data, columns=["name", "home", "job"], weights="w"),
-    ):
-        assert_same(ask(table).to_dict(), ask(TABLE).to_dict())
+def test_counts_add_up_through_a_deep_tree():
+    table = partitioned(TABLE, *range(150, 3000, 150))
+    # Each thread gets a piece, and so many pieces are not merged in one step.
+    with local_client(n_workers=1, threads_per_worker=20) as client, client.as_current():
+        for ask in (
+            lambda data: cs.associate(data, data["y"], by=["home", "name"], counts="n"),
+            lambda data: cs.pairwise(data, columns=["name", "home", "job"], weights="w"),
+        ):
+            assert_same(ask(table).to_dict(), ask(TABLE).to_dict())
 
 
 def test_the_same_groups_are_held_out(client):
@@ -81,32 +86,45 @@ def test_the_same_groups_are_held_out(client):
     assert spread.held_out_tau == pytest.approx(whole.held_out_tau)
 
 
-def reduct_table(kind):
+def reduct_table(kind, levels):
     rng = np.random.default_rng(1)
-    table = pd.DataFrame(rng.integers(0, 3, (600, 6)), columns=list("abcdef"))
+    table = pd.DataFrame(rng.integers(0, levels, (600, 6)), columns=list("abcdef"))
     table["twin"] = 2 - table.a
     table["sum"] = (table.b + table.c) % 3
     table["y"] = np.where(table.a == 0, 0, (table.a + table.b + table.c) % 3)
     table["w"] = 1 + table.d / 3
-    if kind == "mixed":  # atoms with one mix of classes settle their cell, in whichever shard
+    if kind == "mixed":  # patterns with one mix of classes settle their cell, in whichever shard
         table = pd.concat([table, table.assign(y=table.y + table.e.clip(0, 1))], ignore_index=True)
     return table.sort_values("y", ignore_index=True)
 
 
+@pytest.fixture
+def shuffles(monkeypatch):
+    """The shards of each shuffle. The first groups whole patterns, and later ones cells."""
+    shuffled, shuffle = [], reduct_counting.shuffle_by_cell
+
+    def record(counter, columns):
+        shuffled.append(shuffle(counter, columns))
+        return shuffled[-1]
+
+    monkeypatch.setattr(reduct_counting, "shuffle_by_cell", record)
+    return shuffled
+
+
 @pytest.mark.parametrize(
-    ("kind", "cells_a_shard", "keywords"),
+    ("kind", "levels", "keywords"),
     [
-        ("pure", 2, {"target": "y", "exclude": "w", "criterion": "tau", "keep": 0.9}),
-        ("mixed", 10**6, {"target": "y", "weights": "w"}),
-        ("pure", 8, {"exclude": ["y", "w"]}),
+        ("pure", 12, {"target": "y", "exclude": "w", "criterion": "tau", "keep": 0.9}),
+        ("mixed", 2, {"target": "y", "weights": "w"}),
+        ("pure", 12, {"exclude": ["y", "w"]}),
     ],
 )
-def test_reducts_by_counts_and_by_shuffle(client, monkeypatch, kind, cells_a_shard, keywords):
-    monkeypatch.setattr(partition_cluster, "_CELLS_A_SHARD", cells_a_shard)
-    table = reduct_table(kind)
+def test_reducts_by_counts_and_by_shuffle(client, shuffles, kind, levels, keywords):
+    table = reduct_table(kind, levels)
     expected = cs.reduct(table, **keywords).to_dict()
     assert expected["twins"] == [["a", "twin"]]
     assert_same(cs.reduct(partitioned(table, 0, 100, 400), **keywords).to_dict(), expected)
+    assert (len(shuffles) > 1) == (levels > 2)
 
 
 def test_models_return_dask_collections(client):
@@ -147,7 +165,7 @@ def test_a_closed_client_and_an_absent_scheduler_are_named(client):
         profile.predict(TABLE)
     with (
         pytest.raises(cs.OptionError, match="No Dask scheduler"),
-        cluster.DaskWorkers.at("no://where"),
+        DaskWorkers.at("no://where"),
     ):
         pass
 
@@ -169,16 +187,15 @@ def kill_holder_of(client, future):
     return worker
 
 
-def test_a_worker_killed_in_a_reduct_changes_nothing(client, monkeypatch):
-    table, killed, total = reduct_table("pure"), [], partition_cluster._Sharded._total
+def test_a_worker_killed_in_a_reduct_changes_nothing(client, monkeypatch, shuffles):
+    table, killed, reduce = reduct_table("pure", 12), [], DaskWorkers.reduce
 
-    def kill_once_shuffled(cells, *arguments):
-        if not killed:
-            killed.append(kill_holder_of(client, cells._partitions[0]))
-        return total(cells, *arguments)
+    def kill_once_shuffled(workers, *arguments):
+        if len(shuffles) > 1 and not killed:
+            killed.append(kill_holder_of(client, shuffles[-1][0]))
+        return reduce(workers, *arguments)
 
-    monkeypatch.setattr(partition_cluster, "_CELLS_A_SHARD", 1)
-    monkeypatch.setattr(partition_cluster._Sharded, "_total", kill_once_shuffled)
+    monkeypatch.setattr(DaskWorkers, "reduce", kill_once_shuffled)
     found = cs.reduct(partitioned(table, 300), "y", exclude="w")
     assert killed[0] not in client.nthreads()
     assert_same(found.to_dict(), cs.reduct(table, "y", exclude="w").to_dict())

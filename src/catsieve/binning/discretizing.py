@@ -21,6 +21,7 @@ from catsieve.errors import OptionError
 from catsieve.inputs.units import narrowest_unit
 from catsieve.measures.baseline import Baseline
 from catsieve.measures.gain import level_gains
+from catsieve.measures.losses import total_loss
 from catsieve.measures.worth import first_best, log_p_values
 from catsieve.runtime.threads import parallel_map
 
@@ -67,7 +68,7 @@ def bin_forward(
             trials = [trial for trial in trials if _beats_chance(counter, baseline, trial[1])]
         if not trials:
             break
-        scores = [_score(counter.refine(cells, view), recipe.measure) for _, view in trials]
+        scores = [-total_loss(recipe.measure, counter.refine(cells, view)) for _, view in trials]
         rule, view = trials[first_best(np.array(scores))]
         chosen.append((rule, view))
         cells = counter.refine(cells, view)
@@ -83,14 +84,6 @@ def _beats_chance(counter: Counter, baseline: Baseline, view: View) -> bool:
     table = counter.count(baseline.cells, view)
     gains = level_gains(baseline, table, np.array([view.size]))
     return bool(log_p_values(gains, baseline)[0] <= log(_FALSE_ALARM_RATE))
-
-
-def _score(cells: Cells, measure: cutting.Measure) -> float:
-    """The cells' total under a measure, on the scale of `cutting.cellwise_scores`."""
-    share = cells.weight / cells.by_cell(cells.weight)[cells.states.cell]
-    if measure == "lambda":
-        return float(np.maximum.reduceat(cells.weight, cells.states.starts[:-1]).sum())
-    return float((cells.weight * (share if measure == "tau" else np.log(share))).sum())
 
 
 def _bin(counter: Counter, baseline: Baseline, column: int, recipe: Recipe) -> tuple[Rule, View]:

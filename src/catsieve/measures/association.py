@@ -12,10 +12,10 @@ import numpy as np
 
 from catsieve.arrays import Floats, Ints
 from catsieve.counting.counts import Cells, States, Tables
-from catsieve.measures.adjustment import beyond_chance
 from catsieve.measures.baseline import Baseline
 from catsieve.measures.class_weights import ClassWeights, class_alphas, class_scales
 from catsieve.measures.gain import Gains, level_gains
+from catsieve.measures.losses import beyond_chance, bits, class_misses, thetas, total_loss
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -66,7 +66,7 @@ class Measures:
     @cached_property
     def miss_rates(self) -> Floats:
         """For each class, the share of its rows that are guessed to be of another."""
-        return _class_errors(self.counts) / self._root.weight
+        return np.divide(*class_misses(self.counts, self.counts.weight))
 
     @property
     def false_alarm_rates(self) -> Floats:
@@ -76,7 +76,7 @@ class Measures:
     @cached_property
     def vector(self) -> Floats:
         """Theta: for each class, the share of the errors in guessing it that the cells remove."""
-        return np.maximum(1 - _class_errors(self.counts) / _class_errors(self._root), 0)
+        return np.maximum(thetas(*class_misses(self.counts, self.counts.weight)), 0)
 
     @cached_property
     def tau(self) -> float:
@@ -97,12 +97,12 @@ class Measures:
     @property
     def phi(self) -> float:
         """The accuracy of guessing the cell's commonest class."""
-        return 1 - _modal_error(self.counts) / self._total
+        return 1 - total_loss("lambda", self.counts) / self._total
 
     @property
     def lambda_(self) -> float:
         """The share of the errors in guessing the commonest class that the cells remove."""
-        return max(1 - _modal_error(self.counts) / _modal_error(self._root), 0.0)
+        return max(1 - total_loss("lambda", self.counts) / total_loss("lambda", self._root), 0.0)
 
     @property
     def ep(self) -> float:
@@ -117,17 +117,17 @@ class Measures:
     @cached_property
     def entropy(self) -> float:
         """The entropy of the target."""
-        return self._entropy_left(self._root)
+        return total_loss("entropy", self._root) / self._total
 
     @cached_property
     def predictor_entropy(self) -> float:
         """The entropy of the cells."""
-        return float(self._cell_shares @ np.log2(1 / self._cell_shares))
+        return float(bits(self._cell_shares, 1).sum())
 
     @cached_property
     def conditional_entropy(self) -> float:
         """The entropy of the target within cells."""
-        return self._entropy_left(self.counts)
+        return total_loss("entropy", self.counts) / self._total
 
     @property
     def joint_entropy(self) -> float:
@@ -196,9 +196,6 @@ class Measures:
         )
         return level_gains(self._baseline, table, np.array([len(counts)]))
 
-    def _entropy_left(self, cells: Cells) -> float:
-        return float(cells.weight @ np.log2(1 / within_cell(cells))) / self._total
-
 
 def within_cell(cells: Cells) -> Floats:
     """Each state's share of its cell."""
@@ -220,12 +217,3 @@ def coarsen(cells: Cells, places: Sequence[int]) -> tuple[Cells, Ints]:
         square=np.bincount(state, cells.square, len(slots)).astype(np.float64),
     )
     return coarse, state
-
-
-def _class_errors(cells: Cells) -> Floats:
-    return cells.by_class(cells.weight * (1 - within_cell(cells)))
-
-
-def _modal_error(cells: Cells) -> float:
-    modes = np.maximum.reduceat(cells.weight, cells.states.starts[:-1])
-    return float((cells.by_cell(cells.weight) - modes).sum())

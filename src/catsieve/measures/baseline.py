@@ -15,6 +15,7 @@ import numpy as np
 
 from catsieve.arrays import Floats, Ints
 from catsieve.counting.counts import Cells
+from catsieve.measures.losses import misses
 
 
 class Layout(NamedTuple):
@@ -130,8 +131,9 @@ class Baseline:
             weighted=weighted,
         )
         by_class = cells.by_class(cells.weight)
-        initial = float((scales * by_class * (1 - by_class / by_class.sum())).sum())
-        return cls(cells, scales, layout, float((cells.weight * length).sum()), initial)
+        initial = float(scales @ misses(by_class, by_class.sum()))
+        error = float((scale * misses(cells.weight, rows[cell])).sum())
+        return cls(cells, scales, layout, error, initial)
 
 
 def _permutation_terms(

@@ -1,16 +1,25 @@
-"""The loop that scores a split of the cells, and says what chance alone would have scored."""
+"""The loop that scores a split of the cells, and says what chance alone would have scored.
+
+A split divides each cell into *parts*, one for each of its bins that occurs there.
+"""
 
 import numpy as np
 
 from catsieve.arrays import Codes, Floats, Ints
 from catsieve.measures.baseline import Layout
-from catsieve.runtime.kernels import kernel
+from catsieve.runtime.kernels import inlined, kernel
 
 # Under unequal weights the mean below is a little low in a cell of few effective rows, and that
 # adds up over cells. This share of it, over those rows, covered the gap in simulations of noise.
 THIN_CELL_BIAS = 0.3
 
 _ONE = np.uint64(1)  # unsigned indices need no check for wrapping around
+# The sums kept for each part, and for each bin. Unweighted parts need only the first.
+_WEIGHT, _NOISE, _SQUARE = range(3)
+_LUMPINESS = 2
+
+# The fields of a `Statistic`: the gain, its mean and variance on noise, and the thinnest part.
+_Moments = tuple[float, float, float, float]
 
 
 @kernel
@@ -30,108 +39,165 @@ def score_splits(
 
     A row of `spans` gives a split's first entry, its last entry plus one, where its bins start in
     `lookup`, and its number of bins. `pooled` (bins by classes) and `margins` (the weight, noise
-    and lumpiness of each bin) are left holding the last split's sums. Pure cells are skipped.
+    and lumpiness of each bin) are left holding the last split's sums.
     """
-    most, weighted = len(pooled), layout.weighted
-    cell_of, starts, klass_of = layout.cell, layout.starts, layout.klass
-    scales, shares, noises = layout.scale, layout.share, layout.noise
-    within = np.zeros((most, layout.classes))
-    part = np.zeros((most, 3))  # weight and, if rows are weighted, noise and square
-    occupied = np.zeros(most + 1, np.uint32)
+    most = len(pooled)
+    scratch = np.zeros((most, layout.classes)), np.zeros((most, 3)), np.zeros(most + 1, np.uint32)
     class_scale = np.zeros(layout.classes)
-    for one in range(len(klass_of)):
-        class_scale[klass_of[one]] = scales[one]
+    for one in range(len(layout.klass)):
+        class_scale[layout.klass[one]] = layout.scale[one]
 
+    entries = state, level, weight, square, lookup
     for split in range(len(spans)):
-        entry, end, bins = np.uint64(spans[split, 0]), np.uint64(spans[split, 1]), spans[split, 3]
-        bin_of = lookup[spans[split, 2] :]
-        for code in range(bins):
-            margins[code, 0] = margins[code, 1] = margins[code, 2] = 0
-            for klass in range(layout.classes):
-                pooled[code, klass] = 0
-        gain = mean = variance = inflation = 0.0
-        thinnest = np.inf
+        span, bins = (spans[split, 0], spans[split, 1], spans[split, 2]), spans[split, 3]
+        _clear(pooled, bins)
+        _clear(margins, bins)
+        cellwise, inflation = _score_cells(layout, entries, span, scratch, pooled, margins)
+        overall = _score_pooled(pooled, margins, bins, class_scale, inflation, layout.weighted)
+        for field in range(4):
+            out[split, field], out[split, 4 + field] = cellwise[field], overall[field]
 
-        while entry < end:
-            cell = np.uint64(cell_of[state[entry]])
-            first, last = np.uint64(starts[cell]), np.uint64(starts[cell + _ONE])
-            if not layout.concentration[cell] > 0:
-                while entry < end and state[entry] < last:
-                    entry += _ONE
-                continue
-            n, cell_thinness = layout.total[cell], layout.thinness[cell]
-            cell_noise, found = 0.0 if weighted else n * noises[first], np.uint64(0)
+
+@inlined
+def _clear(sums: Floats, bins: int) -> None:
+    for code in range(bins):
+        for field in range(sums.shape[1]):
+            sums[code, field] = 0
+
+
+@inlined
+def _score_cells(
+    layout: Layout,
+    entries: tuple[Codes, Codes, Floats, Floats, Codes],
+    span: tuple[int, int, int],
+    scratch: tuple[Floats, Floats, Codes],
+    pooled: Floats,
+    margins: Floats,
+) -> tuple[_Moments, float]:
+    """Score each cell's parts, and add their residuals to `pooled` and their noise to `margins`.
+
+    Also returns the noise of all parts, weighed by how far it is correlated.
+    """
+    state, level, weight, square, lookup = entries
+    entry, end, bin_of = np.uint64(span[0]), np.uint64(span[1]), lookup[span[2] :]
+    within, part, occupied = scratch  # each part's class weights, its sums, and the parts' bins
+    starts, klass_of, weighted = layout.starts, layout.klass, layout.weighted
+    scales, shares, noises = layout.scale, layout.share, layout.noise
+    gain = mean = variance = inflation = 0.0
+    thinnest = np.inf
+    while entry < end:
+        cell = np.uint64(layout.cell[state[entry]])
+        first, last = np.uint64(starts[cell]), np.uint64(starts[cell + _ONE])
+        concentration = layout.concentration[cell]
+        if not concentration > 0:  # a pure cell has nothing to gain
             while entry < end and state[entry] < last:
-                one, code, count = state[entry], bin_of[level[entry]], weight[entry]
-                occupied[found] = code  # kept only if it is new, without a branch to mispredict
-                found += np.uint64(part[code, 0] == 0)
-                part[code, 0] += count
-                within[code, one - first] += count
-                if weighted:  # a heavy row pulls the cell's shares toward itself
-                    kept = 1 - 2 * square[entry] / (count * n) + cell_thinness
-                    noise = square[entry] * noises[one] / max(kept, 1e-12)
-                    cell_noise += noise
-                    part[code, 1] += noise
-                    part[code, 2] += square[entry]
                 entry += _ONE
+            continue
 
-            parts, per_row, lumpiness = np.int64(found), 1 / n, layout.lumpiness[cell]
-            allowance = 1 + THIN_CELL_BIAS * cell_thinness if weighted else 1.0
-            explained = inverse_sizes = off_diagonal = crossed = 0.0
-            for at in range(found):
-                code = occupied[at]
-                size, squares = part[code, 0], 0.0
-                for one in range(first, last):
-                    count = within[code, one - first]
-                    within[code, one - first] = 0
-                    squares += scales[one] * count * count
-                    if parts > 1:
-                        pooled[code, np.uint64(klass_of[one])] += count - size * shares[one]
-                inverse, share = 1 / size, size * per_row
-                noise, rows = size * noises[first], size
-                if weighted:
-                    noise, rows = part[code, 1], size**2 / part[code, 2]
-                    off_diagonal += (noise * inverse) ** 2 * (
-                        1 - 2 * share - (1 - share) ** 2 / rows
-                    )
-                part[code, 0] = part[code, 1] = part[code, 2] = 0
-                margins[code, 0] += size
-                if parts > 1:
-                    explained += squares * inverse
-                    inverse_sizes += inverse
-                    unshared = (1 - share) ** 2 * noise + share**2 * (cell_noise - noise)
-                    mean += noise * inverse * (1 - share) * allowance
-                    thinnest = min(thinnest, rows)
-                    margins[code, 1] += unshared
-                    margins[code, 2] += size * (1 - share) ** 2 * lumpiness
-                    crossed += unshared
-            if parts < 2:
-                continue
-            gain += explained - n * layout.agreement[cell]
-            # The bins of one cell have residuals that sum to 0, which correlates them.
-            inflation += crossed * layout.concentration[cell] * parts / (parts - 1)
+        # Sum the cell's entries by part.
+        n, thinness = layout.total[cell], layout.thinness[cell]
+        cell_noise, found = 0.0 if weighted else n * noises[first], np.uint64(0)
+        while entry < end and state[entry] < last:
+            one, code, count = state[entry], bin_of[level[entry]], weight[entry]
+            occupied[found] = code  # it stays only if it is new, without a branch to mispredict
+            found += np.uint64(part[code, _WEIGHT] == 0)
+            part[code, _WEIGHT] += count
+            within[code, one - first] += count
             if weighted:
-                variance += 2 * layout.concentration[cell] * (off_diagonal + (cell_noise / n) ** 2)
-            else:
-                diagonal = inverse_sizes - (2 * parts - 1) * per_row
-                variance += layout.spread_term[cell] * (parts - 1) * (n - parts)
-                variance += layout.kurtosis_term[cell] * (
-                    n * (n + 1) * diagonal - (n - 1) * (parts**2 - 1)
-                )
-        out[split, 0], out[split, 1], out[split, 2], out[split, 3] = gain, mean, variance, thinnest
+                noise = _weighted_noise(count, square[entry], noises[one], n, thinness)
+                cell_noise += noise
+                part[code, _NOISE] += noise
+                part[code, _SQUARE] += square[entry]
+            entry += _ONE
 
-        gain = mean = variance = lumps = all_noise = 0.0
-        thinnest = np.inf
-        for code in range(bins):
-            size, noise = margins[code, 0], margins[code, 1]
-            if noise > 0:
-                for klass in range(layout.classes):
-                    gain += class_scale[klass] * pooled[code, klass] ** 2 / size
-                mean += noise / size
-                variance += (noise / size) ** 2
-                lumps += margins[code, 2] / size**2
-                all_noise += noise
-                thinnest = min(thinnest, size)
-        variance *= 2 * inflation / all_noise if all_noise > 0 else 0.0
-        variance += 0.0 if weighted else lumps  # a weighted mean already follows its lumps
-        out[split, 4], out[split, 5], out[split, 6], out[split, 7] = gain, mean, variance, thinnest
+        # Score each part, and leave its scratch space empty.
+        parts, per_row, lumpiness = np.int64(found), 1 / n, layout.lumpiness[cell]
+        allowance = 1 + THIN_CELL_BIAS * thinness if weighted else 1.0
+        explained = inverse_sizes = pair_noise = all_noise = 0.0
+        for at in range(found):
+            code = occupied[at]
+            size, squares = part[code, _WEIGHT], 0.0
+            for one in range(first, last):
+                count = within[code, one - first]
+                within[code, one - first] = 0
+                squares += scales[one] * count * count
+                if parts > 1:
+                    pooled[code, np.uint64(klass_of[one])] += count - size * shares[one]
+            inverse, share = 1 / size, size * per_row
+            noise, rows = size * noises[first], size
+            if weighted:
+                noise, rows = part[code, _NOISE], size**2 / part[code, _SQUARE]
+                pair_noise += _pair_noise(noise * inverse, share, rows)
+            part[code, _WEIGHT] = part[code, _NOISE] = part[code, _SQUARE] = 0
+            margins[code, _WEIGHT] += size
+            if parts > 1:
+                explained += squares * inverse
+                inverse_sizes += inverse
+                mean += noise * inverse * (1 - share) * allowance
+                thinnest = min(thinnest, rows)
+                centred = _centred_noise(noise, cell_noise, share)
+                margins[code, _NOISE] += centred
+                margins[code, _LUMPINESS] += size * (1 - share) ** 2 * lumpiness
+                all_noise += centred
+
+        if parts > 1:
+            gain += explained - n * layout.agreement[cell]
+            # The parts of one cell have residuals that sum to 0, which correlates them.
+            inflation += all_noise * concentration * parts / (parts - 1)
+            if weighted:
+                variance += 2 * concentration * (pair_noise + (cell_noise / n) ** 2)
+            else:
+                terms = layout.spread_term[cell], layout.kurtosis_term[cell]
+                variance += _permutation_variance(n, parts, inverse_sizes, *terms)
+    return (gain, mean, variance, thinnest), inflation
+
+
+@inlined
+def _weighted_noise(weight: float, square: float, noise: float, n: float, thinness: float) -> float:
+    """An entry's noise. A heavy row pulls its cell's shares toward itself, and so shows less."""
+    shown = 1 - 2 * square / (weight * n) + thinness
+    return square * noise / max(shown, 1e-12)
+
+
+@inlined
+def _pair_noise(mean_noise: float, share: float, rows: float) -> float:
+    """What the pairs of different rows in a weighted part add to the variance of the gain."""
+    return mean_noise**2 * (1 - 2 * share - (1 - share) ** 2 / rows)
+
+
+@inlined
+def _centred_noise(noise: float, cell_noise: float, share: float) -> float:
+    """The noise in a part's summed residuals, which are taken from its own cell's shares."""
+    return (1 - share) ** 2 * noise + share**2 * (cell_noise - noise)
+
+
+@inlined
+def _permutation_variance(
+    n: float, parts: np.int64, inverse_sizes: float, spread: float, kurtosis: float
+) -> float:
+    """The exact variance of a cell's gain when its classes are dealt to its parts at random."""
+    leverage = inverse_sizes - (2 * parts - 1) / n
+    unevenness = n * (n + 1) * leverage - (n - 1) * (parts**2 - 1)
+    return float(spread * (parts - 1) * (n - parts) + kurtosis * unevenness)
+
+
+@inlined
+def _score_pooled(
+    pooled: Floats, margins: Floats, bins: int, scales: Floats, inflation: float, weighted: bool
+) -> _Moments:
+    """Score each bin's residuals, summed over the cells."""
+    gain = mean = variance = lumps = all_noise = 0.0
+    thinnest = np.inf
+    for code in range(bins):
+        size, noise = margins[code, _WEIGHT], margins[code, _NOISE]
+        if noise > 0:
+            for klass in range(len(scales)):
+                gain += scales[klass] * pooled[code, klass] ** 2 / size
+            mean += noise / size
+            variance += (noise / size) ** 2
+            lumps += margins[code, _LUMPINESS] / size**2
+            all_noise += noise
+            thinnest = min(thinnest, size)
+    variance *= 2 * inflation / all_noise if all_noise > 0 else 0.0
+    variance += 0.0 if weighted else lumps  # a weighted mean already follows its lumps
+    return gain, mean, variance, thinnest

@@ -176,8 +176,8 @@ def _share_noise(cells: Cells, scales: Floats) -> Floats:
     totals, squares = cells.by_cell(cells.weight), cells.by_cell(cells.square)
     share, others = within_cell(cells), squares[cells.states.cell] - cells.square
     residuals = cells.square * (1 - share) ** 2 + others * share**2
-    kept = np.maximum(totals - squares / totals, _ROUNDING * totals)
-    return cells.by_cell(scales[cells.states.klass] * residuals) / kept
+    shown = np.maximum(totals - squares / totals, _ROUNDING * totals)
+    return cells.by_cell(scales[cells.states.klass] * residuals) / shown
 
 
 def _modes(cells: Cells) -> Ints:

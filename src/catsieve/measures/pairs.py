@@ -13,8 +13,8 @@ from catsieve.counting.counter import Counter
 from catsieve.counting.counts import View
 from catsieve.counting.pairs.tiles import PairTables
 from catsieve.measures import pair_kernels
-from catsieve.measures.adjustment import beyond_chance
 from catsieve.measures.gain_kernel import THIN_CELL_BIAS
+from catsieve.measures.losses import beyond_chance, bits
 
 
 def pair_matrix(counter: Counter, views: Sequence[View], measure: str, dropped: Flags) -> Floats:
@@ -103,8 +103,8 @@ def _weighted_chance(predictor: _Side, target: _Side, square: Floats) -> Floats:
     total = predictor.total
     share = target.margin / total
     agreement, thinness = _sum(share**2), _sum(square) / total**2
-    kept = np.maximum(1 - 2 * _ratio(square, target.weight) / total + thinness, 1e-12)
-    noise = predictor.fold(square * (1 + agreement - 2 * share)[target.level] / kept)
+    shown = np.maximum(1 - 2 * _ratio(square, target.weight) / total + thinness, 1e-12)
+    noise = predictor.fold(square * (1 + agreement - 2 * share)[target.level] / shown)
     mean = _sum(_ratio(noise, predictor.margin) * (1 - predictor.margin / total))
     return mean * (1 + THIN_CELL_BIAS * thinness) / (total * (1 - agreement))
 
@@ -149,11 +149,7 @@ def _cramers_v(tables: PairTables) -> Floats:
 
 
 def _entropy(weight: Floats, total: Floats) -> Floats:
-    share = weight / total
-    terms = np.maximum(share, np.finfo(np.float64).tiny)
-    np.log2(terms, out=terms)
-    terms *= share
-    return 0 - _sum(terms)
+    return _sum(bits(weight, total)) / total
 
 
 def _sum(values: Floats) -> Floats:

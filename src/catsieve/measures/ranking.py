@@ -10,9 +10,9 @@ import numpy as np
 from catsieve.arrays import Flags, Floats, Ints
 from catsieve.counting.counter import Counter
 from catsieve.counting.counts import Cells, States, Tables, View, run_starts
-from catsieve.measures.adjustment import beyond_chance
 from catsieve.measures.baseline import Baseline
 from catsieve.measures.gain import level_gains
+from catsieve.measures.losses import beyond_chance, cell_losses, total_loss
 
 MEASURES = ("tau_adjusted", "tau", "lambda_", "theil_u", "mutual_information")
 _ROUNDING = 1e-13
@@ -23,12 +23,12 @@ class Ranker:
     """Scores columns against cells. `scales` gives the classes' factors in tau, from their shares.
 
     The last level of a `dropped` column is left out of that column's score, and the cells that
-    are not `kept` out of every score.
+    are not `complete` out of every score.
     """
 
     counter: Counter
     cells: Cells
-    kept: Flags
+    complete: Flags
     binned: Mapping[int, View]
     dropped: Flags
     scales: Callable[[Floats], Floats]
@@ -37,7 +37,7 @@ class Ranker:
     def score(self, columns: Ints) -> Floats:
         """Five rows: the measure, tau_adjusted, tau, the p-value and the cells with the column."""
         sizes = self.counter.schema.sizes
-        apart = self.dropped[columns] | np.isin(columns, list(self.binned)) | ~self.kept.all()
+        apart = self.dropped[columns] | np.isin(columns, list(self.binned)) | ~self.complete.all()
         baseline = self._baseline(self.cells)
         batches = self.counter.scan(
             self.cells,
@@ -62,7 +62,7 @@ class Ranker:
             view = self.binned.get(column) or self.counter.view(column)
             table = _entries(tables, slice(*tables.offsets[at : at + 2]))
             table, own = table.binned(self.cells.states, view), baseline
-            used = self.kept[self.cells.states.cell[table.state]]
+            used = self.complete[self.cells.states.cell[table.state]]
             used &= table.level < view.size - self.dropped[column]
             if not used.any():
                 continue
@@ -98,24 +98,13 @@ class Ranker:
 
 def _removed(measure: str, cells: Cells, weight: Floats, parts: Ints, firsts: Ints) -> Floats:
     """The gain in lambda, Theil's U or mutual information of each column."""
-    errors = _modal_errors if measure == "lambda_" else _entropies
-    before = errors(cells.weight, cells.states.starts[:-1]).sum()
-    removed = np.maximum(before - np.add.reduceat(errors(weight, parts), firsts), 0)
+    loss = "lambda" if measure == "lambda_" else "entropy"
+    after = np.add.reduceat(cell_losses(loss, weight, parts), firsts)
+    removed = np.maximum(total_loss(loss, cells) - after, 0)
     totals = cells.by_class(cells.weight)
-    whole = errors(totals[totals > 0], np.zeros(1, np.int64))[0]
+    [whole] = cell_losses(loss, totals, np.zeros(1, np.int64))
     gains: Floats = removed / (totals.sum() if measure == "mutual_information" else whole)
     return gains
-
-
-def _modal_errors(weight: Floats, starts: Ints) -> Floats:
-    errors: Floats = np.add.reduceat(weight, starts) - np.maximum.reduceat(weight, starts)
-    return errors
-
-
-def _entropies(weight: Floats, starts: Ints) -> Floats:
-    totals = np.add.reduceat(weight, starts)
-    bits: Floats = totals * np.log2(totals) - np.add.reduceat(weight * np.log2(weight), starts)
-    return bits
 
 
 def _part_starts(cells: Cells, tables: Tables) -> Ints:

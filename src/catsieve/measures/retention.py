@@ -8,6 +8,7 @@ from catsieve.arrays import Floats, Ints
 from catsieve.counting.counts import Cells, run_starts
 from catsieve.measures.association import Measures, coarsen
 from catsieve.measures.class_weights import class_alphas
+from catsieve.measures.losses import class_misses, thetas
 
 _COUNTS_AT_ONCE = 2**20
 _NO_TAU = 1e-12
@@ -63,17 +64,12 @@ def _fingerprints(cells: Cells) -> Floats:
 
 def _taus(measures: Measures, cells: Cells, weights: Floats) -> Floats:
     """Tau for each row of weights on the cells' states."""
-    cell, klass = cells.states.cell, cells.states.klass
-    by_class = np.argsort(klass, kind="stable")
-    firsts = run_starts(klass[by_class])
-    totals = np.add.reduceat(weights, cells.states.starts[:-1], axis=1)[:, cell]
-    wrong = weights * (1 - weights / np.where(totals > 0, totals, 1))
-    errors, sizes = (np.add.reduceat(one[:, by_class], firsts, axis=1) for one in (wrong, weights))
+    wrong, sizes = class_misses(cells, weights)
     shares = sizes / sizes.sum(axis=1, keepdims=True)
     alphas = measures.alphas
     if measures.weighted:  # only then do the classes' shares move between draws
         alphas = np.array(
             [class_alphas(measures.class_weights, measures.classes, one) for one in shares]
         )
-    taus: Floats = (alphas * (1 - errors / (sizes * (1 - shares)))).sum(axis=1)
+    taus: Floats = (alphas * thetas(wrong, sizes)).sum(axis=1)
     return taus

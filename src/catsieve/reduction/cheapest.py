@@ -10,9 +10,9 @@ import logging
 import math
 import time
 
+from catsieve.reduction.counting.seam import UnsettledCells
 from catsieve.reduction.differences import Explorer
 from catsieve.reduction.greedy import Greedy
-from catsieve.reduction.partitions.seam import Partition
 from catsieve.reduction.programming import hit_cheaply
 
 logger = logging.getLogger("catsieve")
@@ -33,7 +33,7 @@ class Cheapest:
     """
 
     def __init__(
-        self, cells: Partition, greedy: Greedy, columns: list[int], deadline: float
+        self, cells: UnsettledCells, greedy: Greedy, columns: list[int], deadline: float
     ) -> None:
         """`deadline` is on the clock of `time.monotonic`."""
         self._cells, self._greedy, self._costs = cells, greedy, greedy.costs
@@ -88,7 +88,7 @@ class Cheapest:
             seconds = max(self._deadline - time.monotonic(), 0)
             chosen, is_least = hit_cheaply(tree.matrix(), self._costs, self._to_beat, seconds)
             self._explorer.test(chosen)
-            self._offer(self._greedy.complete(self._cells, chosen).kept)
+            self._offer(self._greedy.complete(self._cells, chosen).needed)
             if not is_least:
                 return
             self._raise_bound(self._cost(chosen))
@@ -99,7 +99,7 @@ class Cheapest:
         if is_met:
             self._offer(chosen)
         elif math.isqrt(self._failures) ** 2 == self._failures:
-            self._offer(self._greedy.complete(self._cells, chosen).kept)
+            self._offer(self._greedy.complete(self._cells, chosen).needed)
 
     def _offer(self, columns: list[int]) -> None:
         if self._cost(columns) < self._to_beat:

@@ -17,7 +17,8 @@ import numpy as np
 from catsieve.arrays import Floats
 from catsieve.errors import OptionError
 from catsieve.measures.class_weights import ClassWeights, class_alphas, class_scales
-from catsieve.reduction.partitions.seam import Formula, Impurity
+from catsieve.measures.losses import misses
+from catsieve.reduction.counting.seam import Formula, Impurity
 
 CriterionName = Literal["entropy", "tau", "ep"]
 
@@ -74,7 +75,7 @@ def _tau(class_weights: ClassWeights, classes: Sequence[Hashable], totals: Float
             "that only it needs. A reduct needs a positive weight for every class."
         )
     scales = class_scales(alphas, shares)
-    unexplained = float(scales @ (totals * (1 - shares)))
+    unexplained = float(scales @ misses(totals, totals.sum()))
     return Criterion(
         Impurity(Formula.GINI, scales),
         "tau",

@@ -2,7 +2,7 @@
 
 The columns in which two rows with different outcomes differ are a *difference set*, and the
 reducts are the minimal sets that hit them all. There may be one for every pair of rows, so they
-are found only as needed. They come from partitions alone, which makes the course of a search
+are found only as needed. They come from cells alone, which makes the course of a search
 independent of the order of the rows and the names of the levels.
 """
 
@@ -13,15 +13,15 @@ from itertools import takewhile
 import numpy as np
 
 from catsieve.arrays import Floats
+from catsieve.reduction.counting.seam import UnsettledCells
 from catsieve.reduction.goal import Goal
-from catsieve.reduction.partitions.seam import Partition
 from catsieve.reduction.tree import Tree
 
 
 class Explorer:
     """Walks the choices of columns that might make some cells meet a goal."""
 
-    def __init__(self, cells: Partition, goal: Goal, costs: Floats) -> None:
+    def __init__(self, cells: UnsettledCells, goal: Goal, costs: Floats) -> None:
         self.tree = Tree(costs)
         self._goal = goal
         self._chosen: list[int] = []
@@ -44,7 +44,7 @@ class Explorer:
         self._learn(cells, chosen)
         return False
 
-    def _cells_of(self, chosen: list[int]) -> Partition:
+    def _cells_of(self, chosen: list[int]) -> UnsettledCells:
         """Start from the cells where the walk last forked, and keep those of the new fork."""
         shared = sum(takewhile(bool, map(operator.eq, chosen, self._chosen)))
         while self._forks[-1][0] > shared:
@@ -56,7 +56,7 @@ class Explorer:
         self._chosen = chosen
         return cells.refine(chosen[shared:])
 
-    def _learn(self, cells: Partition, chosen: list[int]) -> None:
+    def _learn(self, cells: UnsettledCells, chosen: list[int]) -> None:
         """Mend a choice column by column, and keep a minimal difference set from each step.
 
         Columns that are in many sets are tried first, so that a new set tends to lack them.

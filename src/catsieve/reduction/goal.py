@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from catsieve.reduction.partitions.seam import Impurity, Partition
+from catsieve.reduction.counting.seam import Impurity, UnsettledCells
 
 # Sums of floats that differ by less than this part of their size count as equal.
 ROUNDING = 1e-11
@@ -11,19 +11,21 @@ ROUNDING = 1e-11
 class Goal:
     """To lose nothing. A set that meets a goal still does with more columns."""
 
-    def is_met(self, cells: Partition) -> bool:
+    def is_met(self, cells: UnsettledCells) -> bool:
         """Whether the columns that made these cells are enough."""
-        return not cells.unsettled
+        return not cells.count
 
-    def core(self, cells: Partition, columns: Sequence[int]) -> list[int]:
+    def core(self, cells: UnsettledCells, columns: Sequence[int]) -> list[int]:
         """The columns that the cells need even when they have all the others."""
         return self._needed(cells, columns, dropping=False)
 
-    def prune(self, cells: Partition, columns: Sequence[int]) -> list[int]:
+    def prune(self, cells: UnsettledCells, columns: Sequence[int]) -> list[int]:
         """The columns that remain when each in turn is dropped if the rest are enough."""
         return self._needed(cells, columns, dropping=True)
 
-    def fall_short(self, cells: Partition, columns: Sequence[int]) -> tuple[Partition, list[int]]:
+    def fall_short(
+        self, cells: UnsettledCells, columns: Sequence[int]
+    ) -> tuple[UnsettledCells, list[int]]:
         """Add each column in turn unless it would meet the goal, which all together must.
 
         Returns the cells reached and the columns left out, of which every reduct has one.
@@ -39,7 +41,9 @@ class Goal:
             cells = finer
         return cells, left_out
 
-    def _needed(self, cells: Partition, columns: Sequence[int], *, dropping: bool) -> list[int]:
+    def _needed(
+        self, cells: UnsettledCells, columns: Sequence[int], *, dropping: bool
+    ) -> list[int]:
         """Test by halves: a half is tested on cells that the other half has mostly settled."""
         if self.is_met(cells):
             return []
@@ -54,11 +58,11 @@ class Goal:
 class ShareGoal(Goal):
     """To remove a share of the impurity that all the columns remove."""
 
-    def __init__(self, root: Partition, impurity: Impurity, share: float) -> None:
+    def __init__(self, root: UnsettledCells, impurity: Impurity, share: float) -> None:
         self._impurity = impurity
         self._allowed = root.excess(impurity) * (1 - share + ROUNDING * share)
 
-    def is_met(self, cells: Partition) -> bool:
+    def is_met(self, cells: UnsettledCells) -> bool:
         return super().is_met(cells) or cells.excess(self._impurity) <= self._allowed
 
 

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from catsieve.arrays import Floats
+from catsieve.reduction.counting.seam import Impurity, UnsettledCells
 from catsieve.reduction.goal import ROUNDING, Goal
-from catsieve.reduction.partitions.seam import Impurity, Partition
 
 
 @dataclass(frozen=True)
 class Path:
-    """Columns in the order they were added, and those of them that pruning kept."""
+    """Columns in the order they were added, and those of them that pruning left."""
 
     added: list[int]
-    kept: list[int]
+    needed: list[int]
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,13 +26,13 @@ class Greedy:
     impurity: Impurity
     costs: Floats
 
-    def complete(self, cells: Partition, start: Sequence[int] = ()) -> Path:
+    def complete(self, cells: UnsettledCells, start: Sequence[int] = ()) -> Path:
         """Add columns to `start` until the cells meet the goal, and prune the dearest first."""
         added = [*start, *self._forward(cells.refine(start))]
         dearest_first = sorted(added, key=lambda column: -self.costs[column])
         return Path(added, self.goal.prune(cells, dearest_first))
 
-    def _forward(self, cells: Partition) -> list[int]:
+    def _forward(self, cells: UnsettledCells) -> list[int]:
         """A step with no gain is still taken: in a parity, only the last column shows any."""
         added: list[int] = []
         candidates = np.arange(len(self.costs))

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from catsieve.reduction.counting.seam import UnsettledCells
 from catsieve.reduction.differences import Explorer
 from catsieve.reduction.goal import Goal
-from catsieve.reduction.partitions.seam import Partition
 
 
-def all_reducts(root: Partition, columns: int, max_size: float) -> Iterator[list[int]]:
+def all_reducts(root: UnsettledCells, columns: int, max_size: float) -> Iterator[list[int]]:
     """Each reduct of at most `max_size` columns."""
     goal = Goal()
     core = goal.core(root, range(columns))

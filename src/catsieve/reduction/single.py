@@ -8,10 +8,10 @@ import numpy as np
 
 from catsieve.arrays import Floats
 from catsieve.reduction.cheapest import Cheapest
+from catsieve.reduction.counting.seam import Patterns, UnsettledCells
 from catsieve.reduction.criteria import Criterion
 from catsieve.reduction.goal import Goal, ShareGoal
 from catsieve.reduction.greedy import Greedy
-from catsieve.reduction.partitions.seam import Atoms, Partition
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Reading:
 
 
 def find_reduct(
-    root: Partition, criterion: Criterion, keep: float, costs: Floats, deadline: float | None
+    root: UnsettledCells, criterion: Criterion, keep: float, costs: Floats, deadline: float | None
 ) -> Found:
     """The greedy reduct or, given a deadline, which may be infinite, the cheapest."""
     goal = Goal() if keep == 1 else ShareGoal(root, criterion.impurity, keep)
@@ -44,26 +44,28 @@ def find_reduct(
     cells = root.refine(core + free)
     greedy = Greedy(goal, criterion.impurity, costs)
     path = greedy.complete(cells)
-    added, kept, is_proven, bound = path.added, path.kept, False, None
+    added, needed, is_proven, bound = path.added, path.needed, False, None
     if deadline is not None:
-        best = Cheapest(cells, greedy, kept, deadline)
+        best = Cheapest(cells, greedy, needed, deadline)
         best.search()
         is_proven, bound = best.is_proven, math.fsum(costs[core]) + best.lower_bound
-        added, kept = [one for one in added if one in best.columns], best.columns
-        added += sorted(set(kept) - set(added))
+        added, needed = [one for one in added if one in best.columns], best.columns
+        added += sorted(set(needed) - set(added))
     if free:
-        free = goal.prune(root.refine(core + kept), free)
-    return Found(sorted(core + free + kept), core, core + free + added, is_proven, bound)
+        free = goal.prune(root.refine(core + needed), free)
+    return Found(sorted(core + free + needed), core, core + free + added, is_proven, bound)
 
 
-def read_criterion(atoms: Atoms, criterion: Criterion, steps: Sequence[list[int]]) -> list[Reading]:
+def read_criterion(
+    patterns: Patterns, criterion: Criterion, steps: Sequence[list[int]]
+) -> list[Reading]:
     """The criterion with no columns, and then after each step has added its columns."""
-    cells = atoms.root
+    cells = patterns.root
     excesses = [cells.excess(criterion.impurity)]
     for columns in steps:
         cells = cells.refine(columns)
         excesses.append(cells.excess(criterion.impurity))
-    floor, at_first = atoms.impurity(criterion.impurity), excesses[0]
+    floor, at_first = patterns.impurity(criterion.impurity), excesses[0]
     return [
         Reading(
             criterion.value(floor + excess),

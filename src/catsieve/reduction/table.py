@@ -9,11 +9,13 @@ from catsieve.arrays import Floats
 from catsieve.coding.request import Request, TableKeywords, name_list
 from catsieve.coding.roles import FEWEST_ROWS_TO_TELL
 from catsieve.coding.schema import Schema
+from catsieve.counting.counter import Counter
+from catsieve.counting.local import LocalCounter
 from catsieve.counting.opening import open_counter
 from catsieve.errors import ColumnError
 from catsieve.inputs.frames import open_batches
-from catsieve.reduction.partitions.opening import open_atoms
-from catsieve.reduction.partitions.seam import Atoms
+from catsieve.reduction.counting.local import LocalPatterns
+from catsieve.reduction.counting.seam import Patterns
 
 # A column with this many values for each row explains any target, and so says nothing of this one.
 _MOST_VALUES_PER_ROW = 0.9
@@ -24,7 +26,7 @@ class ReductTable:
     """What the searches need of a table."""
 
     schema: Schema
-    atoms: Atoms
+    patterns: Patterns
     class_totals: Floats
 
     def names(self, columns: Iterable[int]) -> list[Hashable]:
@@ -57,7 +59,17 @@ def open_table(
         request = replace(request, exclude=[*name_list(request.exclude), *too_fine])
         counter = open_counter(data, request)
     schema = replace(counter.schema, set_aside=counter.schema.set_aside | too_fine)
-    return ReductTable(schema, open_atoms(counter), counter.root.weight)
+    return ReductTable(schema, _group_rows(counter), counter.root.weight)
+
+
+def _group_rows(counter: Counter) -> Patterns:
+    if isinstance(counter, LocalCounter):
+        return LocalPatterns(counter)
+    from catsieve.counting.distributed import DistributedCounter
+    from catsieve.reduction.counting.distributed import DistributedPatterns
+
+    assert isinstance(counter, DistributedCounter)
+    return DistributedPatterns(counter)
 
 
 def _nearly_all_different(schema: Schema, request: Request) -> dict[Hashable, str]:

@@ -30,6 +30,12 @@ def helper(function: Function) -> Function:
     return cast(Function, numba.njit(function, no_cpython_wrapper=True, **_OPTIONS))
 
 
+def inlined(function: Function) -> Function:
+    """A helper whose call costs nothing: it counts no references, so it may make no array."""
+    options = {"no_cpython_wrapper": True, "forceinline": True, "_nrt": False}
+    return cast(Function, numba.njit(function, **options, **_OPTIONS))
+
+
 @cache
 def _announce_compiling() -> None:
     logging.getLogger("catsieve").warning(

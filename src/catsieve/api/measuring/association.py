@@ -10,12 +10,19 @@ from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 import numpy as np
 
 from catsieve.api.arguments import measure_name
-from catsieve.api.measuring.association_report import describe_association
+from catsieve.api.measuring.association_report import lift_section, matrix_section, measures_section
 from catsieve.api.measuring.blind import bin_counts, binning_notes
 from catsieve.api.measuring.crosstab import read_crosstab
 from catsieve.api.measuring.retention import Retention
 from catsieve.api.result import Result
-from catsieve.api.wording import label_text, table_notes
+from catsieve.api.wording import (
+    INDEPENDENT_ROWS,
+    label_text,
+    listed,
+    p_value_text,
+    set_aside_sections,
+    table_notes,
+)
 from catsieve.binning.blind import blind_views, views_of
 from catsieve.coding.request import Names, Request, TableKeywords, name_list
 from catsieve.coding.schema import Schema
@@ -189,7 +196,42 @@ class Association(Measures, Result):
         )
 
     def describe(self) -> Document:
-        return describe_association(self)
+        overall = {"tau": self.interval("tau"), "lambda_": self.interval("lambda")}
+        thetas = self.interval("theta")
+        sections = [lift_section(self, thetas), matrix_section(self)]
+        sections += [measures_section(self, overall), *set_aside_sections(self.set_aside)]
+        notes = [*self.notes, *binning_notes(self.binned), *self._inference_notes(overall, thetas)]
+        title = f"How well {listed(self.target)} is explained"
+        return Document(title, self._findings(), sections, notes)
+
+    def _findings(self) -> list[str]:
+        target, adjusted = listed(self.target), self.tau_adjusted
+        if self.cells == 1:
+            return [f"All rows fall in one cell, so nothing about {target} is explained."]
+        findings = [
+            f"Knowing {listed(self.by)} removes {self.tau:.1%} of the errors in guessing "
+            f"{target} (tau)"
+            + ("." if math.isnan(adjusted) else f", or {max(adjusted, 0):.1%} beyond chance.")
+        ]
+        if not self.no_inference:
+            verdict = "is unlikely to" if self.p_value < 0.05 else "could well"
+            p_value = p_value_text(self.p_value)
+            findings.append(f"Chance alone {verdict} give this much (p-value {p_value}).")
+        return findings
+
+    def _inference_notes(self, overall: dict[str, Interval], thetas: list[Interval]) -> list[str]:
+        notes = ["Rho and Cramér's V are undefined for a constant predictor."] * (self.cells == 1)
+        if self.no_inference:
+            absent = "p-value" if self.sized else "correction for chance, p-value"
+            return [*notes, f"There is no {absent} or interval: {self.no_inference}."]
+        names = [name.rstrip("_") for name in overall]
+        names += [f"the lift of {label_text(label)}" for label in self.classes]
+        lacking: dict[str, list[str]] = {}
+        for name, interval in zip(names, [*overall.values(), *thetas], strict=True):
+            if interval.reason:
+                lacking.setdefault(interval.reason, []).append(name)
+        notes += [f"No interval for {listed(some, 4)}: {why}." for why, some in lacking.items()]
+        return [*notes, INDEPENDENT_ROWS]
 
     def _attributes(self) -> Iterable[str]:
         small_print = ("intervals", "no_inference", "binned", "set_aside", "notes")

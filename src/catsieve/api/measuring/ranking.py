@@ -147,12 +147,12 @@ def rank(
     binned = blind_views(counter)
     cells = counter.cells(views_of(counter, places, binned))
     limits = [view.size - dropped[view.column] for view in cells.views]
-    kept = np.asarray((cells.keys < limits).all(axis=1))
+    complete = np.asarray((cells.keys < limits).all(axis=1))
 
     def scales(shares: Floats) -> Floats:
         return class_scales(class_alphas(class_weights, schema.classes, shares), shares)
 
-    values = Ranker(counter, cells, kept, binned, dropped, scales, measure).score(columns)
+    values = Ranker(counter, cells, complete, binned, dropped, scales, measure).score(columns)
     order = np.lexsort((values[-1], -values[0].round(12)))
     scores, tau_adjusted, tau, p_values, counts = values[:, order]
     features = [schema.names[column] for column in columns[order].tolist()]

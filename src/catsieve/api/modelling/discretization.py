@@ -27,6 +27,7 @@ from catsieve.inputs.lazy import DaskBatches
 from catsieve.inputs.raw import Indexed
 from catsieve.inputs.series import plain_name
 from catsieve.inputs.units import Quantity, to_number
+from catsieve.measures.losses import table_tau
 from catsieve.model.bins import ColumnBins, assign, open_new
 from catsieve.report.document import Bars, Document, Mix, Section, Table
 
@@ -74,7 +75,7 @@ class Discretization(Result):
     @property
     def tau(self) -> dict[Hashable, float]:
         """The tau of each binned column on its own, on the rows that it was fitted to."""
-        return {name: _tau(one.counts) for name, one in self.columns.items()}
+        return {name: table_tau(one.counts) for name, one in self.columns.items()}
 
     def transform(self, data: Any, *, codes: bool = False) -> Any:
         """The binned columns, in the kind of table given and with its index.
@@ -281,9 +282,3 @@ def _shares(counts: Floats) -> Floats:
     with np.errstate(invalid="ignore"):  # a bin set by hand may be empty
         shares: Floats = counts / counts.sum(1, keepdims=True)
     return shares
-
-
-def _tau(counts: Floats) -> float:
-    filled = counts[counts.any(1)] / counts.sum()
-    chance = (filled.sum(0) ** 2).sum()
-    return max(float(((filled * _shares(filled)).sum() - chance) / (1 - chance)), 0.0)

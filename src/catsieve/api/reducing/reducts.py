@@ -57,12 +57,12 @@ def reduct(
             f"keep must be a share above 0 and at most 1, such as 0.99, not {keep!r}."
         )
     table = open_table(data, target, keywords)
-    schema, atoms = table.schema, table.atoms
+    schema, patterns = table.schema, table.patterns
     ranking = choose_criterion(criterion, class_weights, schema.classes, table.class_totals)
     prices = _prices(costs, table)
-    found = find_reduct(atoms.root, ranking, keep, prices, deadline)
+    found = find_reduct(patterns.root, ranking, keep, prices, deadline)
 
-    readings = read_criterion(atoms, ranking, [[column] for column in found.added])
+    readings = read_criterion(patterns, ranking, [[column] for column in found.added])
     steps = [
         ReductStep(
             feature=schema.names[column],
@@ -74,7 +74,7 @@ def reduct(
         for column, (before, after) in zip(found.added, pairwise(readings), strict=True)
     ]
     if keep < 1 and len(found.columns) < len(found.added):
-        readings = read_criterion(atoms, ranking, [found.columns])
+        readings = read_criterion(patterns, ranking, [found.columns])
     as_cost = round if costs is None else float
     cost = as_cost(math.fsum(prices[found.columns]))
     bound = None if found.lower_bound is None else as_cost(found.lower_bound)
@@ -91,10 +91,10 @@ def reduct(
         cost=None if costs is None else cost,
         proven_smallest=found.is_proven,
         lower_bound=cost if found.is_proven else bound,
-        consistent=not atoms.mixed,
-        patterns=atoms.count,
-        mixed_patterns=atoms.mixed,
-        twins=[table.names(group) for group in atoms.twins()],
+        consistent=not patterns.mixed,
+        patterns=patterns.count,
+        mixed_patterns=patterns.mixed,
+        twins=[table.names(group) for group in patterns.twins()],
         schema=schema,
     )
 
@@ -139,13 +139,13 @@ def is_reduct(
     table = open_table(data, target, keywords, required=names)
     _warn_of_set_aside(table)
     columns = [table.schema.positions[name] for name in names]
-    root, goal = table.atoms.root, Goal()
+    root, goal = table.patterns.root, Goal()
     return goal.is_met(root.refine(columns)) and goal.core(root, columns) == columns
 
 
 def _each_reduct(table: ReductTable, max_size: int | None) -> Iterator[tuple[Hashable, ...]]:
     most = math.inf if max_size is None else max_size
-    for columns in all_reducts(table.atoms.root, len(table.schema.names), most):
+    for columns in all_reducts(table.patterns.root, len(table.schema.names), most):
         yield tuple(table.names(columns))
 
 

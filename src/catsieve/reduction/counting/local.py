@@ -1,4 +1,4 @@
-"""Atoms and partitions of a table that is held in this process."""
+"""Patterns and cells of a table that is held in this process."""
 
 from __future__ import annotations
 
@@ -7,16 +7,16 @@ from itertools import pairwise, product
 
 import numpy as np
 
-from catsieve.arrays import Codes, Floats, Ints
+from catsieve.arrays import Array, Codes, Floats, Ints
 from catsieve.coding.schema import bytes_in
 from catsieve.counting.counts import run_starts
 from catsieve.counting.local import LocalCounter
 from catsieve.counting.piece import Piece
-from catsieve.reduction.partitions import kernels
-from catsieve.reduction.partitions.bit_fields import WORD_BITS, BitFields
-from catsieve.reduction.partitions.outcomes import number_mixes
-from catsieve.reduction.partitions.seam import Atoms, Impurity, Partition
-from catsieve.reduction.partitions.twins import twin_columns
+from catsieve.reduction.counting import kernels
+from catsieve.reduction.counting.bit_fields import WORD_BITS, BitFields
+from catsieve.reduction.counting.outcomes import number_mixes
+from catsieve.reduction.counting.seam import Impurity, Patterns, UnsettledCells
+from catsieve.reduction.counting.twins import twin_columns
 from catsieve.runtime.threads import parallel_map
 
 # Tasks do not depend on the thread count, so that sums of weights round alike with any.
@@ -24,10 +24,10 @@ _ROWS_IN_A_TASK = 2**13
 _ROWS_WORTH_THREADS = 2**10
 
 
-class LocalAtoms(Atoms):
-    """Keeps one row for each class of each atom, sorted by atom and then by class.
+class LocalPatterns(Patterns):
+    """Keeps one row for each class of each pattern, sorted by pattern and then by class.
 
-    Those are the rows `kept` of `piece`. Atom a has them from `starts[a]` up to `starts[a + 1]`.
+    They are the rows `examples` of `piece`. Pattern p has `starts[p]` up to `starts[p + 1]`.
     """
 
     def __init__(self, counter: LocalCounter) -> None:
@@ -35,9 +35,9 @@ class LocalAtoms(Atoms):
         self.threads = counter.threads
         self.fields = BitFields(counter.schema.sizes)
         self.words = self.fields.pack(piece.columns.arrays, len(piece))
-        self.kept, self.weights, self.starts = _distinct_rows(piece, self.words)
-        self.words = self.words.take(self.kept, axis=1)
-        self.classes = piece.classes[self.kept]
+        self.examples, self.weights, self.starts = _distinct_rows(piece, self.words)
+        self.words = self.words.take(self.examples, axis=1)
+        self.classes = piece.classes[self.examples]
         sizes = np.diff(self.starts)
         self.count, self.mixed = len(sizes), int((sizes > 1).sum())
         if counter.schema.target:
@@ -50,77 +50,72 @@ class LocalAtoms(Atoms):
         self._floors: dict[Impurity, Floats] = {}
 
     @property
-    def root(self) -> Partition:
+    def root(self) -> UnsettledCells:
         if self.outcomes.min() == self.outcomes.max():
-            return LocalPartition(self, np.zeros(0, np.uint32), np.zeros(1, np.int64))
+            return LocalCells(self, np.zeros(0, np.uint32), np.zeros(1, np.int64))
         by_class = np.argsort(self.classes.astype(np.uint16), kind="stable")  # a radix sort
-        return LocalPartition(self, by_class.astype(np.uint32), np.array([0, len(by_class)]))
+        return LocalCells(self, by_class.astype(np.uint32), np.array([0, len(by_class)]))
 
     def impurity(self, impurity: Impurity) -> float:
         return float(self.floors(impurity).sum())
 
     def __sizeof__(self) -> int:
-        own = self.words, self.kept, self.classes, self.weights, self.starts, self.outcomes
+        own = self.words, self.examples, self.classes, self.weights, self.starts, self.outcomes
         return self.piece.__sizeof__() + bytes_in(*own)
 
     def twins(self) -> list[list[int]]:
         return twin_columns(self.piece)
 
     def floors(self, impurity: Impurity) -> Floats:
-        """Each atom's impurity, at its first row."""
+        """Each pattern's impurity, at its first row."""
         if impurity not in self._floors:
-            rows = np.arange(len(self.classes), dtype=np.uint32)
-            floors = np.zeros(len(rows))
-            floors[self.starts[:-1]] = self.cell_impurities(impurity, rows, self.starts)
+            floors = np.zeros(len(self.classes))
+            floors[self.starts[:-1]] = impurities(impurity, self.classes, self.weights, self.starts)
             self._floors[impurity] = floors
         return self._floors[impurity]
 
-    def cell_impurities(self, impurity: Impurity, rows: Codes, starts: Ints) -> Floats:
-        """The impurity of each of some cells."""
-        out = np.empty(len(starts) - 1)
-        kernels.cell_impurities(*self.terms(impurity), rows, starts, out)
-        return out
 
-    def terms(self, impurity: Impurity) -> tuple[int, Floats, Codes, Floats]:
-        """What a kernel needs to work out an impurity."""
-        return int(impurity.formula), impurity.scales, self.classes, self.weights
+class LocalCells(UnsettledCells):
+    """Cell c has the rows `rows[starts[c] : starts[c + 1]]` of its patterns, sorted by class."""
 
-
-class LocalPartition(Partition):
-    """Cell c has the rows `rows[starts[c] : starts[c + 1]]` of its atoms, sorted by class."""
-
-    def __init__(self, atoms: LocalAtoms, rows: Codes, starts: Ints) -> None:
-        self._atoms, self._rows, self._starts = atoms, rows, starts
+    def __init__(self, patterns: LocalPatterns, rows: Codes, starts: Ints) -> None:
+        self._patterns, self._rows, self._starts = patterns, rows, starts
 
     @property
-    def unsettled(self) -> int:
+    def count(self) -> int:
         return len(self._starts) - 1
 
-    def refine(self, columns: Sequence[int]) -> Partition:
-        atoms = self._atoms
+    def refine(self, columns: Sequence[int]) -> UnsettledCells:
+        patterns = self._patterns
         cells = _split(
-            atoms.words, atoms.fields.masks(columns), atoms.outcomes, self._rows, self._starts
+            patterns.words,
+            patterns.fields.masks(columns),
+            patterns.outcomes,
+            self._rows,
+            self._starts,
         )
-        return LocalPartition(atoms, *cells)
+        return LocalCells(patterns, *cells)
 
     def excess(self, impurity: Impurity) -> float:
-        cells = self._atoms.cell_impurities(impurity, self._rows, self._starts)
-        return float(cells.sum() - self._atoms.floors(impurity)[self._rows].sum())
+        patterns, rows = self._patterns, self._rows
+        cells = impurities(impurity, patterns.classes, patterns.weights, self._starts, rows)
+        return float(cells.sum() - patterns.floors(impurity)[rows].sum())
 
     def gains(self, columns: Ints, impurity: Impurity) -> tuple[Floats, Ints]:
-        atoms, fields = self._atoms, self._atoms.fields
-        borders = np.append(run_starts(self._starts[:-1] // _ROWS_IN_A_TASK), self.unsettled)
+        patterns, fields = self._patterns, self._patterns.fields
+        borders = np.append(run_starts(self._starts[:-1] // _ROWS_IN_A_TASK), self.count)
         runs = [self._starts[first : last + 1] for first, last in pairwise(borders)]
         shape = len(runs), len(fields.slots), WORD_BITS
         gains, added = np.zeros(shape), np.zeros(shape, np.int64)
+        terms = int(impurity.formula), impurity.scales, patterns.classes, patterns.weights
 
         def count(task: tuple[tuple[int, int], int]) -> None:
             (word, mask), run = task
             kernels.split_gains(
-                *atoms.terms(impurity),
+                *terms,
                 self._rows,
                 runs[run],
-                atoms.words[word],
+                patterns.words[word],
                 np.uint64(mask),
                 fields.layout[word],
                 fields.slots[word],
@@ -129,9 +124,20 @@ class LocalPartition(Partition):
             )
 
         tasks = list(product(fields.masks(columns.tolist()), range(len(runs))))
-        parallel_map(count, tasks, atoms.threads if len(self._rows) > _ROWS_WORTH_THREADS else 1)
+        parallel_map(count, tasks, patterns.threads if len(self._rows) > _ROWS_WORTH_THREADS else 1)
         places = fields.word[columns], fields.shift[columns]
         return gains.sum(axis=0)[places], added.sum(axis=0)[places]
+
+
+def impurities(
+    impurity: Impurity, classes: Array, weights: Floats, starts: Ints, rows: Codes | None = None
+) -> Floats:
+    """The impurity of each cell, which is a run of `rows` or, by default, of all the entries."""
+    out, classes = np.empty(len(starts) - 1), classes.astype(np.uint32, copy=False)
+    rows = np.arange(len(weights), dtype=np.uint32) if rows is None else rows
+    formula = int(impurity.formula)
+    kernels.cell_impurities(formula, impurity.scales, classes, weights, rows, starts, out)
+    return out
 
 
 def _split(
@@ -141,28 +147,28 @@ def _split(
     for word, mask in masks:
         if not len(rows):
             break
-        kept, borders = np.empty(len(rows) + 1, np.uint32), np.empty(len(rows) // 2 + 1, np.int64)
+        left, borders = np.empty(len(rows) + 1, np.uint32), np.empty(len(rows) // 2 + 1, np.int64)
         bits = np.uint64(mask)
-        cells = kernels.split_cells(words[word], bits, outcomes, rows, starts, kept, borders)
-        rows, starts = kept[: borders[cells]], borders[: cells + 1]
+        cells = kernels.split_cells(words[word], bits, outcomes, rows, starts, left, borders)
+        rows, starts = left[: borders[cells]], borders[: cells + 1]
     return rows, starts
 
 
 def _distinct_rows(piece: Piece, words: Codes) -> tuple[Codes, Floats, Ints]:
-    """A row for each class of each atom, its weight, and where each atom's rows start."""
-    atom = _first_equal_rows(words)
-    keys = np.multiply(atom, int(piece.classes.max()) + 1, dtype=np.int64)
+    """A row for each class of each pattern, its weight, and where each pattern's rows start."""
+    pattern = _first_equal_rows(words)
+    keys = np.multiply(pattern, int(piece.classes.max()) + 1, dtype=np.int64)
     keys += piece.classes
     order = np.argsort(keys, kind="stable").astype(np.uint32)
     keys = keys[order]
     firsts = run_starts(keys)
     del keys
     mass = np.ones(len(piece)) if piece.mass is None else piece.mass[order]
-    mass, kept = np.add.reduceat(mass, firsts), order[firsts]
+    mass, examples = np.add.reduceat(mass, firsts), order[firsts]
     del order, firsts
     # A weight may have underflowed when it was rescaled, but its row still exists.
     mass.clip(np.finfo(float).tiny, out=mass)
-    return kept, mass, np.append(run_starts(atom[kept]), len(kept))
+    return examples, mass, np.append(run_starts(pattern[examples]), len(examples))
 
 
 def _first_equal_rows(words: Codes) -> Codes:

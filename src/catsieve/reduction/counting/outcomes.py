@@ -1,4 +1,4 @@
-"""Which atoms have the same mix of classes."""
+"""Which patterns have the same mix of classes."""
 
 import numpy as np
 
@@ -9,9 +9,9 @@ SHARE_TOLERANCE = 1e-12
 
 
 def number_mixes(starts: Ints, classes: Ints, weights: Floats, *, whole: bool) -> Ints:
-    """A number for each atom, the same for two atoms exactly if their classes' shares are.
+    """A number for each pattern, the same for two patterns exactly if their classes' shares are.
 
-    Atom a has the entries from `starts[a]` up to `starts[a + 1]`, sorted by class. `whole` says
+    Pattern p has the entries from `starts[p]` up to `starts[p + 1]`, sorted by class. `whole` says
     that the weights are exact integers.
     """
     sizes = np.diff(starts)
@@ -20,18 +20,18 @@ def number_mixes(starts: Ints, classes: Ints, weights: Floats, *, whole: bool) -
     if not is_mixed.any():
         return mixes
     entries = np.repeat(is_mixed, sizes)
-    atoms, sizes = np.flatnonzero(is_mixed), sizes[is_mixed]
+    patterns, sizes = np.flatnonzero(is_mixed), sizes[is_mixed]
     firsts = sizes.cumsum() - sizes
     amounts = (_lowest_terms if whole else _share_ranks)(weights[entries], firsts, sizes)
     terms = _ranks(_ranks(amounts) * (classes.max() + 1) + classes[entries])
-    # Read the atoms' terms in step. Those that have agreed so far share a number.
+    # Read the patterns' terms in step. Those that have agreed so far share a number.
     unused = mixes.max() + 1
-    so_far = np.zeros(len(atoms), np.int64)
+    so_far = np.zeros(len(patterns), np.int64)
     for place in range(sizes.max()):
         longer = sizes > place
-        atoms, sizes, firsts = atoms[longer], sizes[longer], firsts[longer]
+        patterns, sizes, firsts = patterns[longer], sizes[longer], firsts[longer]
         so_far = _ranks(so_far[longer] * len(terms) + terms[firsts + place])
-        mixes[atoms] = unused + so_far
+        mixes[patterns] = unused + so_far
         unused += so_far.max() + 1
     occurs = np.zeros(unused, bool)
     occurs[mixes] = True

@@ -1,8 +1,8 @@
-"""Atoms and partitions of a table on a cluster.
+"""Patterns and cells of a table on Dask workers.
 
 While cells are few they span the workers, and are judged from their counts. Once they are many,
-Dask shuffles the rows so that each cell lies whole in one *shard*. From then on each shard is a
-local partition, and only sums travel.
+Dask shuffles the rows so that each cell lies whole in one *shard*. From then on each shard has
+local cells, and only sums travel.
 """
 
 from __future__ import annotations
@@ -14,14 +14,14 @@ from typing import Any
 
 import numpy as np
 
-from catsieve.arrays import Array, Codes, Flags, Floats, Ints
+from catsieve.arrays import Codes, Flags, Floats, Ints
 from catsieve.counting.counts import Cells, States, Tables, run_starts
 from catsieve.counting.distributed import DistributedCounter
-from catsieve.reduction.partitions import kernels
-from catsieve.reduction.partitions.outcomes import number_mixes
-from catsieve.reduction.partitions.seam import Atoms, Impurity, Partition
-from catsieve.reduction.partitions.shards import Shard, shuffle_by_cell
-from catsieve.reduction.partitions.twins import twin_columns
+from catsieve.reduction.counting.local import impurities
+from catsieve.reduction.counting.outcomes import number_mixes
+from catsieve.reduction.counting.seam import Impurity, Patterns, UnsettledCells
+from catsieve.reduction.counting.shards import Shard, shuffle_by_cell
+from catsieve.reduction.counting.twins import twin_columns
 from catsieve.runtime.workers import add_up
 
 # With this many cells for each shard, a shuffle spreads the rows about evenly.
@@ -29,39 +29,39 @@ _CELLS_A_SHARD = 64
 _MOST_COUNTED_CELLS = 2**18
 
 
-class DistributedAtoms(Atoms):
-    """Shards in which each atom is whole, and a counter of their rows."""
+class DistributedPatterns(Patterns):
+    """Shards in which each pattern is whole, and a counter of their rows."""
 
     def __init__(self, counter: DistributedCounter) -> None:
-        self.cluster = counter.cluster
+        self.workers = counter.cluster
         shards = shuffle_by_cell(counter, range(len(counter.schema.names)))
-        sizes = np.array(self.cluster.fetch(self.cluster.map(Shard.sizes, shards)))
+        sizes = np.array(self.workers.fetch(self.workers.map(Shard.sizes, shards)))
         _, self.count, self.mixed = sizes.sum(axis=0).tolist()
         self.shards = [shard for shard, rows in zip(shards, sizes[:, 0], strict=True) if rows]
-        pieces = self.cluster.keep(self.cluster.map(Shard.piece, self.shards))
+        pieces = self.workers.keep(self.workers.map(Shard.piece, self.shards))
         lengths = sizes[sizes[:, 0] > 0, 0].tolist()
-        self.counter = DistributedCounter(counter.schema, self.cluster, pieces, lengths, 1)
+        self.counter = DistributedCounter(counter.schema, self.workers, pieces, lengths, 1)
         self._floors: dict[Impurity, float] = {}
 
     @property
-    def root(self) -> Partition:
+    def root(self) -> UnsettledCells:
         return self._root
 
     @cached_property
-    def _root(self) -> Partition:
+    def _root(self) -> UnsettledCells:
         return _Counted(self, self.counter.root)
 
     def impurity(self, impurity: Impurity) -> float:
         if impurity not in self._floors:
             step = partial(Shard.impurity, impurity=impurity)
-            self._floors[impurity] = self.cluster.reduce(step, self.shards, add_up)
+            self._floors[impurity] = self.workers.reduce(step, self.shards, add_up)
         return self._floors[impurity]
 
     def twins(self) -> list[list[int]]:
         counter, groups = self.counter, []
         tasks = counter.each(twin_columns)
         # Columns that are twins in every piece may still pair their levels differently in each.
-        for left in self.cluster.fetch([self.cluster.tree(tasks, _common_groups)])[0]:
+        for left in self.workers.fetch([self.workers.tree(tasks, _common_groups)])[0]:
             while len(left) > 1:
                 first, *others = left
                 cells = counter.cells([counter.view(first)])
@@ -72,48 +72,48 @@ class DistributedAtoms(Atoms):
         return sorted(group for group in groups if len(group) > 1)
 
 
-class _Counted(Partition):
+class _Counted(UnsettledCells):
     """All the cells of a few columns, settled or not."""
 
-    def __init__(self, atoms: DistributedAtoms, cells: Cells) -> None:
-        self._atoms, self._cells = atoms, cells
+    def __init__(self, patterns: DistributedPatterns, cells: Cells) -> None:
+        self._patterns, self._cells = patterns, cells
 
     @property
-    def unsettled(self) -> int:
+    def count(self) -> int:
         return int(self._is_unsettled.sum())
 
     @cached_property
     def _is_unsettled(self) -> Flags:
-        atoms, cells = self._atoms, self._cells
-        schema = atoms.counter.schema
-        items = zip(atoms.shards, cells.rows.futures, strict=True)
+        patterns, cells = self._patterns, self._cells
+        schema = patterns.counter.schema
+        items = zip(patterns.shards, cells.rows.futures, strict=True)
         merge = partial(_merge_mixes, bool(schema.target), not schema.weighted)
-        mixes: _Mixes = atoms.cluster.reduce(
+        mixes: _Mixes = patterns.workers.reduce(
             partial(_mixes, cells.states, cells.classes), items, merge
         )
         return mixes[0]
 
-    def refine(self, columns: Sequence[int]) -> Partition:
-        counter, cells = self._atoms.counter, self._cells
+    def refine(self, columns: Sequence[int]) -> UnsettledCells:
+        counter, cells = self._patterns.counter, self._cells
         for column in columns:
             is_spread = len(cells) >= _CELLS_A_SHARD * len(counter.pieces)
             if is_spread or len(cells) * counter.schema.sizes[column] > _MOST_COUNTED_CELLS:
                 used = [*(view.column for view in self._cells.views), *columns]
-                return _Sharded.of(self._atoms, used)
+                return _Sharded.of(self._patterns, used)
             cells = counter.refine(cells, counter.view(column))
-        return _Counted(self._atoms, cells) if len(columns) else self
+        return _Counted(self._patterns, cells) if len(columns) else self
 
     def excess(self, impurity: Impurity) -> float:
-        if not self.unsettled:
+        if not self.count:
             return 0.0
         cells = self._cells
-        total = _impurities(impurity, cells.states.klass, cells.weight, cells.states.starts).sum()
-        return float(total) - self._atoms.impurity(impurity)
+        total = impurities(impurity, cells.states.klass, cells.weight, cells.states.starts).sum()
+        return float(total) - self._patterns.impurity(impurity)
 
     def gains(self, columns: Ints, impurity: Impurity) -> tuple[Floats, Ints]:
         cells, is_unsettled = self._cells, self._is_unsettled
         states = cells.states
-        before = _impurities(impurity, states.klass, cells.weight, states.starts)
+        before = impurities(impurity, states.klass, cells.weight, states.starts)
 
         def score(tables: Tables) -> list[tuple[float, int]]:
             scores = []
@@ -121,39 +121,41 @@ class _Counted(Partition):
                 starts = _part_starts(states, table)
                 cell = states.cell[table.state[starts]]
                 borders = np.append(starts, len(table.state))
-                after = _impurities(impurity, states.klass[table.state], table.weight, borders)
+                after = impurities(impurity, states.klass[table.state], table.weight, borders)
                 gain = (before - np.bincount(cell, after))[is_unsettled].sum()
                 scores.append((gain, is_unsettled[cell].sum() - is_unsettled.sum()))
             return scores
 
-        scores = [one for some in self._atoms.counter.scan(cells, columns, score) for one in some]
+        scores = [
+            one for some in self._patterns.counter.scan(cells, columns, score) for one in some
+        ]
         gains, added = np.array(scores).reshape(-1, 2).T
         return gains, added.astype(np.int64)
 
 
-class _Sharded(Partition):
-    """Futures of local partitions, each with cells of its own, or of None for an empty shard."""
+class _Sharded(UnsettledCells):
+    """Futures of the local cells of each shard, or of None for an empty shard."""
 
-    def __init__(self, atoms: DistributedAtoms, tasks: Sequence[Any]) -> None:
-        self._atoms, self._partitions = atoms, atoms.cluster.keep(tasks)
+    def __init__(self, patterns: DistributedPatterns, tasks: Sequence[Any]) -> None:
+        self._patterns, self._shards = patterns, patterns.workers.keep(tasks)
 
     @classmethod
-    def of(cls, atoms: DistributedAtoms, columns: Sequence[int]) -> _Sharded:
-        shards = shuffle_by_cell(atoms.counter, columns)
-        return cls(atoms, atoms.cluster.map(partial(Shard.partition, columns=columns), shards))
+    def of(cls, patterns: DistributedPatterns, columns: Sequence[int]) -> _Sharded:
+        shards = shuffle_by_cell(patterns.counter, columns)
+        return cls(patterns, patterns.workers.map(partial(Shard.cells, columns=columns), shards))
 
     @property
-    def unsettled(self) -> int:
+    def count(self) -> int:
         return self._unsettled
 
     @cached_property
     def _unsettled(self) -> int:
-        return int(self._total(lambda cells: cells.unsettled))
+        return int(self._total(lambda cells: cells.count))
 
-    def refine(self, columns: Sequence[int]) -> Partition:
-        cluster = self._atoms.cluster
-        tasks = cluster.map(lambda cells: cells and cells.refine(columns), self._partitions)
-        return _Sharded(self._atoms, tasks)
+    def refine(self, columns: Sequence[int]) -> UnsettledCells:
+        workers = self._patterns.workers
+        tasks = workers.map(lambda cells: cells and cells.refine(columns), self._shards)
+        return _Sharded(self._patterns, tasks)
 
     def excess(self, impurity: Impurity) -> float:
         return float(self._total(lambda cells: cells.excess(impurity)))
@@ -162,17 +164,9 @@ class _Sharded(Partition):
         gains, added = self._total(lambda cells: np.stack(cells.gains(columns, impurity)))
         return gains, added.astype(np.int64)
 
-    def _total(self, ask: Callable[[Partition], Any]) -> Any:
-        cluster = self._atoms.cluster
-        return cluster.reduce(lambda cells: ask(cells) if cells else 0, self._partitions, add_up)
-
-
-def _impurities(impurity: Impurity, classes: Array, weights: Floats, starts: Ints) -> Floats:
-    """The impurity of each run of entries."""
-    out, entries = np.empty(len(starts) - 1), np.arange(len(weights), dtype=np.uint32)
-    terms = int(impurity.formula), impurity.scales, classes.astype(np.uint32), weights
-    kernels.cell_impurities(*terms, entries, starts, out)
-    return out
+    def _total(self, ask: Callable[[UnsettledCells], Any]) -> Any:
+        workers = self._patterns.workers
+        return workers.reduce(lambda cells: ask(cells) if cells else 0, self._shards, add_up)
 
 
 def _part_starts(states: States, table: Tables) -> Ints:
@@ -192,21 +186,21 @@ def _common_groups(pieces: Sequence[list[list[int]]]) -> list[list[int]]:
     return [group for group in common.values() if len(group) > 1]
 
 
-# For each cell: whether its atoms are known to differ, and the class weights of one of them.
+# For each cell: whether its patterns are known to differ, and the class weights of one of them.
 _Mixes = tuple[Flags, Floats]
 
 
 def _mixes(states: States, classes: int, item: tuple[Shard, Codes]) -> _Mixes:
     shard, row_states = item
-    assert shard.atoms is not None
-    atoms, cells, cell = shard.atoms, len(states.starts) - 1, states.cell[row_states]
-    atom = np.repeat(np.arange(atoms.count), np.diff(atoms.starts))
+    assert shard.patterns is not None
+    patterns, cells, cell = shard.patterns, len(states.starts) - 1, states.cell[row_states]
+    pattern = np.repeat(np.arange(patterns.count), np.diff(patterns.starts))
     example = np.zeros(cells, np.int64)
     example[cell] = np.arange(len(cell))
     differs, mixes = np.zeros(cells, bool), np.zeros((cells, classes))
-    differs[cell[atoms.outcomes != atoms.outcomes[example][cell]]] = True
-    rows = atom == atom[example][cell]
-    mixes[cell[rows], atoms.classes[rows]] = atoms.weights[rows]
+    differs[cell[patterns.outcomes != patterns.outcomes[example][cell]]] = True
+    rows = pattern == pattern[example][cell]
+    mixes[cell[rows], patterns.classes[rows]] = patterns.weights[rows]
     return differs, mixes
 
 
@@ -216,10 +210,10 @@ def _merge_mixes(has_target: bool, whole: bool, shards: Sequence[_Mixes]) -> _Mi
     outcomes = np.arange(len(cell))
     if has_target:
         weights = mixes[shard, cell]
-        atom, klass = np.nonzero(weights)
-        starts = np.append(run_starts(atom), len(atom))
+        pattern, klass = np.nonzero(weights)
+        starts = np.append(run_starts(pattern), len(pattern))
         whole = whole and bool(weights.max() < 2**53)
-        outcomes = number_mixes(starts, klass, weights[atom, klass], whole=whole)
+        outcomes = number_mixes(starts, klass, weights[pattern, klass], whole=whole)
     example = np.zeros(mixes.shape[1], np.int64)
     example[cell] = np.arange(len(cell))
     differs = np.any([one for one, _ in shards], axis=0)

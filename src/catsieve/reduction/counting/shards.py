@@ -1,4 +1,4 @@
-"""Moving the rows of a cluster's table so that each cell lies whole on one worker."""
+"""Moving the rows of a Dask table so that each cell lies whole on one worker."""
 
 from __future__ import annotations
 
@@ -13,51 +13,51 @@ from catsieve.coding.schema import Schema
 from catsieve.counting.distributed import DistributedCounter
 from catsieve.counting.local import LocalCounter
 from catsieve.counting.piece import Columns, Piece
-from catsieve.reduction.partitions.local import LocalAtoms
-from catsieve.reduction.partitions.seam import Impurity, Partition
+from catsieve.reduction.counting.local import LocalPatterns
+from catsieve.reduction.counting.seam import Impurity, UnsettledCells
 
 _ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 @dataclass(frozen=True)
 class Shard:
-    """The atoms of some whole cells, or None if no cell fell to it."""
+    """The patterns of some whole cells, or None if no cell fell to it."""
 
-    atoms: LocalAtoms | None
+    patterns: LocalPatterns | None
 
     def sizes(self) -> tuple[int, int, int]:
-        """The numbers of rows in `piece`, of atoms, and of mixed atoms."""
-        atoms = self.atoms
-        return (len(atoms.classes), atoms.count, atoms.mixed) if atoms else (0, 0, 0)
+        """The numbers of rows in `piece`, of patterns, and of mixed patterns."""
+        patterns = self.patterns
+        return (len(patterns.classes), patterns.count, patterns.mixed) if patterns else (0, 0, 0)
 
     def piece(self) -> Piece:
-        """A row for each class of each atom, in the atoms' order, with its weight as its count."""
-        atoms = self.atoms
-        assert atoms is not None
-        columns = atoms.piece.columns
-        arrays = [codes[atoms.kept] for codes in columns.arrays]
-        return Piece(Columns(arrays, columns.sizes), atoms.classes, None, atoms.weights, None)
+        """A row for each class of each pattern, in order, with its weight as its count."""
+        patterns = self.patterns
+        assert patterns is not None
+        columns = patterns.piece.columns
+        arrays = [codes[patterns.examples] for codes in columns.arrays]
+        return Piece(Columns(arrays, columns.sizes), patterns.classes, None, patterns.weights, None)
 
     def impurity(self, impurity: Impurity) -> float:
-        """The impurity of the atoms."""
-        return self.atoms.impurity(impurity) if self.atoms else 0.0
+        """The impurity of the patterns."""
+        return self.patterns.impurity(impurity) if self.patterns else 0.0
 
-    def partition(self, columns: Sequence[int]) -> Partition | None:
+    def cells(self, columns: Sequence[int]) -> UnsettledCells | None:
         """The unsettled cells of the columns by which the rows were shuffled."""
-        return self.atoms.root.refine(columns) if self.atoms else None
+        return self.patterns.root.refine(columns) if self.patterns else None
 
     def __sizeof__(self) -> int:
-        return self.atoms.__sizeof__()
+        return self.patterns.__sizeof__()
 
 
 def shuffle_by_cell(counter: DistributedCounter, columns: Sequence[int]) -> list[Any]:
     """The futures of as many shards as the counter has pieces."""
     import dask.dataframe as dd
 
-    cluster, tables = counter.cluster, counter.each(partial(_as_table, columns), counter.first_rows)
-    [empty] = cluster.fetch(counter.each(lambda piece: _as_table(columns, piece.rows(0, 0)))[:1])
+    workers, tables = counter.cluster, counter.each(partial(_as_table, columns), counter.first_rows)
+    [empty] = workers.fetch(counter.each(lambda piece: _as_table(columns, piece.rows(0, 0)))[:1])
     shuffled = dd.from_delayed(tables, meta=empty, verify_meta=False).shuffle("cell")
-    return cluster.keep(cluster.map(partial(_as_shard, counter.schema), shuffled.to_delayed()))
+    return workers.keep(workers.map(partial(_as_shard, counter.schema), shuffled.to_delayed()))
 
 
 def _as_table(columns: Sequence[int], piece: Piece, first_row: int = 0) -> Any:
@@ -82,4 +82,4 @@ def _as_shard(schema: Schema, table: Any) -> Shard:
     weights, counts = (mass, None) if schema.weighted else (None, mass)
     classes = table["class"].to_numpy(copy=True)
     piece = Piece(Columns(arrays, schema.sizes), classes, weights, counts, None)
-    return Shard(LocalAtoms(LocalCounter(schema, piece, threads=1)))
+    return Shard(LocalPatterns(LocalCounter(schema, piece, threads=1)))

@@ -1,11 +1,11 @@
 """The seam for reducts: what their searches may ask, wherever the rows are.
 
-Rows that agree in every column form an *atom*. Its *outcome* is its mix of classes or, without a
-target, the atom itself. A cell is *settled* if all its atoms have one outcome, and a set of
+Rows that agree in every column form an *pattern*. Its *outcome* is its mix of classes or, without a
+target, the pattern itself. A cell is *settled* if all its patterns have one outcome, and a set of
 columns loses nothing exactly when all its cells are settled.
 
-Splitting a settled cell changes no answer, so its rows can be dropped. Every answer of a
-`Partition` adds up over disjoint sets of cells, and refining never moves a row out of its cell.
+Splitting a settled cell changes no answer, so its rows can be dropped. Every answer of
+`UnsettledCells` adds up over disjoint sets of cells, and refining moves no row out of its cell.
 """
 
 from __future__ import annotations
@@ -35,37 +35,37 @@ class Impurity:
     scales: Floats
 
 
-class Partition(ABC):
+class UnsettledCells(ABC):
     """The unsettled cells of some columns."""
 
     @property
     @abstractmethod
-    def unsettled(self) -> int:
+    def count(self) -> int:
         """The number of these cells."""
 
     @abstractmethod
-    def refine(self, columns: Sequence[int]) -> Partition:
+    def refine(self, columns: Sequence[int]) -> UnsettledCells:
         """Split the cells by more columns."""
 
     @abstractmethod
     def excess(self, impurity: Impurity) -> float:
-        """The impurity of the cells, less that of their atoms."""
+        """The impurity of the cells, less that of their patterns."""
 
     @abstractmethod
     def gains(self, columns: Ints, impurity: Impurity) -> tuple[Floats, Ints]:
         """For each column on its own, the impurity it would remove and the cells it would add."""
 
 
-class Atoms(ABC):
-    """A table's atoms. `mixed` of their `count` hold more than one class."""
+class Patterns(ABC):
+    """A table's patterns. `mixed` of their `count` hold more than one class."""
 
     count: int
     mixed: int
 
     @property
     @abstractmethod
-    def root(self) -> Partition:
-        """The partition that no columns make."""
+    def root(self) -> UnsettledCells:
+        """The one cell that no columns make, unless it is settled."""
 
     @abstractmethod
     def impurity(self, impurity: Impurity) -> float:

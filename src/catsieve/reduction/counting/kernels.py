@@ -15,7 +15,7 @@ from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 from numba.extending import intrinsic
 
 from catsieve.arrays import Codes, Floats, Ints
-from catsieve.reduction.partitions.seam import Formula
+from catsieve.reduction.counting.seam import Formula
 from catsieve.runtime.kernels import helper, kernel
 
 _GINI, _CLASS_ENTROPY, _CELL_ENTROPY, _COLLISION = map(int, Formula)
@@ -67,7 +67,7 @@ def split_cells(
     table = np.empty(4 * most_parts, np.uint32)
     keys, parts = np.empty(most_parts + 1, np.uint64), np.empty((most_parts + 1, 4), np.uint32)
     part_of = np.empty(widest, np.uint32)
-    kept = written = 0
+    cells_left = written = 0
     last_place = np.uint64(len(rows) - 1)
     new_starts[0] = 0
     for cell in range(len(starts) - 1):
@@ -80,8 +80,8 @@ def split_cells(
             new_rows[written], new_rows[written + 1] = one, other
             stays = (not (word[one] ^ word[other]) & mask) & (outcomes[one] != outcomes[other])
             written += 2 * stays
-            kept += stays
-            new_starts[kept] = written
+            cells_left += stays
+            new_starts[cells_left] = written
             continue
         room = min(size, most_parts)  # a sparse table is quicker, as long as it fits in cache
         shift = leading_zeros(np.uint64((4 if room < 2**16 else 2) * room - 1))
@@ -109,13 +109,13 @@ def split_cells(
             is_unsettled = parts[number, _IS_UNSETTLED]
             parts[number, _NEXT_PLACE] = written if is_unsettled else len(rows)
             written += is_unsettled * parts[number, _SIZE]
-            kept += is_unsettled
-            new_starts[kept] = written
+            cells_left += is_unsettled
+            new_starts[cells_left] = written
         for at in range(np.uint64(size)):
             part = part_of[at]
             new_rows[parts[part, _NEXT_PLACE]] = rows[first + at]
             parts[part, _NEXT_PLACE] += parts[part, _IS_UNSETTLED]
-    return kept
+    return cells_left
 
 
 @helper
