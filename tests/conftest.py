@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.model.sql import postgres
+
 settings.register_profile(
     "quick",
     max_examples=40,
@@ -22,3 +24,12 @@ def public_data():
     if not folder.is_dir():
         pytest.skip("the public tables are absent: point CATSIEVE_DATA at them")
     return folder
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    pytest.importorskip("psycopg")
+    if (binaries := postgres.find_binaries()) is None:
+        pytest.skip("PostgreSQL is not installed: there is no initdb")
+    with postgres.running_server(binaries) as address:
+        yield address

@@ -204,3 +204,20 @@ def test_a_dask_table_is_refused_and_not_collected():
     table = dask_frames.from_pandas(pd.DataFrame({"x": [0, 1] * 20}), npartitions=2)
     with pytest.raises(ValueError, match="needs a table in memory"):
         Selector().fit(table, [0, 1] * 20)
+
+
+@pytest.mark.parametrize("classes", [[0, 1], [False, True]])
+@pytest.mark.parametrize("series", [lambda y: pd.Series(pd.array(y)), pl.Series])
+@pytest.mark.parametrize("last", [None, "a class"])
+def test_a_nullable_target_keeps_its_own_values(classes, series, last):
+    table, y = pd.DataFrame({"x": ["a", "b"] * 30}), classes * 30
+    classifier = ProfileClassifier().fit(table, series([*y[:-1], last and y[-1]]))
+    assert repr(classifier.classes_.tolist()) == repr(classes)
+    assert classifier.score(table, y) == 1
+
+
+def test_swapped_columns_of_a_polars_frame_are_refused():
+    table = pl.DataFrame({"a": ["x", "y"] * 30, "b": ["x", "x", "y"] * 20})
+    classifier = ProfileClassifier().fit(table, [0, 1] * 30)
+    with pytest.raises(ValueError, match="feature names"):
+        classifier.predict(table.select("b", "a"))

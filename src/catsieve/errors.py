@@ -1,5 +1,6 @@
 """The errors that catsieve raises on purpose. Each names its cause and what to do."""
 
+import re
 from collections.abc import Hashable, Iterable
 from difflib import get_close_matches
 
@@ -39,7 +40,9 @@ class UnseenLevelWarning(UserWarning):
 def no_such_column(name: Hashable, names: Iterable[Hashable]) -> ColumnError:
     """The error for an absent column, with the nearest name if one is near."""
     known = {str(other).casefold(): other for other in names}
-    if nearest := get_close_matches(str(name).casefold(), known, n=1):
+    if re.fullmatch(r"column_[0-9]+", str(name)) and not any("column_" in one for one in known):
+        advice = "If the file has no header, add --header-row 0 (header_row=0 in catsieve.read)."
+    elif nearest := get_close_matches(str(name).casefold(), known, n=1):
         advice = f"Did you mean {known[nearest[0]]!r}?"
     else:
         shown = ", ".join(repr(other) for other in list(known.values())[:12])

@@ -19,6 +19,8 @@ WIDEST_WEIGHT_RATIO = 1e50
 # How much of a large table is read at once.
 MOST_BATCH_ROWS = 2**20
 CHUNK_BYTES = 2**25
+# A table within this size stays in memory between passes.
+MOST_BYTES_HELD = 2**30
 
 # A search holds each row's class, and its cell under several sets of columns.
 _WORKING_BYTES_A_ROW = 32
@@ -50,6 +52,11 @@ def check_room(rows: int, bytes_a_row: int) -> None:
             f"Even when coded, these {rows:,} rows need about {needed / 2**30:,.1f} GiB, and this "
             f"machine has {memory / 2**30:,.1f} GiB. {_USE_DASK}"
         )
+
+
+def most_bytes_held() -> int:
+    """The memory that may be spent to save reading a table again."""
+    return int(min(MOST_BYTES_HELD, machine_memory() / 8))
 
 
 def machine_memory() -> float:

@@ -6,6 +6,7 @@ name in a frame, and by position in an array.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import replace
 from itertools import compress
@@ -14,10 +15,8 @@ from typing import Any, Literal, Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, OneToOneFeatureMixin, TransformerMixin
 from sklearn.feature_selection import SelectorMixin
-from sklearn.utils import _safe_indexing
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import (
-    _check_sample_weight,
     check_array,
     check_is_fitted,
     column_or_1d,
@@ -33,7 +32,8 @@ from catsieve.binning.cutting import Measure
 from catsieve.coding.request import Names
 from catsieve.errors import DataError
 from catsieve.inputs.frames import Frame, open_frame
-from catsieve.inputs.series import library_of
+from catsieve.inputs.raw import as_labels
+from catsieve.inputs.series import is_column, library_of, raw_column
 from catsieve.inputs.units import Quantity
 from catsieve.measures.class_weights import ClassWeights
 from catsieve.reduction.criteria import CriterionName
@@ -60,7 +60,7 @@ class _Estimator(BaseEstimator):
         validate_data(self, frame.native, y, skip_check_array=True)
         self._names = list(frame.names)
         if sample_weight is not None:
-            weights = _check_sample_weight(sample_weight, frame.native, dtype=np.float64)
+            weights = _as_weights(sample_weight, frame.rows)
             options["counts" if kind == "counts" else "weights"] = weights
         return function(frame, None if y is None else _as_target(y), **options)
 
@@ -87,9 +87,14 @@ class _Selecting(SelectorMixin, _Estimator):
     def transform(self, X: Any) -> Any:
         """The chosen columns, with their types, in the table's own order."""
         table = self._new_rows(X).native
-        if library_of(table) == "polars":  # where selecting no column would lose the rows
-            return table.drop(compress(table.columns, ~self.support_))
-        return _safe_indexing(table, self.get_support(indices=True), axis=1)
+        match library_of(table):
+            case "polars":  # where selecting no column would lose the rows
+                return table.drop(compress(table.columns, ~self.support_))
+            case "pyarrow":
+                return table.select(self.get_support(indices=True).tolist())
+            case "pandas":
+                return table.take(self.get_support(indices=True), axis=1)
+        return table[:, self.support_]
 
     def _get_support_mask(self) -> Flags:
         check_is_fitted(self)
@@ -155,7 +160,13 @@ class ProfileClassifier(ClassifierMixin, _Searching):
         if y is not None and (y := _as_target(y)).dtype.kind == "f":
             check_classification_targets(y[~np.isnan(y)])
         self.profile_ = self._run(select, X, y, sample_weight)
-        self.classes_ = np.fromiter(self.profile_.classes, y.dtype)
+        kinds = set(map(type, self.profile_.classes))
+        is_boxed = y.dtype == object and kinds in ({int}, {bool})  # which no metric would take
+        self.classes_ = (
+            np.array(self.profile_.classes)
+            if is_boxed
+            else np.fromiter(self.profile_.classes, y.dtype)
+        )
         return self
 
     def predict_proba(self, X: Any) -> Floats:
@@ -293,7 +304,25 @@ def _as_table(X: Any, estimator: BaseEstimator) -> Any:
 def _as_target(y: Any) -> Array:
     """An array, which is matched by position and cannot be mistaken for column names."""
     target: Array = column_or_1d(_unlisted(y), warn=True)
+    if target.dtype.kind == "f" and library_of(y) in ("pandas", "polars", "pyarrow"):
+        series = y if is_column(y) else open_frame(y).series(0)
+        if re.match(
+            "(?i)u?int|bool", str(series.type if library_of(y) == "pyarrow" else series.dtype)
+        ):
+            labels = as_labels(raw_column("y", series))  # only their gaps made them floats
+            return labels.values[labels.codes]
     return target
+
+
+def _as_weights(sample_weight: Any, rows: int) -> Floats:
+    weights = np.asarray(sample_weight, np.float64)
+    if weights.shape not in ((), (rows,)):
+        raise DataError(
+            f"sample_weight has the shape {weights.shape}. Give one for each of {rows:,} rows."
+        )
+    if not weights.any():
+        raise DataError("Every sample weight is zero. Give some rows a weight above it.")
+    return np.broadcast_to(weights, rows)
 
 
 def _unlisted(values: Any) -> Any:

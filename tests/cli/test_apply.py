@@ -3,9 +3,11 @@
 import csv
 import io
 import os
+import re
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -173,3 +175,61 @@ def test_apply_stops_quietly_when_interrupted_or_unread(model, training, tmp_pat
         process.stdout.close()
         assert b"Traceback" not in process.stderr.read()
     assert process.returncode == (130 if interrupt else 1)
+
+
+def test_where_chooses_the_rows_to_write(run, model, training):
+    training.write_csv("in.csv")
+    out = cells(run("apply", model, "in.csv", "--where", "y = 'old' AND age > 70")[1])
+    assert [int(row[1]) for row in out[1:]] == training.filter(pl.col("age") > 70, y="old")[
+        "age"
+    ].to_list()
+
+
+def test_outputs_do_not_replace_each_other_and_keep_their_mode(run, training):
+    training.write_csv("in.csv")
+    assert "two outputs" in run("select", "in.csv", "-t", "y", "--report", "a", "--save", "./a")[0]
+    Path("a").touch(0o600)
+    assert run("select", "in.csv", "-t", "y", "--save", "a")[0] == 0
+    assert Path("a").stat().st_mode & 0o777 == 0o600
+
+
+def test_a_query_is_utf8_on_any_console(training, tmp_path):
+    cs.discretize(training.rename({"job": "\u6771"}), "y").save(tmp_path / "m.json")
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    assert (
+        "\u6771"
+        in subprocess.check_output([*COMMAND, "sql", tmp_path / "m.json"], env=environment).decode()
+    )
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full and limits on files")
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("apply MODEL in.csv", "No space left"),
+        ("select in.csv -t y", "No space left"),
+        ("apply MODEL in.csv -o out.parquet", "Cannot write 'out.parquet'.*too large"),
+        ("apply MODEL . --encoding cp1252", "temporary folder.*too large"),
+    ],
+)
+def test_a_full_disk_is_one_line(model, training, tmp_path, arguments, cause):
+    training.write_csv(tmp_path / "in.csv")
+    limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500)); "
+    command = [*COMMAND[:2], limit + COMMAND[2], *arguments.replace("MODEL", str(model)).split()]
+    with Path("/dev/full").open("wb") as full:
+        done = subprocess.run(command, cwd=tmp_path, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert re.match(f"catsieve: .*{cause}", done.stderr.splitlines()[-1])
+    assert (done.returncode, "Traceback" in done.stderr) == (1, False)
+    assert [path.name for path in tmp_path.iterdir()] == ["in.csv"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+def test_termination_leaves_no_draft(model, tmp_path):
+    stall = "import time, catsieve.cli.export as e; e.write_csv = lambda *_, **__: time.sleep(60); "
+    (tmp_path / "in.csv").write_text("job,age\ncook,30\n")
+    command = [*COMMAND[:2], stall + COMMAND[2], "apply", model, "in.csv", "-o", "out.csv"]
+    with subprocess.Popen(command, cwd=tmp_path) as process:
+        while process.poll() is None and not any(tmp_path.glob(".*out.csv")):
+            time.sleep(0.05)
+        process.terminate()
+    assert (process.returncode, [path.name for path in tmp_path.iterdir()]) == (143, ["in.csv"])

@@ -29,6 +29,7 @@ TABLE = pl.from_pandas(awkward_table())
 def small_batches(monkeypatch):
     monkeypatch.setattr(limits, "MOST_BATCH_ROWS", 700)
     monkeypatch.setattr(limits, "CHUNK_BYTES", 50_000)
+    monkeypatch.setattr(limits, "MOST_BYTES_HELD", 0)
 
 
 class Listed(Batches):
@@ -83,8 +84,10 @@ def save(kind, folder):
         ("lazy", {"nominal": ["kids", "day"]}),
     ],
 )
+@pytest.mark.parametrize("held", [0, 2**30])
 @pytest.mark.usefixtures("small_batches")
-def test_answers_are_those_of_the_table_in_memory(kind, keywords, tmp_path):
+def test_answers_are_those_of_the_table_in_memory(kind, keywords, held, tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "MOST_BYTES_HELD", held)
     assert_same(answers(save(kind, tmp_path), **keywords), answers(TABLE, **keywords))
 
 

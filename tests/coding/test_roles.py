@@ -129,3 +129,31 @@ def test_versions_are_labels_in_a_frame_and_pointed_out_in_a_file(tmp_path):
 def test_a_target_is_required(function):
     with pytest.raises(cs.OptionError, match="no target"):
         function({"x": Y}, None)
+
+
+@pytest.mark.parametrize(
+    ("name", "role"),
+    [("NO", "numeric"), ("income", "numeric"), ("case_no", "set aside"), ("rownames", "set aside")],
+)
+def test_whole_numbers_with_wide_gaps_are_judged_by_their_name(name, role):
+    values = np.random.default_rng(0).integers(1, 2000, 3000).cumsum()
+    assert cs.select({name: values, "y": values > values[1500]}, "y").roles[name] == role
+
+
+@pytest.mark.parametrize("rows", [8, 32])
+def test_the_row_numbers_of_a_table_of_counts_are_set_aside(rows):
+    at = np.arange(rows)
+    table = {"X": at + 1, "sex": at // 2 % 2, "y": at % 2, "n": np.where(at % 4, 20, 90)}
+    profile = cs.select(table, "y", counts="n")
+    assert (profile.features, list(profile.set_aside)) == (["sex"], ["X"])
+
+
+def test_a_programs_word_for_missing_is_no_class():
+    def found(labels, **keywords):
+        return cs.associate({"x": [1, 2, 3] * 9, "y": labels * 9}, "y", by=["x"], **keywords)
+
+    result = found(["male", "female", "NA"])
+    assert result.classes == ["female", "male"]
+    assert "target is 'NA'" in str(result.notes)
+    assert "NA" in found(["male", "female", "NA"], nominal="y").classes
+    assert "NA" in found(["EU", "APAC", "NA"]).classes

@@ -13,6 +13,7 @@ import pyarrow as pa
 import pytest
 
 import catsieve as cs
+from catsieve.inputs.series import raw_column
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -385,3 +386,12 @@ def test_the_callers_data_is_never_changed(library):
         cs.pairwise(table, **keywords)
     assert repr(pickle.loads(pickle.dumps(table))) == repr(pickle.loads(before))
     assert pickle.dumps(table) == before
+
+
+@pytest.mark.parametrize("last", ["b99", None])
+def test_arrow_chunks_whose_dictionaries_do_not_fit_together(last):
+    labels = [[f"a{n}" for n in range(100)], [*(f"b{n}" for n in range(99)), last]]
+    indices = pa.array(range(100), pa.int8())
+    chunks = pa.chunked_array([pa.DictionaryArray.from_arrays(indices, one) for one in labels])
+    column = raw_column("x", chunks)
+    assert column.values[column.codes].tolist() == labels[0] + labels[1]

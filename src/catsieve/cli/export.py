@@ -1,6 +1,7 @@
 """Writing a table to CSV or Parquet, a batch at a time."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import BinaryIO
@@ -19,9 +20,19 @@ def write_parquet(batches: Iterable[pl.DataFrame], path: Path) -> None:
         parts = []
         for number, batch in enumerate(batches):
             parts.append(Path(folder) / f"{number}.parquet")
-            batch.write_parquet(parts[-1], compression="lz4", statistics=False)
-        with path.open("wb") as stream:
+            with _as_os_error():
+                batch.write_parquet(parts[-1], compression="lz4", statistics=False)
+        with path.open("wb") as stream, _as_os_error():
             pl.scan_parquet(parts, glob=False, hive_partitioning=False).sink_parquet(stream)
+
+
+@contextmanager
+def _as_os_error() -> Iterator[None]:
+    """Polars reports a full disk as an error of its own."""
+    try:
+        yield
+    except pl.exceptions.PolarsError as error:
+        raise OSError(str(error).partition("\n")[0]) from error
 
 
 def write_csv(

@@ -42,7 +42,7 @@ class Input:
     """The file, and how to read it."""
 
     file: Annotated[
-        str, Argument(metavar="FILE", help="A table, a folder of them, or - for standard input.")
+        str, Argument(metavar="FILE", help="A file, a folder, a database, or - for standard input.")
     ]
     sheet: Annotated[str | None, Option(help="The sheet of a workbook.")] = None
     separator: Annotated[str | None, Option(help="The character between fields.")] = None
@@ -52,32 +52,32 @@ class Input:
     dates: Annotated[
         Literal["day-first", "month-first"] | None, Option(help="How to read 01/02/2024.")
     ] = None
+    data_row: Annotated[int | None, Option(help="The row on which the data start.")] = None
+    table: Annotated[str | None, Option(help="A table or view of a database.")] = None
+    query: Annotated[str | None, Option(help="A SELECT for a database to run.")] = None
+    where: Annotated[str | None, Option(help="Use the rows that meet this, in SQL.")] = None
 
     @property
     def data(self) -> Any:
         """What to pass to a public function as its data."""
         from catsieve.inputs.files.options import File
 
-        return File(
-            self.file,
-            self.sheet,
-            self.separator,
-            self.decimal,
-            self.encoding,
-            self.header_row,
-            self.dates,
-        )
+        return File(*(getattr(self, one.name) for one in fields(Input)))
 
     def refuse_to_overwrite(self, *outputs: Path | None) -> None:
-        """Stop if an output would replace the file."""
-        for output in filter(None, outputs):
-            refuse_to_overwrite(self.file, output.expanduser())
+        """Stop if an output would replace the file, or another output."""
+        paths = [output.expanduser() for output in outputs if output]
+        for at, path in enumerate(paths):
+            refuse_to_overwrite(self.file, path)
+            is_device = os.path.exists(path) and not path.is_file()  # noqa: PTH110 (never raises)
+            if path.resolve() in map(Path.resolve, paths[:at]) and not is_device:
+                raise FileError(f"{str(path)!r} is named for two outputs. Give each its own path.")
 
 
 def refuse_to_overwrite(source: str | Path, output: Path) -> None:
     """Stop if an output would replace a file that is read, or a table in a folder that is."""
     path = Path(source).expanduser()
-    if source != "-" and path.is_dir():
+    if source != "-" and os.path.isdir(path):  # noqa: PTH112 (never raises)
         from catsieve.inputs.files.options import names_a_table
 
         if names_a_table(output) and output.resolve().is_relative_to(path.resolve()):
@@ -86,7 +86,7 @@ def refuse_to_overwrite(source: str | Path, output: Path) -> None:
         status = os.fstat(sys.stdin.fileno()) if source == "-" else path.stat()
     except OSError:  # reading it will say what is wrong
         return
-    if output.is_file() and os.path.samestat(status, output.stat()):
+    if os.path.isfile(output) and os.path.samestat(status, output.stat()):  # noqa: PTH113
         raise FileError(f"{str(output)!r} is the input. Write to another path.")
 
 

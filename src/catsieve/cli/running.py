@@ -2,14 +2,16 @@
 
 import logging
 import os
+import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from catsieve.errors import CatsieveError
+from catsieve.errors import CatsieveError, FileError
 
 _SECONDS_OF_SILENCE = 2
 _INTERRUPTED = 130
+_TERMINATED = 143
 
 
 def run(app: Callable[[], object]) -> None:
@@ -20,18 +22,26 @@ def run(app: Callable[[], object]) -> None:
     logger = logging.getLogger("catsieve")
     logger.addHandler(progress)
     logger.setLevel(logging.INFO)
+    # An exit lets drafts and temporary files be removed, which the default handler would not.
+    earlier = signal.signal(signal.SIGTERM, lambda *_: sys.exit(_TERMINATED))
     try:
-        app()
+        try:
+            app()
+        finally:
+            with printing():
+                pass  # what is still buffered must not fail as Python exits
     except CatsieveError as error:
         sys.exit(_one_line(f"catsieve: {error}"))
     except MemoryError:
         sys.exit("catsieve: Memory ran out. Use fewer columns, or a cluster with --scheduler.")
+    except OSError as error:
+        place = f": {error.filename!r}" if error.filename else ""
+        sys.exit(_one_line(f"catsieve: {error.strerror or error}{place}."))
     except KeyboardInterrupt:
         sys.exit(_INTERRUPTED)
     finally:
         logger.removeHandler(progress)
-        with printing():
-            pass  # what is still buffered must not fail as Python exits
+        signal.signal(signal.SIGTERM, earlier)
 
 
 @contextmanager
@@ -40,8 +50,10 @@ def printing() -> Iterator[None]:
     try:
         yield
         sys.stdout.flush()
-    except BrokenPipeError:
+    except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            raise FileError(f"Cannot write to standard output: {error.strerror}.") from error
     except SystemExit as leaving:  # Rich has silenced the output already
         if not isinstance(leaving.__context__, BrokenPipeError):
             raise

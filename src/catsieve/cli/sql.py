@@ -1,11 +1,13 @@
 """`catsieve sql`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Argument, Option, Typer
 
 import catsieve
+from catsieve.cli.running import printing
 
 commands = Typer()
 
@@ -21,7 +23,7 @@ def sql(
 ) -> None:
     """Print a saved model as a query for its predictions, or for its bins."""
     loaded = catsieve.load(model)
-    if isinstance(loaded, catsieve.Profile):
-        print(loaded.to_sql(table, dialect=dialect, bins=bins))
-    else:
-        print(loaded.to_sql(table, dialect=dialect))
+    options = {"bins": bins} if isinstance(loaded, catsieve.Profile) else {}
+    query = loaded.to_sql(table, dialect=dialect, **options)
+    with printing():  # engines read UTF-8, whatever the console shows
+        sys.stdout.buffer.write(f"{query}\n".encode())

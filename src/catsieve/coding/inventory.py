@@ -53,7 +53,7 @@ def take_inventory(table: Batches, reader: Reader, names: Sequence[Hashable]) ->
     for name, found in inventory.columns.items():
         if found.nested or (found.census and reader.is_settled(name)):
             continue
-        ordered = found.telling is not None and are_ordered(found.telling)
+        ordered = found.telling is not None and are_ordered(found.telling, reader.text_dates)
         if not found.census or isinstance(found.census, LabelCensus) == ordered:
             disputed[name] = ordered
     if not disputed:

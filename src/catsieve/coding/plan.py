@@ -15,13 +15,19 @@ from catsieve.coding.inventory import Inventory, inventory_pass, take_inventory
 from catsieve.coding.matrix import SmallIntegers
 from catsieve.coding.reader import Reader
 from catsieve.coding.request import Request
-from catsieve.coding.roles import FEWEST_ROWS_TO_TELL, lookalike_note, reason_to_set_aside
+from catsieve.coding.roles import (
+    FEWEST_ROWS_TO_TELL,
+    lookalike_note,
+    numbers_listed_rows,
+    reason_to_set_aside,
+)
 from catsieve.coding.schema import CodedRows, Schema
-from catsieve.coding.target import classes_from
+from catsieve.coding.target import classes_from, missing_markers
 from catsieve.coding.weights import WeightSums
 from catsieve.errors import DataError
 from catsieve.inputs.batches import Batches, Frame
 from catsieve.inputs.raw import as_labels, from_integers
+from catsieve.inputs.series import library_of
 from catsieve.limits import (
     MOST_LABELS_IN_BATCHES,
     check_columns,
@@ -106,7 +112,7 @@ def plan_coding(table: Batches, request: Request) -> Plan:
     if not table.names or (isinstance(table, Frame) and not table.rows):
         raise _empty(table)
     sources = request.sources(table)
-    names = request.predictors(table, sources.taken)
+    names, opened = request.predictors(table, sources.taken), table
     if isinstance(table, Frame):
         check_rows(table.rows)
     else:
@@ -115,7 +121,14 @@ def plan_coding(table: Batches, request: Request) -> Plan:
         table = table.held([*names, *sources.columns])
     # Dask runs a batch on each of its threads.
     threads = request.threads if table.workers is HERE else 1
-    reader = Reader(request, sources, threads, is_alone=isinstance(table, Frame))
+    reader = Reader(
+        request,
+        sources,
+        threads,
+        isinstance(table, Frame),
+        request.no_answers(opened),
+        library_of(opened.native) == "dask",
+    )
 
     columns = _code_matrix(table, reader, names) if isinstance(table, Frame) else None
     inventory = take_inventory(table, reader, [] if columns else names)
@@ -123,6 +136,8 @@ def plan_coding(table: Batches, request: Request) -> Plan:
         raise _empty(table)
     if not inventory.tally.used:
         raise DataError("No rows are left: each lacks a target or has a weight of 0.")
+    if markers := _missing_classes(inventory, reader):
+        return plan_coding(opened, replace(request, no_class=markers))
     if inventory.weights:
         inventory.weights.check_range()
     if not columns:
@@ -153,7 +168,8 @@ def plan_coding(table: Batches, request: Request) -> Plan:
         rows=inventory.tally,
         weighted=weights is not None,
         titles=table.titles,
-        notes=[*table.notes, *_lookalikes(target, classes, columns)],
+        notes=[*table.notes, *_no_class_notes(request), *_lookalikes(target, classes, columns)],
+        conventions=dict(opened.conventions),
     )
     uncoded = columns.names if columns.matrix is None else []
     encoder = Encoder(reader, uncoded, columns.codings, classes, weights)
@@ -163,6 +179,21 @@ def plan_coding(table: Batches, request: Request) -> Plan:
 def _empty(table: Batches) -> DataError:
     lacking = "rows" if table.names else "columns"
     return DataError(f"The table is empty: it has no {lacking}. Check the file or the filter.")
+
+
+def _missing_classes(inventory: Inventory, reader: Reader) -> list[str]:
+    targets, census = reader.sources.targets, inventory.target
+    if len(targets) != 1 or reader.request.is_nominal(targets[0].name):
+        return []
+    return missing_markers(census.levels) if isinstance(census, LabelCensus) else []
+
+
+def _no_class_notes(request: Request) -> list[str]:
+    return [
+        f"Rows whose target is {label!r} are taken to have none, and are left out. "
+        "To keep it as a class, list the target in nominal."
+        for label in request.no_class
+    ]
 
 
 def _with_missing(columns: _Columns) -> list[Hashable]:
@@ -177,7 +208,9 @@ def _decide(table: Batches, reader: Reader, inventory: Inventory) -> tuple[_Colu
     for name, found in inventory.columns.items():
         if not found.census:
             set_aside[name] = _NESTED
-        elif reason := _reason(name, found.census, request):
+        elif reason := _reason(name, found.census, request) or _numbers_counts(
+            name, found.census, request, inventory
+        ):
             set_aside[name] = reason
         else:
             useful[name] = found.census
@@ -199,6 +232,14 @@ def _reason(name: Hashable, census: Census, request: Request) -> str | None:
     if name in request.named:
         return None
     return reason_to_set_aside(name, census, request.keep_identifiers)
+
+
+def _numbers_counts(
+    name: Hashable, census: Census, request: Request, inventory: Inventory
+) -> str | None:
+    if request.counts is None or request.keep_identifiers or name in request.named:
+        return None
+    return numbers_listed_rows(name, census, sum(inventory.rows_by_batch), inventory.rows)
 
 
 def _coding(name: Hashable, census: Census, request: Request) -> Nominal | Ordered:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -11,7 +11,7 @@ import numpy as np
 from catsieve.coding.request import Request, Sources
 from catsieve.coding.rows import Rows, rows_in_use
 from catsieve.inputs.batches import Frame
-from catsieve.inputs.raw import Indexed, Raw, as_labels, missing_rows
+from catsieve.inputs.raw import Indexed, Raw, as_labels, missing_rows, without_labels
 from catsieve.inputs.series import raw_column
 from catsieve.inputs.text.quantities import as_meant, as_ordered
 from catsieve.runtime.threads import parallel_map, thread_count
@@ -27,6 +27,8 @@ class Reader:
 
     Attributes:
         is_alone: Whether the table is one batch. Then work on it is kept from pass to pass.
+        no_answers: For some columns, the labels that count as missing.
+        text_dates: Whether the container turns dates into text.
         ordered: For columns whose type has been settled, whether they are numbers or dates.
         complete: Columns in which a row must have a value.
     """
@@ -35,6 +37,8 @@ class Reader:
     sources: Sources
     threads: int | None
     is_alone: bool
+    no_answers: Mapping[Hashable, Collection[str]]
+    text_dates: bool
     ordered: Mapping[Hashable, bool] = field(default_factory=dict)
     complete: Sequence[Hashable] = ()
     _columns: dict[Hashable, Raw] = field(default_factory=dict)
@@ -70,12 +74,15 @@ class Reader:
 
     def raw(self, frame: Frame, name: Hashable) -> Raw:
         """A column on all rows, which may not be typed yet."""
-        return self._columns.get(name) or raw_column(name, frame.series(frame.position(name)))
+        if column := self._columns.get(name):
+            return column
+        column = raw_column(name, frame.series(frame.position(name)))
+        return without_labels(column, self.no_answers.get(name, ()))
 
     def typed(self, name: Hashable, column: Raw) -> Raw:
         """A column as labels or as ordered values: as settled, or else as it seems meant."""
         if not self.is_settled(name):
-            column = as_meant(column)
+            column = as_meant(column, self.text_dates)
         elif self.ordered.get(name, name in self.request.numeric_names):
             column = as_ordered(name, column)
         else:

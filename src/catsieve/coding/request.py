@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any, Literal, TypedDict
 
@@ -13,7 +13,7 @@ from catsieve.errors import DataError, OptionError
 from catsieve.inputs.batches import Batches, Frame
 from catsieve.inputs.frames import open_frame
 from catsieve.inputs.matching import match_labels
-from catsieve.inputs.raw import Raw, as_labels
+from catsieve.inputs.raw import Raw, as_labels, without_labels
 from catsieve.inputs.series import is_column, library_of, plain_name, raw_column
 
 Names = Hashable | Iterable[Hashable]
@@ -42,12 +42,16 @@ class Source:
     name: Hashable
     series: Any  # None for a column
     in_table: bool
+    absent: Collection[str] = ()  # labels that count as missing
 
     def column(self, frame: Frame) -> Raw:
         """Its values on the rows of a batch."""
-        if self.series is None:
-            return raw_column(self.name, frame.series(frame.position(self.name)))
-        return raw_column(self.name, _beside(frame, self.series))
+        series = (
+            frame.series(frame.position(self.name))
+            if self.series is None
+            else _beside(frame, self.series)
+        )
+        return without_labels(raw_column(self.name, series), self.absent)
 
 
 @dataclass(frozen=True)
@@ -90,6 +94,9 @@ class Request:
         exact_up_to: A numeric column with no more distinct values than this has a code for each.
         breaks: For some numeric columns, values that no code may span.
         borrow: Whether codes may share the caller's memory. Not if they outlive the call.
+        no_class: Labels of the target that stand for a missing one.
+        drops_no_answers: Whether the labels that a file declares missing are. It follows `missing`,
+            and lasts when that is replaced in order to drop rows pair by pair.
     """
 
     target: Any = None
@@ -109,10 +116,14 @@ class Request:
     exact_up_to: int = 0
     breaks: Mapping[Hashable, Sequence[float]] = field(default_factory=dict)
     borrow: bool = True
+    no_class: Collection[str] = ()
+    drops_no_answers: bool = False
 
     def __post_init__(self) -> None:
         if self.missing not in ("level", "drop"):
             raise OptionError(f"missing must be 'level' or 'drop', not {self.missing!r}.")
+        if self.missing == "drop":
+            object.__setattr__(self, "drops_no_answers", True)
         if self.nominal_names != "all" and (both := self.numeric_names & set(self.nominal_names)):
             raise OptionError(f"Column {both.pop()!r} is both nominal and numeric. Choose one.")
 
@@ -139,9 +150,17 @@ class Request:
             return name not in self.numeric_names
         return name in self.nominal_names
 
+    def no_answers(self, table: Batches) -> dict[Hashable, Collection[str]]:
+        """For some columns, the labels that count as missing."""
+        return dict(table.no_answers) if self.drops_no_answers else {}
+
     def sources(self, table: Batches) -> Sources:
         """Where the target, weights, counts and groups come from."""
-        targets = self._target_sources(table)
+        absent = self.no_answers(table)
+        targets = [
+            replace(one, absent={*absent.get(one.name, ()), *self.no_class})
+            for one in self._target_sources(table)
+        ]
         extras = {
             purpose: source_of(table, value, purpose)
             for purpose in ("weights", "counts", "groups")

@@ -13,7 +13,13 @@ FEWEST_ROWS_TO_TELL = 30
 
 _LONE_SHARE = 0.9
 _CONVINCING_REPEATS = 12
-_NAMED_AS_KEY = re.compile(r"(?i:(^|[\W_])(id|key|nbr|no))$|[a-z](Id|ID)$")
+_FEWEST_NUMBERED_ROWS = 8
+_NAMED_AS_KEY = re.compile(r"(?i:(^|[\W_])(id|key|nbr)|[\W_]no)$|[a-z](Id|ID)$")
+# What programs call a table's row labels when they save it.
+_NAMED_AS_ROWS = re.compile(
+    r"(?i)row[\W_]?(names?|id|num|number)?|_?index|idx|unnamed: 0|column_1|\.\.\.1|"
+)
+_ROW_NUMBER = "identifier: whole numbers that do not repeat, like a row number"
 
 
 def reason_to_set_aside(name: Hashable, census: Census, keep_identifiers: bool) -> str | None:
@@ -28,11 +34,24 @@ def reason_to_set_aside(name: Hashable, census: Census, keep_identifiers: bool) 
     if isinstance(census, LabelCensus):
         if stands_alone(census):
             return f"identifier: {values_in_rows(sample, rows)}"
-    elif _numbers_rows(census, sample):
-        return "identifier: whole numbers that do not repeat, like a row number"
+    elif _numbers_rows(census, sample) or (
+        _NAMED_AS_ROWS.fullmatch(str(name)) and sample.counts.max() == 1
+    ):
+        return _ROW_NUMBER
     if sample.distinct > rows / 2 and _NAMED_AS_KEY.search(str(name)):
         return f"identifier: named like one, with {values_in_rows(sample, rows)}"
     return None
+
+
+def numbers_listed_rows(name: Hashable, census: Census, used: int, listed: int) -> str | None:
+    """A reason, if a column numbers the rows of a table of counts, where it seems to repeat."""
+    if not isinstance(census, NumberCensus) or not (sample := census.sample):
+        return None
+    if sample.distinct < used * (_LONE_SHARE if sample.halvings else 1):
+        return None
+    is_named = _NAMED_AS_ROWS.fullmatch(str(name)) or _NAMED_AS_KEY.search(str(name))
+    counts_up = census.low[0] >= 0 and census.high[-1] <= listed and used >= _FEWEST_NUMBERED_ROWS
+    return _ROW_NUMBER if is_named or counts_up else None
 
 
 def values_in_rows(sample: Sample, rows: float) -> str:

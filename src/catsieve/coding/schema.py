@@ -1,7 +1,7 @@
 """A coded table: what is known about it, and its rows."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, field
 from functools import cached_property
 from operator import add
 from typing import Any
@@ -31,6 +31,7 @@ class Schema:
 
     Columns are numbered by their place in `names`. Without a target there is one class, None.
     `target` holds the target's column names, or a name for values that were passed directly.
+    `conventions` are the decimal marks and orders of dates with which a file was read.
     """
 
     names: Sequence[Hashable]
@@ -42,6 +43,7 @@ class Schema:
     weighted: bool
     titles: Mapping[str, str]
     notes: list[str]
+    conventions: Mapping[Hashable, str] = field(default_factory=dict)
 
     @cached_property
     def sizes(self) -> Ints:

@@ -1,12 +1,13 @@
 """The target as classes: sorted, observed, and read jointly if it has several columns."""
 
+import re
 from collections.abc import Hashable, Iterable, Sequence
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from catsieve.arrays import Floats, code_type, objects
+from catsieve.arrays import Array, Floats, code_type, objects
 from catsieve.coding.census import LabelCensus
 from catsieve.coding.codes import Nominal
 from catsieve.coding.roles import stands_alone, values_in_rows
@@ -15,6 +16,8 @@ from catsieve.inputs.raw import Indexed, Raw, as_labels
 from catsieve.limits import MOST_CLASSES, check_limit
 
 _BIN_IT = "If it is a measurement, cut it into a few classes first."
+_PROGRAMS_MISSING = {"NA", "<NA>", "NaN", "nan", "NULL", "#N/A", "\\N"}
+_REGION_CODE = re.compile("(?!(YES|NO|TRUE|FALSE|MALE|GOOD|BAD|PASS|FAIL|HIGH|LOW)$)[A-Z]{2,4}")
 _NEGLIGIBLE_SHARE = 1e-14
 
 
@@ -54,6 +57,14 @@ def joint_labels(columns: Sequence[Raw]) -> Indexed:
         keys, codes = np.unique(codes * width + other.codes, return_inverse=True)
         labels = [(*labels[key // width], other.values[key % width]) for key in keys.tolist()]
     return Indexed(codes.astype(code_type(len(labels))), objects(labels))
+
+
+def missing_markers(classes: Array) -> list[str]:
+    """The classes that are a program's word for missing. Beside EU, NA is North America."""
+    markers = sorted(one for one in classes if one in _PROGRAMS_MISSING)
+    others = [one for one in classes if one not in _PROGRAMS_MISSING]
+    among_codes = any(isinstance(one, str) and _REGION_CODE.fullmatch(one) for one in others)
+    return [one for one in markers if one != "NA" or not among_codes] if len(others) > 1 else []
 
 
 def check_balance(classes: Sequence[Any], weights: Floats) -> None:

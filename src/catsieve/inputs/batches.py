@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
@@ -27,6 +27,9 @@ class Batches(ABC):
 
     There is always a batch, if only an empty one. `native` is what the user passed, or a stand-in
     of the kind that they should get back. `rows` may take a pass over the table to find.
+
+    A file may also give `no_answers`, the labels that it declares missing in some columns, and
+    `conventions`, the decimal marks and orders of dates with which its text was read.
     """
 
     native: Any
@@ -34,6 +37,8 @@ class Batches(ABC):
     rows: int
     titles: Mapping[str, str] = MappingProxyType({})
     notes: Sequence[str] = ()
+    no_answers: Mapping[Hashable, Collection[str]] = MappingProxyType({})
+    conventions: Mapping[Hashable, str] = MappingProxyType({})
     workers: Workers = HERE
 
     @abstractmethod
@@ -64,7 +69,7 @@ class Batches(ABC):
         import polars as pl
 
         table = pl.concat(self.map(names, lambda frame: frame.native))
-        return Frame.of_polars(table, titles=self.titles, notes=self.notes)
+        return Frame.of_polars(table).described_as(self)
 
     @property
     def known_rows(self) -> int:
@@ -113,11 +118,23 @@ class Frame(Batches):
     notes: Sequence[str] = ()
     first_row: int = 0
     partition: int | None = None
+    no_answers: Mapping[Hashable, Collection[str]] = field(default_factory=dict)
+    conventions: Mapping[Hashable, str] = field(default_factory=dict)
 
     @classmethod
     def of_polars(cls, table: pl.DataFrame, **details: Any) -> Frame:
         """The frame of a Polars table."""
         return cls(table, table.columns, table.height, table.to_series, **details)
+
+    def described_as(self, table: Batches) -> Frame:
+        """This frame, with all that is known about the table whose rows it holds."""
+        return replace(
+            self,
+            titles=dict(table.titles),
+            notes=table.notes,
+            no_answers=dict(table.no_answers),
+            conventions=dict(table.conventions),
+        )
 
     def place_of(self, row: int) -> str:
         """One of these rows, as the user would look for it."""

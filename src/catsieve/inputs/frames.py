@@ -36,19 +36,21 @@ def open_batches(
     *,
     nominal: Collection[Hashable] | Literal["all"] = (),
     numeric: Collection[Hashable] = (),
+    conventions: Mapping[Hashable, str] | None = None,
     workers: Workers = HERE,
 ) -> Batches:
     """Wrap a table, or open a file or folder for `workers` to read.
 
-    `nominal` and `numeric` guide how a file's text is typed.
+    `nominal`, `numeric` and `conventions` guide how a file's text is typed.
     """
     if isinstance(data, Batches):
         return data
+    wishes = Wishes(nominal, numeric, conventions or {})
     if isinstance(data, str | PathLike | File):
         from catsieve.inputs.files.opening import open_files
 
         file = data if isinstance(data, File) else File(data)
-        return open_files(file, Wishes(nominal, numeric), workers)
+        return open_files(file, wishes, workers)
     match library_of(data):
         case "pandas" if getattr(data, "ndim", None) == 2:
             return pandas_frame(data)
@@ -69,9 +71,14 @@ def open_batches(
         and len(lengths := set(map(len, columns))) == 1
     ):
         return Frame(data, list(map(plain_name, data)), lengths.pop(), columns.__getitem__)
+    if hasattr(data, "__arrow_c_stream__") and not is_column(data):
+        from catsieve.inputs.files.opening import open_stream
+
+        return open_stream(data, wishes)
     raise DataError(
         f"A {type(data).__name__} of this shape is not a table. Pass a path, a pandas, Polars, "
-        "PyArrow or Dask table, a 2-D NumPy array, or a dict of equally long columns."
+        "PyArrow or Dask table, an Arrow stream, a 2-D NumPy array, or a dict of equally long "
+        "columns."
     )
 
 

@@ -68,7 +68,7 @@ class DaskBatches(Batches):
         return list(enumerate(self.native[list(names) or self.names[:1]].to_delayed()))
 
     def held(self, names: Sequence[Hashable]) -> Batches:
-        return ResidentBatches(self, names, self.workers)
+        return ResidentBatches(self, names)
 
     def collect(self, names: Sequence[Hashable]) -> Frame:
         raise DataError(

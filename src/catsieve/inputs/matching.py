@@ -1,13 +1,16 @@
 """Finding the labels of new rows among those seen in fitting."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from catsieve.arrays import Codes, code_type
 from catsieve.inputs.raw import Indexed
+from catsieve.inputs.text.markers import MISSING_MARKERS
 from catsieve.runtime.recoding import translate
+
+_WORDS = {False: ("no", "n", "f"), True: ("yes", "y", "t")}
 
 
 def match_labels(column: Indexed, known: Mapping[Any, int], unseen: int) -> Codes:
@@ -19,12 +22,37 @@ def match_labels(column: Indexed, known: Mapping[Any, int], unseen: int) -> Code
     """
     codes = [known.get(label, unseen) for label in column.values]
     if unseen in codes:
-        spelled = {spelling(label): code for label, code in known.items()}
-        codes = [
-            spelled.get(spelling(label), unseen) if code == unseen else code
-            for label, code in zip(column.values, codes, strict=True)
-        ]
+        spelled, truths, markers = spellings_of(known), truths_of(known), markers_among(known)
+
+        def find(label: Any) -> int:
+            if (text := spelling(label)) in spelled:
+                return spelled[text]
+            if isinstance(label, bool):
+                return truths.get(label, unseen)
+            is_marker = isinstance(label, str) and text.lower() in markers
+            return known.get(None, unseen) if is_marker else unseen
+
+        pairs = zip(column.values, codes, strict=True)
+        codes = [find(label) if code == unseen else code for label, code in pairs]
     return translate(column.codes, np.array(codes, code_type(unseen + 1)))
+
+
+def spellings_of(known: Mapping[Any, int]) -> dict[Any, int]:
+    """The code for each text. A column of whole numbers with gaps is often written 1.0, 2.0."""
+    whole = {f"{label}.0": code for label, code in known.items() if type(label) is int}
+    return whole | {spelling(label): code for label, code in known.items()}
+
+
+def truths_of(known: Mapping[Any, int]) -> dict[bool, int]:
+    """The codes for a column such as yes and no, which a database has loaded as Boolean."""
+    texts = [(label.lower(), code) for label, code in known.items() if isinstance(label, str)]
+    codes = {truth: {code for text, code in texts if text in _WORDS[truth]} for truth in _WORDS}
+    return {truth: found.pop() for truth, found in codes.items() if len(found) == 1}
+
+
+def markers_among(known: Mapping[Any, int]) -> Sequence[str]:
+    """The texts, in lower case, that mean missing if they are not known. NA may be a new label."""
+    return ("",) if any(isinstance(label, str) for label in known) else MISSING_MARKERS
 
 
 def spelling(label: Any) -> Any:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time
 from typing import Any
@@ -89,6 +90,15 @@ def as_labels(column: Raw) -> Indexed:
     labels = np.full(len(present), None, object)
     labels[present] = _python_values(column.values[present], column.unit)
     return Indexed(column.codes, labels, declared=True)
+
+
+def without_labels(column: Raw, labels: Collection[str]) -> Raw:
+    """The column with these labels as missing."""
+    if not labels or not isinstance(column, Indexed) or column.unit:
+        return column
+    return replace(
+        column, values=objects([None if one in labels else one for one in column.values])
+    )
 
 
 def in_common_type(labels: list[Any]) -> list[Any]:

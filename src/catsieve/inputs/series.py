@@ -176,7 +176,11 @@ def _from_arrow_dictionary(series: Any) -> Indexed:
     import pyarrow as pa
 
     if isinstance(series, pa.ChunkedArray):
-        series = series.combine_chunks()  # which also unites their dictionaries
+        # Their dictionaries may hold nulls, or together overflow their indices.
+        wide = pa.dictionary(pa.int32(), series.type.value_type)
+        if any(chunk.dictionary.null_count for chunk in series.chunks):
+            series = series.cast(series.type.value_type).dictionary_encode()
+        series = series.cast(wide).combine_chunks()  # which also unites their dictionaries
     levels = _plain_labels(series.dictionary.to_pylist())
     return from_codes(np.asarray(series.indices.cast(pa.int64()).fill_null(-1)), levels)
 

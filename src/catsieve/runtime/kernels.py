@@ -6,23 +6,34 @@ kernels of its own file.
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
+class _ForgivingCache(FunctionCache):  # type: ignore[misc]
+    """On a full disk, Numba's own would fail the call that it had just compiled."""
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        with suppress(OSError):
+            super().save_overload(signature, result)
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls."""
-    try:
-        return cast(Function, numba.njit(function, cache=True, **_OPTIONS))
-    except RuntimeError:  # no folder is writable
-        return cast(Function, numba.njit(function, **_OPTIONS))
+    compiled = numba.njit(function, **_OPTIONS)
+    with suppress(RuntimeError):  # no folder is writable
+        if not numba.config.DISABLE_JIT:
+            compiled._cache = _ForgivingCache(function)
+    return cast(Function, compiled)
 
 
 def helper(function: Function) -> Function:

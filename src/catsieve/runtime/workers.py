@@ -1,6 +1,6 @@
 """Where the batches of a table are worked on."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
 from operator import add
 from typing import Any, TypeVar
@@ -10,7 +10,7 @@ Merge = Callable[[list[Answer]], Answer]
 
 
 class Workers:
-    """This process, one item at a time. `DaskWorkers` overrides both methods."""
+    """This process, one item at a time. `DaskWorkers` overrides every method."""
 
     def map(self, step: Callable[[Any], Any], items: Iterable[Any]) -> Iterable[Any]:
         """Each item's answer, not yet computed."""
@@ -21,6 +21,10 @@ class Workers:
     ) -> Answer:
         """The answers of at least one item, merged with their neighbours until one is left."""
         return reduce(lambda early, late: merge([early, late]), map(step, items))
+
+    def keep(self, tasks: Sequence[Any]) -> list[Any]:
+        """Compute what `map` gave, and hold the answers for later steps."""
+        return list(tasks)
 
 
 HERE = Workers()

@@ -5,7 +5,7 @@ import secrets
 import shutil
 import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from tempfile import mkdtemp
@@ -22,14 +22,18 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
         if final.exists() and not final.is_file():  # a device or a pipe must not be replaced
             yield Path(path)
         else:
+            if final.exists():  # before any content, which the mode may be there to hide
+                draft.touch(0o600)
             yield draft
+            if final.exists():
+                shutil.copymode(final, draft)
             draft.replace(final)
     except OSError as error:
         raise FileError(
             f"Cannot write {os.fspath(path)!r}: {error.strerror or error}. Choose another path."
         ) from error
     finally:
-        if draft.exists():
+        with suppress(OSError):
             draft.unlink()
 
 

@@ -1,15 +1,18 @@
 import io
 import json
 import sys
-from datetime import date, datetime, time
+from datetime import UTC, date, datetime, time, timedelta
 
 import pandas as pd
 import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pyreadstat
 import pytest
 import xlsxwriter
 from polars.testing import assert_frame_equal
 
+import catsieve as cs
 from catsieve.errors import DataError, FileError, MissingExtraError
 from catsieve.inputs.files.opening import read_file
 from catsieve.inputs.files.options import File
@@ -130,6 +133,90 @@ def test_arff(read_content):
     assert frame.rows() == [("007", 2.6, "1", date(2024, 1, 31)), ("x, y", None, "é z", None)]
     with pytest.raises(FileError, match="line 8"):
         read_content(head + "8,1,a,?\n")
+
+
+@pytest.mark.parametrize(
+    ("pattern", "text", "value"),
+    [
+        ("MM.dd.yyyy", "01.02.2024", date(2024, 1, 2)),
+        ("dd/MM/yyyy'T'HH:mm", "01/02/2024T03:04", datetime(2024, 2, 1, 3, 4)),
+        ("yyyy-ww-dd", "2024-01-02", "2024-01-02"),
+    ],
+)
+def test_arff_dates_follow_their_pattern(read_content, pattern, text, value):
+    content = f'@relation r\n@attribute d date "{pattern}"\n@data\n{text}\n'
+    assert read_content(content).frame.item() == value
+
+
+@pytest.mark.parametrize("hours", [[36, 6, 1700.5], [1, 2, 3]])
+def test_workbook_durations(read_content, hours):
+    with xlsxwriter.Workbook(saved := io.BytesIO()) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 1, ["n", "wait"])
+        sheet.write_column(1, 1, [1, 2, 3])
+        sheet.write_column(1, 2, [h / 24 for h in hours], book.add_format({"num_format": "[h]:mm"}))
+    assert read_content(saved.getvalue()).frame["wait"].to_list() == [
+        timedelta(hours=h) for h in hours
+    ]
+
+
+@pytest.mark.parametrize("form", ["TIME8", "DTIME11"])
+def test_spss_durations(tmp_path, form):
+    table = pd.DataFrame({"wait": [3600.0, 25 * 3600, 49 * 3600, None]})
+    pyreadstat.write_sav(table, path := tmp_path / "a.sav", variable_format={"wait": form})
+    assert cs.read(path)["wait"].to_list() == [*(timedelta(hours=h) for h in (1, 25, 49)), None]
+
+
+def test_text_with_a_date_format_is_text(tmp_path):
+    table = pd.DataFrame({"day": ["soon", "late"]})
+    pyreadstat.write_xport(table, path := tmp_path / "a.xpt", variable_format={"day": "DATE9"})
+    assert cs.read(path)["day"].to_list() == ["soon", "late"]
+
+
+def test_declared_codes_are_missing_in_every_type_of_column(tmp_path):
+    seconds = (date(2024, 1, 1) - date(1582, 10, 14)).days * 86_400.0
+    table = pd.DataFrame(
+        {"y": [1, 2, 9, 1] * 10, "word": list("abaZ") * 10, "day": [seconds] * 39 + [0]}
+    )
+    pyreadstat.write_sav(
+        table,
+        path := tmp_path / "a.sav",
+        variable_value_labels={"y": {1: "Yes", 2: "No", 9: "No answer"}},
+        missing_ranges={"y": [9], "word": ["Z"], "day": [0]},
+        variable_format={"day": "DATE11"},
+    )
+    assert cs.associate(path, "y", by=["word"]).classes == ["No", "No answer", "Yes"]
+    dropped = cs.associate(path, "y", by=["word"], missing="drop")
+    assert (dropped.classes, dropped.tau) == (["No", "Yes"], pytest.approx(1))
+    assert cs.rank(path, "y", columns="word", missing="drop").to_frame()["tau"][0] == pytest.approx(
+        1
+    )
+    with pytest.warns(UserWarning, match="'day' is numeric"):
+        assert cs.read(path)["day"][-2:].to_list() == [date(2024, 1, 1), None]
+
+
+@pytest.mark.parametrize("write", ["to_parquet", "to_feather"])
+def test_what_pandas_saves_is_as_in_its_frame(tmp_path, write):
+    months = pd.PeriodIndex(["2020-01", None, "2020-02"], freq="M")
+    getattr(pd.DataFrame({"month": months}, index=[7, 3, 9]), write)(path := tmp_path / "table")
+    assert cs.read(path).to_dict(as_series=False) == {"month": ["2020-01", None, "2020-02"]}
+
+
+def test_old_timestamps_keep_their_years(tmp_path):
+    moments = [datetime(9999, 12, 31), datetime(2020, 1, 1), datetime(1, 1, 1)]
+    options = {"use_deprecated_int96_timestamps": True, "store_schema": False}
+    pq.write_table(pa.table({"t": moments}), path := tmp_path / "a.parquet", **options)
+    assert cs.read(path)["t"].to_list() == moments
+
+
+@pytest.mark.parametrize("zone", ["+05:30", "UTC", None])
+def test_files_may_differ_in_precision_and_have_any_offset(tmp_path, zone):
+    for unit, ticks in {"ns": 10**9, "us": 10**6}.items():
+        moments = pa.array([ticks], pa.timestamp(unit, zone))
+        pq.write_table(pa.table({"t": moments}), tmp_path / f"{unit}.parquet")
+    assert (
+        cs.read(tmp_path)["t"].to_list() == [datetime(1970, 1, 1, 0, 0, 1, tzinfo=zone and UTC)] * 2
+    )
 
 
 def public(folder, name, **options):

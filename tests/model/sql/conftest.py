@@ -2,16 +2,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.model.sql import engines, postgres
-
-
-@pytest.fixture(scope="session")
-def postgres_server():
-    pytest.importorskip("psycopg")
-    if (binaries := postgres.find_binaries()) is None:
-        pytest.skip("PostgreSQL is not installed: there is no initdb")
-    with postgres.running_server(binaries) as address:
-        yield address
+from tests.model.sql import engines
 
 
 @pytest.fixture(scope="session", params=["duckdb", "sqlite", "postgres"])

@@ -1,11 +1,14 @@
 """Three engines behind one interface: load a Polars frame, run a query, get names and rows."""
 
+import shutil
 import sqlite3
+import subprocess
 from datetime import date, time
 from decimal import Decimal
 
 import duckdb
 import polars as pl
+import pytest
 
 
 def quoted(name):
@@ -53,14 +56,17 @@ _TYPES = {
 class DuckDB(Engine):
     dialect = "duckdb"
 
-    def __init__(self):
-        self.connection = duckdb.connect(config={"threads": 1})
+    def __init__(self, path=":memory:"):
+        self.connection = duckdb.connect(path, config={"threads": 1})
         self.execute("SET TimeZone = 'Asia/Kathmandu'")
 
     def rows(self, query):
         table = self.connection.sql(query).to_arrow_table()
         rows = zip(*(column.to_pylist() for column in table.columns), strict=True)
         return table.column_names, sorted(rows, key=lambda row: row[0])
+
+    def load_csv(self, path, _):
+        self.connection.execute("CREATE OR REPLACE TABLE data AS FROM read_csv(?)", [str(path)])
 
     def _create(self, table, frame):
         self.connection.register("incoming", frame.to_arrow())
@@ -70,14 +76,22 @@ class DuckDB(Engine):
 class SQLite(Engine):
     dialect, types = "sqlite", _TYPES
 
-    def __init__(self):
-        self.connection = sqlite3.connect(":memory:", isolation_level=None)
+    def __init__(self, path=":memory:"):
+        self.connection = sqlite3.connect(path, isolation_level=None)
 
     def _create(self, table, frame):
         self._declare(table, frame)
         rows = ([self.stored(value) for value in row] for row in frame.iter_rows())
         marks = ", ".join("?" * frame.width)
         self.connection.executemany(f"INSERT INTO {table} VALUES ({marks})", rows)
+
+    def load_csv(self, path, _):
+        """Only SQLite's shell has a loader."""
+        if not shutil.which("sqlite3"):
+            pytest.skip("SQLite's shell is not installed")
+        shell = ["sqlite3", ":memory:", f".import --csv '{path}' data", ".dump"]
+        self.execute("DROP TABLE IF EXISTS data")
+        self.connection.executescript(subprocess.check_output(shell, text=True))
 
     @staticmethod
     def stored(value):
@@ -98,3 +112,10 @@ class PostgreSQL(Engine):
         with self.connection.cursor().copy(f"COPY {table} FROM STDIN") as copy:
             for row in frame.iter_rows():
                 copy.write_row(row)
+
+    def load_csv(self, path, frame):
+        """COPY needs types: here those that the cells, as written, allow."""
+        self.execute("DROP TABLE IF EXISTS data")
+        self._declare("data", frame)
+        with self.connection.cursor().copy("COPY data FROM STDIN (FORMAT csv, HEADER)") as copy:
+            copy.write(path.read_bytes())

@@ -139,6 +139,7 @@ def test_durations(engine):
         ([0.5, float(np.float32(0.1))], pl.Series([0.5, 0.1, 0.2, None], dtype=pl.Float32)),
         ([False, True], [True, False]),
         ([True], [True, False]),
+        (["yes", "no"], ["true", "yes", "", " "]),
         ([False, True], [0, 1, 2]),
         ([False, True], [0.0, 1.0, 0.5]),
         ([False, True], ["TRUE", "false", "1", "yes"]),
@@ -196,6 +197,20 @@ def test_names_that_differ_by_case_are_told_apart_or_refused(engine):
 def test_levels_that_sql_cannot_hold_are_refused(level):
     with pytest.raises(cs.DataError, match="SQL cannot"):
         binning_of(x=Groups(((level,),))).to_sql("data")
+
+
+def test_yes_and_no_may_have_become_booleans(engine):
+    if engine.dialect == "sqlite":
+        pytest.skip("SQLite has no Booleans")
+    assert check(engine, Groups((("Yes",), ("No",))), [True, False]) == ["Yes", "No"]
+    assert check(engine, Groups((("yes",), ("Y",), ("n",))), [True, False]) == ["(unseen)", "n"]
+
+
+def test_new_names_are_legal_in_bigquery():
+    query = binning_of(**{"Don\u2019t \u2265 5 \u20ac é": Cuts((1.5,))}).to_sql(
+        "data", dialect="bigquery"
+    )
+    assert "AS `Don_t _ 5 _ é_bin`" in query
 
 
 def test_duckdbs_own_types():

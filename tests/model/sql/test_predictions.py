@@ -248,6 +248,8 @@ def test_other_dialects_predict_the_same_once_translated(fitted, dialect):
     tree = sqlglot.parse_one(profile.to_sql("data", dialect=dialect), dialect)
     for node in list(tree.find_all(exp.Collate, exp.ToVariant)):  # DuckDB's differ
         node.replace(node.this)
+    for node in tree.find_all(exp.Anonymous):
+        node.set("this", node.name.replace("RAISE_ERROR", "ERROR"))
     engine = DuckDB()
     engine.load(frame)
     compare(profile, frame, engine.rows(tree.sql("duckdb"))[1])

@@ -6,10 +6,10 @@ There are three steps, so that a table can be typed in batches: gather the `Valu
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import get_args
+from typing import NamedTuple, get_args
 
 import polars as pl
 
@@ -91,10 +91,19 @@ class _Readings:
     lists: bool = False  # whether the doubt is between lists of codes and decimal commas
 
 
-def decide(
-    gathered: Values, wishes: Wishes, file: File, separator: str | None
-) -> tuple[dict[str, Converter], list[str]]:
+class Decisions(NamedTuple):
     """Converters for the columns that need one, and notes on the doubtful ones.
+
+    `conventions` has the decimal mark or the order of dates of each column that shows one.
+    """
+
+    converters: dict[str, Converter]
+    notes: list[str]
+    conventions: dict[Hashable, str]
+
+
+def decide(gathered: Values, wishes: Wishes, file: File, separator: str | None) -> Decisions:
+    """What each column holds.
 
     `separator` hints at the decimal mark. It is None for formats that store numbers as numbers.
     """
@@ -113,7 +122,8 @@ def decide(
         elif not labels:
             unsettled.append(name)
 
-    readings, notes = {}, _merged_spellings(values, converters, wishes)
+    conventions: dict[Hashable, str] = {n: "." for n, how in converters.items() if how is as_floats}
+    readings, notes = {}, []
     for part in values.filter(pl.col("name").is_in(unsettled)).partition_by("name"):
         name = part["name"][0]
         text = part["text"].unique(maintain_order=True)
@@ -125,18 +135,27 @@ def decide(
             readings[name] = found
             if len(found.converters) == 1:
                 evidence[found.option] |= found.converters.keys()
-        elif truth := spellings.truth_converter(text):
-            converters[name] = truth
+        elif how := spellings.truth_converter(text) or spellings.duration_converter(text):
+            converters[name] = how
         else:
             notes += _why_labels(name, text)
     for name, found in readings.items():
-        converters[name] = found.converters[_choose(name, found, evidence[found.option], separator)]
+        fitted = {wishes.conventions.get(name, "")} & found.converters.keys()
+        choice = _choose(name, found, evidence[found.option], fitted, separator)
+        converters[name] = found.converters[choice]
+        if len(found.converters) == 1 or found.disputed:
+            conventions[name] = choice
+    notes[:0] = _merged_spellings(values, converters, wishes)
+    for name in converters.keys() - conventions.keys():  # whole numbers, which may not stay so
+        shown = evidence[readings[name].option if name in readings else "decimal"]
+        if len(shown) == 1:
+            conventions[name] = next(iter(shown))
 
     for name in filter(wishes.is_numeric, gathered.names):
         converters.setdefault(name, as_floats)  # it holds nothing but missing markers
     for name in untidy:
         converters[name] = partial(_tidied, then=converters.get(name))
-    return converters, notes
+    return Decisions(converters, notes, conventions)
 
 
 def convert_columns(text: pl.DataFrame, converters: Mapping[str, Converter]) -> pl.DataFrame:
@@ -234,13 +253,17 @@ def _readings(text: pl.Series, file: File, separator: str | None) -> _Readings |
     return None
 
 
-def _choose(name: str, found: _Readings, evidence: set[str], separator: str | None) -> str:
+def _choose(
+    name: str, found: _Readings, evidence: set[str], fitted: set[str], separator: str | None
+) -> str:
+    """The file's own evidence comes first, then what a model was fitted with, then custom."""
     if found.disputed is None:
         return next(iter(found.converters))
     if separator is None and found.option == "decimal" and "." in found.disputed:
         return "."
-    if len(evidence) == 1:
-        return next(iter(evidence))
+    for known in (evidence, fitted):
+        if len(known) == 1:
+            return next(iter(known))
     if found.option == "dates":
         if re.match(r"\d+\.", found.disputed):  # nobody writes month.day.year
             return "day-first"
@@ -274,14 +297,16 @@ def _lossless(text: pl.Series) -> Converter | None:
 def _merged_spellings(
     values: pl.DataFrame, converters: Mapping[str, Converter], wishes: Wishes
 ) -> list[str]:
-    """A note for each column of fractions in which two spellings, as in 3.1 and 3.10, are one."""
-    if not (names := [name for name, how in converters.items() if how is as_floats]):
+    """A note for each column in which two codes, as in 3.1 and 3.10 or 1E5 and 10E4, are one."""
+    if not (names := [name for name in converters if not wishes.is_nominal(name)]):
         return []
     text = pl.col("text")
     glance = values.filter(pl.col("name").is_in(names)).group_by("name").head(_GLANCE).unique()
-    fractions = glance.with_columns(number=as_floats(text)).filter(pl.col("number") % 1 > 0)
-    alike = fractions.group_by("name", "number").agg(text.sort()).filter(text.list.len() > 1)
-    examples = {name: texts for name, _, texts in alike.sort("name", "number").rows()}
+    numbers = glance.with_columns(number=as_floats(text)).drop_nulls()
+    may_be_code = (pl.col("number") % 1 > 0) | text.str.contains("^[0-9]+[eE][0-9]+$")
+    alike = numbers.filter(may_be_code.any().over("name", "number")).group_by("name", "number")
+    merged = alike.agg(text.sort()).filter(text.list.len() > 1)
+    examples = {name: texts for name, _, texts in merged.sort("name", "number").rows()}
     return [
         f"Column {name!r} is read as numbers, so {listed(texts)} are the same. If they are "
         f"different codes, list the column in {option('nominal')}."

@@ -1,8 +1,9 @@
 """What a reader returns, and how readers word their messages."""
 
+import errno
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from types import MappingProxyType
@@ -29,6 +30,7 @@ class Content(ABC):
 
     Attributes:
         untyped: The columns that are text only because the format has nothing better.
+        no_answers: For some columns, the labels that the file declares to be missing.
         is_verbatim: Whether its parts have the values as they were stored, whatever was wished.
         separator: The character between fields, which hints at the decimal mark.
     """
@@ -39,6 +41,7 @@ class Content(ABC):
     separator: str | None = None
     titles: Mapping[str, str] = MappingProxyType({})
     notes: Sequence[str] = ()
+    no_answers: Mapping[Hashable, Collection[str]] = MappingProxyType({})
 
     @abstractmethod
     def parts(self, columns: int) -> Sequence[Part]:
@@ -54,6 +57,7 @@ class Sheet(Content):
     notes: Sequence[str] = ()
     untyped: Collection[str] = ()
     is_verbatim: bool = True
+    no_answers: Mapping[Hashable, Collection[str]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.schema, self.rows = self.frame.schema, self.frame.height
@@ -84,5 +88,7 @@ def reading(kind: str, advice: str = "Is it damaged or cut short?") -> Iterator[
     except (MemoryError, CatsieveError):
         raise
     except (Exception, PanicException) as error:
+        if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
+            raise  # the machine's fault, not the file's
         cause = str(error).partition("\n")[0][:200]
         raise FileError(f"The file cannot be read as {kind} ({cause!r}). {advice}") from error

@@ -1,7 +1,7 @@
 """A file to read, and the answers to whatever it leaves ambiguous."""
 
-from collections.abc import Collection, Hashable
-from dataclasses import dataclass
+from collections.abc import Collection, Hashable, Mapping
+from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import PurePath
 from typing import Literal
@@ -13,13 +13,17 @@ from catsieve.errors import OptionError
 class File:
     """A path ("-" is standard input) and how to read it. None leaves the choice to the reader."""
 
-    path: str | PathLike[str]
+    path: str | PathLike[str] = field(repr=False)  # an address may hold a password
     sheet: str | None = None
     separator: str | None = None
     decimal: Literal[".", ","] | None = None
     encoding: str | None = None
     header_row: int | None = None
     dates: Literal["day-first", "month-first"] | None = None
+    data_row: int | None = None
+    table: str | None = None
+    query: str | None = None
+    where: str | None = None
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
@@ -30,14 +34,22 @@ class File:
             )
         if self.header_row is not None and self.header_row < 0:
             raise OptionError(f"{option('header_row')} counts from 1, and 0 means no header.")
+        if self.data_row is not None and self.data_row <= (self.header_row or 0):
+            raise OptionError(f"{option('data_row')} counts from 1, and comes after the header.")
+        if self.table is not None and self.query is not None:
+            raise OptionError(f"Give {option('table')} or {option('query')}, not both.")
 
 
 @dataclass(frozen=True)
 class Wishes:
-    """What the caller has said about the columns."""
+    """What the caller has said about the columns.
+
+    `conventions` are the decimal marks and orders of dates that a model's own file had.
+    """
 
     nominal: Collection[Hashable] | Literal["all"] = ()
     numeric: Collection[Hashable] = ()
+    conventions: Mapping[Hashable, str] = field(default_factory=dict)
 
     def is_numeric(self, name: str) -> bool:
         return _is_among(name, self.numeric)

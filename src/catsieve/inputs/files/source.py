@@ -4,6 +4,7 @@ import codecs
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import lru_cache
 from importlib import import_module
 from io import BytesIO
@@ -28,6 +29,33 @@ _COMPRESSIONS = {
 }
 
 
+@dataclass(frozen=True)
+class Unchanged:
+    """A file as it was when first seen, since it will be read more than once."""
+
+    path: Path
+    size: int
+    modified: int
+
+    @classmethod
+    def of(cls, path: Path) -> "Unchanged":
+        with reading_path(path):
+            status = path.stat()
+        return cls(path, status.st_size, status.st_mtime_ns)
+
+    def checked(self) -> Path:
+        """The path, unless the file has changed."""
+        if Unchanged.of(self.path) != self:
+            raise FileError(
+                f"{str(self.path)!r} changed while it was being read. "
+                "Try again once it has been written, or read a copy."
+            )
+        return self.path
+
+
+Stored = Unchanged | bytes
+
+
 class Source:
     """A file's bytes, which may be compressed. A pipe's are held, since they come only once."""
 
@@ -35,19 +63,19 @@ class Source:
         self._encoding, path = file.encoding, Path(file.path).expanduser().absolute()
         self._is_zip = path.suffix.lower() == ".zip"
         with reading_path(file.path):
-            self._stored: Path | bytes = path
+            self._stored: Stored
             if file.path == "-":
                 self._stored = _drained(sys.stdin.buffer)
-            elif not path.is_file():
-                self._stored = path.read_bytes()
+            else:
+                self._stored = Unchanged.of(path) if path.is_file() else path.read_bytes()
             with open_bytes(self._stored) as stream:
                 self._compression = _compression(stream.read(16))
         with self._opened() as content:
             self.head = content.read(_BLOCK_BYTES)
 
     @property
-    def plain_path(self) -> Path | None:
-        """The path, if any part of the content can be read from it."""
+    def plain(self) -> Unchanged | None:
+        """The file, if any part of the content can be read from it."""
         is_packed = self._compression or self._is_zip
         return None if is_packed or isinstance(self._stored, bytes) else self._stored
 
@@ -56,17 +84,17 @@ class Source:
         with self._opened() as content:
             return content.read()
 
-    def as_utf8(self, scratch: Scratch, most_in_memory: int) -> Path | bytes:
+    def as_utf8(self, scratch: Scratch, most_in_memory: int) -> Stored:
         """The text as plain UTF-8, in which a pass can start anywhere."""
-        if self.plain_path and not self._encoding:
-            return self.plain_path
+        if self.plain and not self._encoding:
+            return self.plain
         blocks, first, size = self._utf8_blocks(), [], 0
         for block in blocks:
             first.append(block)
             if (size := size + len(block)) > most_in_memory:
                 with scratch.writing() as copy, copy.open("wb") as out:
                     out.writelines(chain(first, blocks))
-                return copy
+                return Unchanged.of(copy)
         return b"".join(first)
 
     def _utf8_blocks(self) -> Iterator[bytes]:
@@ -97,12 +125,12 @@ class Source:
 
 
 @contextmanager
-def open_bytes(stored: Path | bytes) -> Iterator[BinaryIO]:
-    with (
-        reading_path(stored),
-        BytesIO(stored) if isinstance(stored, bytes) else stored.open("rb") as stream,
-    ):
-        yield stream
+def open_bytes(stored: Stored) -> Iterator[BinaryIO]:
+    if isinstance(stored, bytes):
+        yield BytesIO(stored)
+    else:
+        with reading_path(stored.path), stored.checked().open("rb") as stream:
+            yield stream
 
 
 def decode(data: bytes, encoding: str | None) -> str:

@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date, time
 from functools import cached_property
 from io import BytesIO
 from typing import Any
@@ -15,9 +16,10 @@ from catsieve.inputs.files.options import Wishes, option
 from catsieve.inputs.text import spellings
 from catsieve.runtime.extras import import_extra
 
-Code = Any  # a number, a date, text, or the letter of a missing value such as Stata's .a
+Code = Any  # a number, text, or the letter of a missing value such as Stata's .a
 
 MAKERS = {"sav": "SPSS", "por": "SPSS", "dta": "Stata", "sas7bdat": "SAS", "xport": "SAS"}
+_PLAIN = re.compile(r"$|(F|BEST|NULL)[0-9.]*$|%-?[0-9]")  # formats that cannot be dates
 _SCALE_POINTS = set(range(11))
 _NO_ANSWER = re.compile(
     r"refus|declin|missing|unknown|(don.?t|do not|not) know|no (answer|response)|inapplicable"
@@ -72,13 +74,19 @@ class _Variable:
         names = {code: every[code] for code in codes}
         return pl.Series(name, [names.get(code) for code in self.values], pl.Enum(names.values()))
 
-    def _is_no_answer(self, code: Code, span: tuple[float, float] | None) -> bool:
-        if isinstance(code, str):
-            return not self.is_text
-        if not isinstance(code, int | float):
-            return False
-        if any(each["lo"] <= code <= each["hi"] for each in self.missing_ranges):
+    def declared_missing(self) -> set[str]:
+        """The levels that stand for no answer on the file's own word."""
+        names = self.level_names()
+        return {names[code] for code in self.codes if self._is_declared(code)}
+
+    def _is_declared(self, code: Code) -> bool:
+        if isinstance(code, str) and not self.is_text:
             return True
+        return any(each["lo"] <= code <= each["hi"] for each in self.missing_ranges)
+
+    def _is_no_answer(self, code: Code, span: tuple[float, float] | None) -> bool:
+        if (is_declared := self._is_declared(code)) or isinstance(code, str):
+            return is_declared
         label = self.labels.get(code, "")
         if not label or _NO_ANSWER.search(label):
             return bool(label)
@@ -90,35 +98,58 @@ class _Variable:
 
 
 def read_survey(data: bytes, kind: str, encoding: str | None, wishes: Wishes) -> Sheet:
-    pyreadstat = import_extra("pyreadstat", "survey")
+    reader = getattr(import_extra("pyreadstat", "survey"), f"read_{kind}")
     settings: dict[str, object] = {"output_format": "dict"}
     if kind in ("sav", "dta", "sas7bdat"):
         settings["user_missing"] = True
     if encoding and kind != "por":
         settings["encoding"] = encoding
-    with reading(MAKERS[kind], f"Is it damaged, or does it need {option('encoding')}?"):
-        table, meta = getattr(pyreadstat, f"read_{kind}")(BytesIO(data), **settings)
 
-    columns, notes = [], []
+    def read(**more: object) -> Any:
+        with reading(MAKERS[kind], f"Is it damaged, or does it need {option('encoding')}?"):
+            return reader(BytesIO(data), **settings, **more)
+
+    # Codes are judged as they are stored. The reader would also take text for a date by its format.
+    table, meta = read(disable_datetime_conversion=True)
+    storage, formats = meta.readstat_variable_types, meta.original_variable_types
+    dated = [n for n in table if storage[n] != "string" and not _PLAIN.match(formats.get(n) or "")]
+    moments = read(usecols=dated)[0] if dated else {}
+
+    columns, notes, no_answers = [], [], dict[Hashable, set[str]]()
     for name, values in table.items():
-        storage = meta.readstat_variable_types[name]
-        if storage == "string":
+        if storage[name] == "string":
             values = [(value or "").strip() or None for value in values]
         labels = meta.variable_value_labels.get(name, {})
         ranges = meta.missing_ranges.get(name, [])
-        variable = _Variable(name, values, storage == "string", labels, ranges)
+        variable = _Variable(name, values, storage[name] == "string", labels, ranges)
+        is_temporal = any(isinstance(one, date | time) for one in moments.get(name, ()))
         if variable.is_text and not labels:
             columns.append(pl.Series(name, values, pl.String))
-        elif variable.is_text or _has_levels(variable, wishes):
+            no_answers[name] = variable.declared_missing() if ranges else set()
+        elif variable.is_text or (_has_levels(variable, wishes) and not is_temporal):
             columns.append(variable.as_levels(name, variable.codes))
+            no_answers[name] = variable.declared_missing()
         else:
-            columns.append(_quantities(variable, single_precision=storage == "float"))
+            column = _quantities(variable, single_precision=storage[name] == "float")
+            if is_temporal:
+                column = _temporal(column, moments[name], formats[name])
+            columns.append(column)
             if variable.no_answers:
                 reasons = _reasons(variable)
                 columns += reasons
                 notes.append(_no_answer_note(variable, reasons))
     titles = {name: title for name, title in meta.column_names_to_labels.items() if title}
-    return Sheet(pl.DataFrame(columns), titles, notes, is_verbatim=False)
+    return Sheet(pl.DataFrame(columns), titles, notes, is_verbatim=False, no_answers=no_answers)
+
+
+def _temporal(stored: pl.Series, moments: Sequence[Code], form: str) -> pl.Series:
+    """Dates and times. Seconds that do not fit in a day are durations, which the reader wraps."""
+    pairs = zip(moments, stored.is_null(), strict=True)
+    column = pl.Series(stored.name, [None if is_absent else one for one, is_absent in pairs])
+    is_in_seconds = column.dtype == pl.Time and not form.startswith("%")  # Stata's are moments
+    if is_in_seconds and (form.startswith("DTIME") or ((stored < 0) | (stored >= 86_400)).any()):
+        return (stored * 1e6).round().cast(pl.Int64).cast(pl.Duration("us"))
+    return column
 
 
 def _has_levels(variable: _Variable, wishes: Wishes) -> bool:

@@ -3,23 +3,33 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import accumulate
 from operator import call
 
 import polars as pl
 
+from catsieve import limits
 from catsieve.errors import ColumnError, FileError
 from catsieve.inputs.batches import Batches, Frame
-from catsieve.inputs.files.column_types import Values, convert_columns, decide, require_numbers
+from catsieve.inputs.files.column_types import (
+    Decisions,
+    Values,
+    convert_columns,
+    decide,
+    require_numbers,
+)
 from catsieve.inputs.files.content import Content, Part
 from catsieve.inputs.files.options import File, Wishes
+from catsieve.inputs.files.where import Where
+from catsieve.inputs.resident import ResidentBatches
 from catsieve.inputs.text.spellings import Converter, convert, tidy
-from catsieve.runtime.workers import HERE, Workers
+from catsieve.runtime.workers import HERE, Workers, add_up
 from catsieve.runtime.writing import Scratch
 
 _TEXT = (pl.String, pl.Categorical, pl.Enum)
+_BYTES_A_CELL = 8
 
 
 @dataclass(frozen=True)
@@ -50,6 +60,7 @@ class _Batch:
     keys: Mapping[str, str | None]
     schema: Mapping[str, pl.DataType]
     first_row: int
+    where: Where | None
 
     def as_written(self) -> pl.DataFrame:
         table = self.source.read(self.stored)
@@ -61,10 +72,19 @@ class _Batch:
         )
 
     def typed(self, converters: Mapping[str, Converter]) -> Frame:
-        return self.frame_of(self.as_written(), converters)
+        table = convert_columns(self.as_written(), converters)
+        table = table[self.where.rows(table)] if self.where else table
+        return Frame.of_polars(table, first_row=self.first_row)
 
-    def frame_of(self, written: pl.DataFrame, converters: Mapping[str, Converter]) -> Frame:
-        return Frame.of_polars(convert_columns(written, converters), first_row=self.first_row)
+    def both(
+        self, converters: Mapping[str, Converter], places: list[int]
+    ) -> tuple[pl.DataFrame, Frame]:
+        written = self.as_written()
+        table = convert_columns(written[:, places or [0]], converters)
+        if self.where:
+            rows = self.where.rows(table)
+            written, table = written[rows], table[rows]
+        return written, Frame.of_polars(table, first_row=self.first_row)
 
 
 class FileBatches(Batches):
@@ -82,11 +102,29 @@ class FileBatches(Batches):
         self._members, self._file, self._wishes, self._notes = members, file, wishes, notes
         self._scratch = scratch  # the members may lie in it
         self.native, self.workers = pl.DataFrame(), workers
-        self.titles, self.is_verbatim = members[0].content.titles, members[0].content.is_verbatim
+        first = members[0].content
+        self.titles, self.no_answers, self.is_verbatim = (
+            first.titles,
+            first.no_answers,
+            first.is_verbatim,
+        )
         self.names = self._names = list(dict.fromkeys(n for one in members for n in one.schema))
+        self._where = None if file.where is None else Where(file.where)
 
     @cached_property
     def rows(self) -> int:  # type: ignore[override]
+        return self.reduce([], _rows_of, add_up) if self._where else self._stored_rows
+
+    @property
+    def known_rows(self) -> int:
+        return 0 if self._where else self._stored_rows
+
+    @property
+    def conventions(self) -> Mapping[Hashable, str]:  # type: ignore[override]
+        return self._typing.conventions
+
+    @cached_property
+    def _stored_rows(self) -> int:
         return sum(part.rows for one in self._members for part in one.content.parts(1))
 
     @property
@@ -97,30 +135,35 @@ class FileBatches(Batches):
             for one in self._members
             for note in one.content.notes
         ]
-        return [*self._notes, *own, *self._typing[1]]
+        return [*self._notes, *own, *self._typing.notes]
 
     def held(self, names: Sequence[Hashable]) -> Batches:
-        if self.workers is not HERE or len(parts := self.parts(names)) > 1:
+        if self.workers is not HERE:
             return self
-        return replace(parts[0](), notes=self.notes)
+        if len(parts := self.parts(names)) == 1:
+            return parts[0]().described_as(self)
+        fits = self._stored_rows * len(names) * _BYTES_A_CELL <= limits.most_bytes_held()
+        return ResidentBatches(self, names) if fits else self
 
     def as_written(self, names: Sequence[Hashable]) -> Iterator[tuple[pl.DataFrame, Frame]]:
         """Each batch with every cell as it is written, and its named columns once typed."""
-        places = [self.position(name) for name in names]
-        for part in self._layout(self._names):
-            table = part.as_written()
-            yield table, part.frame_of(table[:, places or [0]], self._typing[0])
+        places = self._places(names)
+        return (one.both(self._typing.converters, places) for one in self._layout(self._names))
 
     def parts(self, names: Sequence[Hashable]) -> list[Callable[[], Frame]]:
-        wanted = [self._names[self.position(name)] for name in dict.fromkeys(names)]
-        return [partial(part.typed, self._typing[0]) for part in self._layout(wanted)]
+        wanted = [self._names[at] for at in self._places(names)]
+        return [partial(one.typed, self._typing.converters) for one in self._layout(wanted)]
+
+    def _places(self, names: Sequence[Hashable]) -> list[int]:
+        needed = dict.fromkeys([*names, *(self._where.names if self._where else ())])
+        return [self.position(name) for name in needed]
 
     def _layout(self, names: Sequence[str]) -> list[_Batch]:
         schema = {name: self._type_of(name) for name in names or self._names[:1]}
         sources = [(one, part) for one in self._members for part in one.content.parts(len(schema))]
         firsts = accumulate((part.rows for _, part in sources), initial=0)
         return [
-            _Batch(part, _stored(one, schema), one.keys, schema, first)
+            _Batch(part, _stored(one, schema), one.keys, schema, first, self._where)
             for (one, part), first in zip(sources, firsts, strict=False)
         ]
 
@@ -139,15 +182,20 @@ class FileBatches(Batches):
             return filled[0]
         if all(kind in _TEXT for kind in filled):
             return pl.String() if pl.String in filled else pl.Categorical()
-        if all(kind.is_numeric() for kind in filled) or all(map(_is_moment, filled)):
+        if all(isinstance(kind, pl.Datetime) and kind.time_zone for kind in filled):
+            return pl.Datetime("us", "UTC")
+        if (
+            all(kind.is_numeric() for kind in filled)
+            or all(map(_is_moment, filled))
+            or all(kind == pl.Duration for kind in filled)
+        ):
             empties = [pl.DataFrame(schema={name: kind}) for kind in filled]
             return pl.concat(empties, how="vertical_relaxed").dtypes[0]
         found = " but ".join(f"{kind} in {kinds[kind]!r}" for kind in filled[:2])
         raise FileError(f"Column {name!r} is {found}. Give it one type, or leave it out.")
 
     @cached_property
-    def _typing(self) -> tuple[dict[str, Converter], list[str]]:
-        """A converter for each column of text that needs one, and notes on doubtful ones."""
+    def _typing(self) -> Decisions:
         wishes, first = self._wishes, self._members[0]
         names = [
             name
@@ -156,7 +204,7 @@ class FileBatches(Batches):
             if all(name in member.schema for member in self._members)
         ]
         if not names:
-            return {}, []
+            return Decisions({}, [], {})
         batches = self._layout(names)
         step = partial(_values_of, wishes, len(batches) > 1)
         values = self.workers.reduce(call, [partial(step, one) for one in batches], Values.merge)
@@ -169,9 +217,13 @@ class FileBatches(Batches):
             row = convert(part.as_written()[name].cast(pl.String), tidy).index_of(label)
             return rows if row is None else part.first_row + row
 
-        rows, calls = self.rows, [partial(find, part) for part in self._layout([name])]
+        rows, calls = self._stored_rows, [partial(find, part) for part in self._layout([name])]
         row: int = self.workers.reduce(call, calls, _least)
         return row
+
+
+def _rows_of(frame: Frame) -> int:
+    return frame.rows
 
 
 def _least(rows: list[int]) -> int:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Hashable, Iterable
+from contextlib import suppress
 from datetime import date, time, timedelta
 from decimal import Decimal
 from fractions import Fraction
@@ -20,22 +21,26 @@ if TYPE_CHECKING:
     import polars as pl
 
 _STARTS_LIKE_A_NUMBER = re.compile(r"\s*[-+]?\.?\d")
+_ISO_MOMENT = re.compile(r"\d{4}-\d\d-\d\d( \d\d:\d\d:\d\d(\.\d+)?)?", re.ASCII)
 # More than there are ways to write "missing", so a numeric column shows a number among these.
 _VALUES_TO_GLANCE_AT = 32
 
 
-def as_meant(column: Raw) -> Raw:
+def as_meant(column: Raw, text_dates: bool = False) -> Raw:
     """Order a column of objects that are all numbers or all dates.
 
     Text stays text unless it is plainly a measurement that its loader could not type: numbers
     with fractions, or with markers such as "?" among them. Whole numbers may be codes, and so may
     a few that only their spelling tells apart, such as the versions 3.1 and 3.10.
+    `text_dates` is for a container that turns dates into text, as Dask does.
     """
     if not isinstance(column, Indexed) or column.unit or column.declared:
         return column
     ordered = _ordered(column)
     if ordered is None:
         return column
+    if ordered.unit != "number":
+        return ordered if text_dates or str not in set(map(type, column.values)) else column
     numbers = ordered.values[~missing_values(column.values)]
     is_text = any(isinstance(value, str) for value in column.values)
     would_merge = len(np.unique(numbers)) < len(numbers) <= _VALUES_TO_GLANCE_AT
@@ -43,9 +48,9 @@ def as_meant(column: Raw) -> Raw:
     return column if is_text and may_be_codes else ordered
 
 
-def are_ordered(values: Array) -> bool:
+def are_ordered(values: Array, text_dates: bool) -> bool:
     """Whether a column with these objects for its values is meant as numbers or dates."""
-    return as_meant(Indexed(np.zeros(0, np.uint8), values)).unit is not None
+    return as_meant(Indexed(np.zeros(0, np.uint8), values), text_dates).unit is not None
 
 
 def telling_values(column: Raw | Array) -> Array | None:
@@ -109,6 +114,9 @@ def _read(values: Array, glance: bool) -> tuple[Floats, Unit] | None:
         return np.array([to_number(value) for value in values]), next(iter(units), "number")
     if glance and not _may_be_ordered(values):
         return None
+    if all(isinstance(value, str) and _ISO_MOMENT.fullmatch(value) for value in values):
+        with suppress(ValueError):
+            return values.astype("datetime64[us]").astype(np.float64), "datetime"
     import polars as pl
 
     from catsieve.inputs.text.spellings import parse_numbers, present

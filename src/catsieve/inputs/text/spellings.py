@@ -11,22 +11,18 @@ from typing import Literal
 
 import polars as pl
 
+from catsieve.inputs.text.markers import MISSING_MARKERS
+
 Converter = Callable[[pl.Expr], pl.Expr]
 DecimalMark = Literal[".", ","]
 DateOrder = Literal["day-first", "month-first"]
-
-# Missing among numbers, dates or truth values. Among labels they are labels: NA is North America.
-MISSING_MARKERS = (
-    *("", "?", ".", "..", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "\\n"),
-    *("na", "n/a", "n.a.", "<na>", "nan", "-nan", "nat", "null", "none"),
-    *("#n/a", "#null!", "#div/0!", "#value!", "#ref!", "#num!", "#name?"),
-)
 
 _PADDING = r"\s\x00\u200b\ufeff"
 _UNIT = r"[%\p{Sc}]"
 _EXACT_FLOATS = 2**53
 _LAST_SHORT_YEAR = 2040  # past it, 1/2/55 is as likely a birth in 1955 as a due date in 2055
 _CLOCKS = ("%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p", "%H:%M:%S%.f%#z", "%H:%M%#z")
+_DURATION = r"^-?P([0-9]+D)?(T([0-9]+H)?([0-9]+M)?([0-9]+(\.[0-9]+)?S)?)?$"
 _CLOCK = r"(?:T|,? )[0-9]{1,2}:[0-9]{2}.*"
 
 # The parser takes "24" for a four-digit year, so a shape picks the formats that may be tried.
@@ -132,7 +128,9 @@ def is_number(text: pl.Expr, decimal: DecimalMark = ".") -> pl.Expr:
 def is_label(text: pl.Expr) -> pl.Expr:
     """Whether a value cannot be a number, a date, a truth value or a missing marker."""
     number = is_number(text, ".") | is_number(text, ",")
-    return ~(number | is_date_shaped(text) | _is_truth(text) | is_missing(text))
+    return ~(
+        number | is_date_shaped(text) | _is_duration(text) | _is_truth(text) | is_missing(text)
+    )
 
 
 def number_converter(text: pl.Series, decimal: DecimalMark = ".") -> Converter | None:
@@ -184,6 +182,28 @@ def date_converter(text: pl.Series, order: DateOrder) -> Converter | None:
         return None
     dtype = pl.Date if (moments.dt.truncate("1d") == moments).all() else pl.Datetime("us")
     return lambda value: pl.coalesce(attempt(value, *each) for each in used).cast(dtype)
+
+
+def duration_converter(text: pl.Series) -> Converter | None:
+    """How to read spans of time as ISO 8601 writes them: P1DT12H is 36 hours."""
+    values = present(text)
+    if values.is_empty() or not convert(values, _is_duration).all():
+        return None
+
+    def spans(value: pl.Expr) -> pl.Expr:
+        seconds = pl.sum_horizontal(
+            value.str.extract(f"([0-9.]+){unit}").cast(pl.Float64, strict=False) * length
+            for unit, length in {"D": 86_400, "H": 3600, "M": 60, "S": 1}.items()
+        )
+        signed = pl.when(value.str.starts_with("-")).then(-seconds).otherwise(seconds)
+        microseconds = pl.when(_is_duration(value)).then((signed * 1e6).round())
+        return microseconds.cast(pl.Int64, strict=False).cast(pl.Duration("us"))
+
+    return spans
+
+
+def _is_duration(text: pl.Expr) -> pl.Expr:
+    return text.str.contains(_DURATION) & text.str.contains("[DHMS]$")
 
 
 def truth_converter(text: pl.Series) -> Converter | None:

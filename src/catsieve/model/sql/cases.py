@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 
 from catsieve.binning.rules import Cuts, Groups, Rule
 from catsieve.errors import DataError, OptionError
-from catsieve.inputs.matching import spelling
-from catsieve.inputs.text.spellings import MISSING_MARKERS
+from catsieve.inputs.matching import markers_among, spelling, spellings_of, truths_of
+from catsieve.inputs.text.markers import MISSING_MARKERS
 from catsieve.inputs.units import Unit, from_number, to_number, unit_of
 from catsieve.model.sql.dialects import Dialect
 
@@ -78,6 +78,9 @@ def _grouped(rule: Groups, reader: _Reader) -> Iterator[Branch]:
             "Convert it to text, and fit again."
         )
     yield f"{reader.column} IS NULL", rule.size
+    spelled = spellings_of(known)
+    if markers := [one for one in markers_among(known) if one not in spelled]:
+        yield f"LOWER(TRIM({reader.text})) IN {reader.dialect.texts(markers)}", rule.size
     units = {unit_of(level) for level in known}
     if len(units) == 1 and (unit := units.pop()) != "number":
         moments = [(to_number(level), at) for level, at in known.items()]
@@ -104,7 +107,7 @@ def _by_value(known: dict[Any, int], missing: int, reader: _Reader) -> Iterator[
 
 def _by_text(known: dict[Any, int], reader: _Reader) -> Iterator[Branch]:
     """A level is found by its own text first, and then by its spelling, as in `match_labels`."""
-    spelled = {spelling(level): at for level, at in known.items()}
+    spelled = spellings_of(known)
     texts = spelled | {f"{text} 00:00:00": at for text, at in spelled.items() if _is_day(text)}
     own = [
         (level, at)
@@ -115,6 +118,8 @@ def _by_text(known: dict[Any, int], reader: _Reader) -> Iterator[Branch]:
     yield from _among(f"TRIM({reader.text})", texts.items(), reader.dialect.text)
     words = [(word, spelled[word]) for word in ("false", "true") if word in spelled]
     yield from _among(f"LOWER(TRIM({reader.text}))", words, reader.dialect.text)
+    for truth, at in truths_of(known).items():
+        yield f"NOT {reader.is_text} AND {reader.text} = '{str(truth).lower()}'", at
 
 
 def _among(

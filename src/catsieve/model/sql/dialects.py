@@ -6,6 +6,7 @@ Users' text reaches a query only through `Dialect.name` and `Dialect.text`, wher
 from __future__ import annotations
 
 import math
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -35,7 +36,6 @@ class Dialect:
         materialized: The word that keeps a step's expressions from being copied into each use.
         folds_case: Whether quoted names that differ only by case are the same.
         longest_name: In bytes.
-        banned_in_names: Characters that a new column's name may not hold.
         longest_query: In bytes.
     """
 
@@ -49,7 +49,6 @@ class Dialect:
     materialized: str = ""
     folds_case: bool = True
     longest_name: int = 255
-    banned_in_names: str = ""
     longest_query: float = math.inf
 
     greatest_function: ClassVar[str] = "GREATEST"
@@ -57,6 +56,10 @@ class Dialect:
     def name(self, name: str) -> str:
         """A quoted identifier."""
         return exp.to_identifier(_checked(name), quoted=True).sql(self.engine)
+
+    def allows_in_names(self, character: str) -> bool:
+        """Whether a new column's name may hold a character."""
+        return True
 
     def text(self, text: str) -> str:
         """A string constant."""
@@ -126,6 +129,9 @@ class _Spark(Dialect):
             raise DataError(f"Spark would take part of {name!r} for a variable. Rename it.")
         return super().name(name)
 
+    def allows_in_names(self, character: str) -> bool:
+        return character != "{"
+
     def text(self, text: str) -> str:
         return super().text(text).replace("${", "$' '{")
 
@@ -135,6 +141,10 @@ class _BigQuery(Dialect):
         # Names take the escapes of strings here, which SQLGlot leaves out.
         escaped = (f"\\x{ord(one):02x}" if one in "\\`\n\r" else one for one in _checked(name))
         return f"`{''.join(escaped)}`"
+
+    def allows_in_names(self, character: str) -> bool:
+        kind = unicodedata.category(character)
+        return kind[0] in "LMN" or kind in ("Pc", "Pd") or character in " &%=+:'<>#|"
 
     def _header(self, columns: Mapping[str, str]) -> str:
         return ""
@@ -154,6 +164,7 @@ _SQLITE_MOMENT = (
     f"|| LTRIM(SUBSTR({{0}}, {_POINT} + 1), '0123456789')) * 1000000 "
     f"+ CAST(CAST(SUBSTR({{0}}, {_POINT}, 7) AS REAL) * 1e6 + 0.5 AS INTEGER)"
 )
+_NUMBER = "^ *[-+]?(([0-9]+[.]?[0-9]*|[.][0-9]+)(e[-+]?[0-9]+)?|inf|infinity|nan) *$"
 _UNITS = ("datetime", "time", "duration")
 
 DIALECTS = {
@@ -202,7 +213,12 @@ DIALECTS = {
         _Spark(
             engine="spark",
             as_text="CAST({0} AS STRING)",
-            as_number="CAST({0} AS DOUBLE)",
+            # A plain cast takes 12d for 12 and, outside ANSI mode, other text for NULL.
+            as_number=(
+                f"CASE WHEN LOWER(CAST({{0}} AS STRING)) RLIKE '{_NUMBER}' "
+                "THEN CAST({0} AS DOUBLE) "
+                "ELSE RAISE_ERROR('Not a number: ' || CAST({0} AS STRING)) END"
+            ),
             as_microseconds={
                 "datetime": (
                     "UNIX_MICROS(CASE WHEN TYPEOF({0}) = 'timestamp' THEN CAST({0} AS TIMESTAMP) "
@@ -212,7 +228,6 @@ DIALECTS = {
             type_name="SPLIT_PART(TYPEOF({0}), '(', 1)",
             text_types=("string",),
             fraction_types=("float", "double", "decimal"),
-            banned_in_names="{",
         ),
         _BigQuery(
             engine="bigquery",
@@ -225,7 +240,6 @@ DIALECTS = {
             type_name="LOWER(TYPEOF({0}))",
             text_types=("string",),
             fraction_types=("float64", "numeric", "bignumeric"),
-            banned_in_names='!"$()*,./;?@[\\]^`{}~\n\r',
             longest_query=1_000_000,
         ),
         Dialect(
@@ -241,7 +255,6 @@ DIALECTS = {
             text_types=("varchar",),
             fraction_types=("double", "decimal"),
             folds_case=False,
-            longest_query=1_000_000,
         ),
     )
 }

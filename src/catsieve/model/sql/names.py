@@ -46,10 +46,9 @@ def source_columns(names: Iterable[Hashable], dialect: Dialect) -> list[str]:
 def new_columns(wanted: Iterable[str], taken: Iterable[Hashable], dialect: Dialect) -> list[str]:
     """Names that the engine allows, each numbered if it would clash with another."""
     used = {str(name).casefold() for name in taken}
-    allowed = str.maketrans(dict.fromkeys(dialect.banned_in_names, "_"))
     names = []
     for text in wanted:
-        stem = text.translate(allowed).encode()
+        stem = "".join(one if dialect.allows_in_names(one) else "_" for one in text).encode()
         name, number = stem[: dialect.longest_name].decode(errors="ignore"), 1
         while name.casefold() in used:
             number += 1

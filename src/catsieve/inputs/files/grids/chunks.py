@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from io import SEEK_END
-from pathlib import Path
 from typing import BinaryIO
 
 import polars as pl
@@ -14,16 +13,26 @@ from catsieve import limits
 from catsieve.inputs.files.grids.delimited import Layout, find_layout, read_body, scan_text
 from catsieve.inputs.files.grids.grid import Cells, Grid, Load
 from catsieve.inputs.files.options import File, Wishes
-from catsieve.inputs.files.source import decode, open_bytes
+from catsieve.inputs.files.source import Stored, decode, open_bytes
 from catsieve.runtime.workers import Workers
 
 _HEAD_BYTES = 2**20
+_LONGEST_HEAD = 2**23
+_BYTES_A_CELL = 16
 
 
-def open_csv(text: Path | bytes, file: File, wishes: Wishes, workers: Workers, hold: bool) -> Grid:
+def open_csv(text: Stored, file: File, wishes: Wishes, workers: Workers, most_held: int) -> Grid:
     """The table in some UTF-8. Only its first lines are read until more is asked."""
     with open_bytes(text) as stream:
-        layout = find_layout(decode(stream.read(_HEAD_BYTES) + stream.readline(), None), file)
+        head = stream.read(_HEAD_BYTES) + stream.readline()
+        while head.count(b'"') % 2 and len(head) < _LONGEST_HEAD:  # it may end within a field
+            if not (more := _through_next_quote(stream)):
+                break
+            head += more
+        size = stream.seek(0, SEEK_END)
+    layout = find_layout(decode(head, None), file)
+    cells = size * layout.width * (head.count(b"\n") + 1) / len(head)
+    hold = size + _BYTES_A_CELL * cells <= most_held
     return Grid(
         layout.header, partial(_loads, text, layout), wishes, layout.separator, workers, hold
     )
@@ -31,7 +40,7 @@ def open_csv(text: Path | bytes, file: File, wishes: Wishes, workers: Workers, h
 
 @dataclass(frozen=True)
 class _Lines:
-    text: Path | bytes
+    text: Stored
     start: int
     stop: int
     lines_above: int
@@ -53,11 +62,11 @@ class _Lines:
             return stream.read(self.stop - self.start)
 
 
-def _loads(text: Path | bytes, layout: Layout) -> list[Load]:
+def _loads(text: Stored, layout: Layout) -> list[Load]:
     return [lines.load for lines in _cut(text, layout)]
 
 
-def _cut(text: Path | bytes, layout: Layout) -> Iterator[_Lines]:
+def _cut(text: Stored, layout: Layout) -> Iterator[_Lines]:
     """Cut at line ends outside quotes. The last chunk is long enough to show its footnotes."""
     with open_bytes(text) as stream:
         size = stream.seek(0, SEEK_END)

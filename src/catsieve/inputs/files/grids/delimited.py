@@ -1,8 +1,9 @@
 """CSV and its relatives: find the layout, then read the cells as text."""
 
 import csv
+import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from io import StringIO
 from itertools import islice
 from statistics import mode
@@ -11,12 +12,15 @@ import polars as pl
 
 from catsieve.errors import FileError, OptionError
 from catsieve.inputs.files.grids import margins
-from catsieve.inputs.files.grids.header import HEAD_ROWS, Header, Row, find_header
+from catsieve.inputs.files.grids.header import HEAD_ROWS, Header, find_header, head_rows
+from catsieve.inputs.files.grids.rows import Row
 from catsieve.inputs.files.options import File, option
 from catsieve.inputs.files.source import decode, undecodable
 
 _SEPARATORS = ",;\t|"
 _DIALECT_SAMPLE = 20_000
+_QUOTED = re.compile(rf'(?m)(?:^|(?<=[{_SEPARATORS} ]))"(?:[^"]++|"")*+"')
+_LONGEST_FIELD = 2**31 - 1
 
 
 @dataclass(frozen=True)
@@ -42,12 +46,30 @@ def find_layout(head: str, file: File) -> Layout:
     if "\0" in head[:4]:  # UTF-16 without its mark is valid UTF-8
         raise undecodable(file.encoding)
     separator = _separator(head, file.separator)
-    rows = list(islice(_rows(head, separator), HEAD_ROWS + (file.header_row or 0)))
-    header = find_header(rows, file.header_row)
+    rows = list(islice(_rows(head, separator), head_rows(file)))
+    lines = StringIO(head, newline="").readlines()
+    if file.header_row != 0 and _has_row_names(rows, lines, separator):
+        rows[0] = Row(rows[0].line, ["", *rows[0].cells])
+    header = find_header(rows, file)
+    if separator == " " and file.separator is None:
+        note = f"Fields are taken to be separated by spaces. If not, set {option('separator')}."
+        header = replace(header, notes=[note, *header.notes])
     below = rows[header.first_data :]
-    skipped = below[0].line - 1 if below else len(StringIO(head, newline="").readlines())
+    skipped = below[0].line - 1 if below else len(lines)
     usual = mode([len(row.cells) for row in below if row.filled] or [0])
     return Layout(separator, header, skipped, max(usual, len(header.names)))
+
+
+def _has_row_names(rows: Sequence[Row], lines: Sequence[str], separator: str) -> bool:
+    """Whether each row starts with a name of its own, for which the header has no field."""
+    below = [row for row in rows[1:] if row.filled]
+    if not below or {len(row.cells) for row in below} != {len(rows[0].cells) + 1}:
+        return False
+    are_names = len({row.cell(0) for row in below} - {""}) == len(below)
+    # Unless text is quoted, one comma too many is as likely to belong inside a value.
+    is_sure = separator != "," or all(lines[row.line - 1][0] == '"' for row in (rows[0], *below))
+    is_header = len(rows[0].cells) > 1 or lines[0][0] == '"'
+    return are_names and is_sure and is_header and any(row.cells[-1].strip() for row in below)
 
 
 def scan_text(source: bytes, layout: Layout) -> pl.LazyFrame:
@@ -73,13 +95,18 @@ def _separator(head: str, given: str | None) -> str:
                 f"{option('separator')} must be one character or 'tab', not {given!r}."
             )
         return separator
-    text = StringIO(head.replace("\0", ""), newline=None)
+    # What is inside quotes says nothing of the separator, however many lines it takes.
+    text = StringIO(_QUOTED.sub('"x"', head.replace("\0", "")), newline=None)
     first = [*islice(text, 3), *text.readlines(_DIALECT_SAMPLE)[:HEAD_ROWS]]
     lines = [line for line in first if line.strip()]
     sample = "".join(lines)
     # Lists such as a;b;c inside cells can outnumber the separator, but are not in the header too.
     everywhere = [mark for mark in _SEPARATORS if all(mark in line for line in lines)]
-    candidates = everywhere or [mark for mark in _SEPARATORS if mark in sample] or [","]
+    candidates = everywhere or [mark for mark in _SEPARATORS if mark in sample]
+    if not candidates:
+        widths = [len(line.split()) for line in lines]
+        is_regular = len(set(widths[1:])) == 1 and widths[1] > 1 and widths[1] - widths[0] in (0, 1)
+        return " " if is_regular and (widths[0] > 1 or lines[0][0] == '"') else ","
     if len(candidates) == 1:  # nothing to choose, and the import takes as long as that of Polars
         return candidates[0]
     from clevercsv import Detector
@@ -94,21 +121,25 @@ def _separator(head: str, given: str | None) -> str:
 
 def _rows(text: str, separator: str, lines_above: int = 0) -> Iterator[Row]:
     lines = StringIO(text, newline="").readlines()
+    csv.field_size_limit(_LONGEST_FIELD)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     start = 0
     try:
         for cells in reader:
-            if reader.line_num > start + 1:
+            if reader.line_num > start + 1 or '\\"' in lines[start]:
                 # A stray quote is harmless within a line. Across lines it would swallow rows.
                 record = lines[start : reader.line_num]
                 next(csv.reader(record, reader.dialect, strict=True))
             yield Row(lines_above + start + 1, cells)
             start = reader.line_num
     except csv.Error as error:
-        raise FileError(
-            f"Line {lines_above + start + 1} has a quote that is not closed, or too long a field "
-            f"({error})."
-        ) from error
+        fault = f"a quote that is not closed ({error})."
+        if '\\"' in lines[start]:
+            fault = (
+                "a backslash before a quote, where CSV has two quotes. Save the table as Parquet "
+                """or, from Spark, with option("escape", '"')."""
+            )
+        raise FileError(f"Line {lines_above + start + 1} has {fault}") from error
 
 
 def _read_regular(data: bytes, layout: Layout) -> pl.DataFrame | None:
@@ -117,14 +148,16 @@ def _read_regular(data: bytes, layout: Layout) -> pl.DataFrame | None:
     if (
         len(separator) > 1
         or separator == b" "
-        or layout.width > len(layout.header.names)
         or (b"\r" in data and data.count(b"\r") != data.count(b"\r\n"))
-        or (quoted and (separator + b' "' in data or b'  "' in data))
+        or (quoted and (separator + b' "' in data or b'  "' in data or b'\\"' in data))
     ):
         return None
     try:
         body = scan_text(data, layout).collect()
     except pl.exceptions.PolarsError:
+        return None
+    width = len(layout.header.names)
+    if any(cells.count() for cells in body.get_columns()[width:]):  # more than trailing separators
         return None
     if not body.to_series(-1).has_nulls():
         return body
@@ -136,7 +169,7 @@ def _read_regular(data: bytes, layout: Layout) -> pl.DataFrame | None:
             int(cells.str.count_matches(layout.separator, literal=True).sum()) for cells in body
         )
     rows = (body.height, body.height - int(margins.is_blank(body).sum()))
-    return body if found in (count * (layout.width - 1) for count in rows) else None
+    return body[:, :width] if found in (count * (layout.width - 1) for count in rows) else None
 
 
 def _read_row_by_row(

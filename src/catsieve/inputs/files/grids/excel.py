@@ -8,7 +8,8 @@ import polars as pl
 from catsieve.errors import FileError
 from catsieve.inputs.files.content import listed, reading
 from catsieve.inputs.files.grids.grid import Cells, Grid
-from catsieve.inputs.files.grids.header import HEAD_ROWS, Row, find_header
+from catsieve.inputs.files.grids.header import find_header, head_rows
+from catsieve.inputs.files.grids.rows import Row
 from catsieve.inputs.files.options import File, Wishes, option
 from catsieve.inputs.text import spellings
 from catsieve.runtime.extras import import_extra
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from fastexcel import ExcelReader
 
 _DAY_ZERO = r"^1899-12-3[01] "  # the date of a cell that holds only a time
+_MAY_BE_DURATION = r"^(18[0-9]{2}-.* |190[0-9]-.* )?[0-9]{2}:[0-9]{2}:"
 
 
 def read_workbook(data: bytes, file: File, wishes: Wishes) -> Grid:
@@ -25,14 +27,22 @@ def read_workbook(data: bytes, file: File, wishes: Wishes) -> Grid:
         book = fastexcel.read_excel(data)
         name = _only_table(book) if file.sheet is None else _named(book, file.sheet)
         cells = _cells(book, name, file.decimal)
-    head = cells.head(HEAD_ROWS + (file.header_row or 0)).fill_null("").rows()
+    head = cells.head(head_rows(file)).fill_null("").rows()
     rows = [Row(line, list(row)) for line, row in enumerate(head, start=1)]
-    header = find_header(rows, file.header_row)
+    header = find_header(rows, file)
     if file.sheet is None and len(book.sheet_names) > 1:
         header.notes.insert(0, f"The table is read from sheet {name!r}.")
-    return Grid(
-        header, lambda: [partial(Cells, cells.slice(header.first_data))], wishes, is_verbatim=False
-    )
+    body = _with_durations(cells.slice(header.first_data), book, name, header.first_data)
+    return Grid(header, lambda: [partial(Cells, body)], wishes, is_verbatim=False)
+
+
+def _with_durations(body: pl.DataFrame, book: "ExcelReader", name: str, above: int) -> pl.DataFrame:
+    """As text, a duration reads as a time or a date in 1900. Only its format tells them apart."""
+    if not any(cells.str.contains(_MAY_BE_DURATION).any() for cells in body):
+        return body
+    typed = book.load_sheet(name, header_row=None, skip_rows=above, schema_sample_rows=None)
+    spans = [one for one in typed.to_polars() if one.dtype == pl.Duration]
+    return body.with_columns(one.dt.to_string("iso") for one in spans)
 
 
 def _named(book: "ExcelReader", wanted: str) -> str:

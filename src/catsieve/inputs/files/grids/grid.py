@@ -63,6 +63,9 @@ class Grid(Content):
     hold: bool = True
     is_verbatim: bool = True
 
+    def __post_init__(self) -> None:
+        self.titles = self.header.titles
+
     @cached_property
     def schema(self) -> dict[str, pl.DataType]:  # type: ignore[override]
         """Text for every column. One without a name is in the table only if it holds anything."""
@@ -95,8 +98,10 @@ class Grid(Content):
         names, unnamed = self._named
         chunks = [replace(one.chunk, names=names) for one in self._inspections]
         chunks = [chunk for chunk in chunks if chunk.rows] or chunks[:1]
-        first, units = margins.without_units(chunks[0].read(), self.wishes)
-        chunks[0] = replace(chunks[0], rows=first.height, skipped=len(units))
+        units = list[str]()
+        if not self.header.is_given:
+            first, units = margins.without_units(chunks[0].read(), self.wishes)
+            chunks[0] = replace(chunks[0], rows=first.height, skipped=len(units))
 
         def above(step: Callable[[pl.DataFrame], Answer]) -> list[Answer]:
             return self._each([partial(_on_cells, step, chunk) for chunk in chunks[:-1]])

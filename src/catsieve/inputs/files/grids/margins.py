@@ -11,9 +11,11 @@ import polars as pl
 
 from catsieve.errors import FileError
 from catsieve.inputs.files.content import listed
-from catsieve.inputs.files.grids.header import HEAD_ROWS, NUMERAL, Row
+from catsieve.inputs.files.grids.header import HEAD_ROWS
+from catsieve.inputs.files.grids.rows import NUMERAL, Row
 from catsieve.inputs.files.options import Wishes, option
 from catsieve.inputs.text import spellings
+from catsieve.inputs.text.markers import MISSING_MARKERS
 from catsieve.inputs.text.spellings import convert
 
 _TAIL_ROWS = 20
@@ -43,7 +45,8 @@ def footnote_note(words: Sequence[str]) -> str:
 def unnamed_in_use(body: pl.DataFrame, names: Sequence[str]) -> set[int]:
     """The places of the columns that have no name but are not empty."""
     unnamed = (at for at in range(body.width) if at >= len(names) or not names[at])
-    return {at for at in unnamed if convert(body.to_series(at), spellings.tidy).count()}
+    filled = {at: body.to_series(at).drop_nulls() for at in unnamed}
+    return {at for at, cells in filled.items() if convert(cells, spellings.tidy).count()}
 
 
 def column_names(
@@ -90,12 +93,12 @@ def without_units(table: pl.DataFrame, wishes: Wishes) -> _Noted:
     nothing_else = len(above_numbers) == len(first) and table.width > 1
     if nothing_else and set(above_numbers) == {"-"}:
         return table.slice(1), ["The row of dashes below the header is left out."]
-    units = [cell for cell in above_numbers if cell.lower() not in spellings.MISSING_MARKERS]
+    units = [cell for cell in above_numbers if cell.lower() not in MISSING_MARKERS]
     if len(units) >= 2 or (units and nothing_else):
         raise FileError(
-            f"The row below the header holds {listed(units)} above numbers. If they are units, "
-            f"delete it. If they are column names, give its line as {option('header_row')}. "
-            f"If they are data, list their columns in {option('nominal')}."
+            f"The row below the header holds {listed(units)} above numbers. They could be units "
+            f"or data, so give the line on which the data start as {option('data_row')}. If they "
+            f"are column names, give their line as {option('header_row')}."
         )
     return table, []
 

@@ -1,0 +1,1 @@
+"""Tables that come once, as a stream of rows: from a database, or from anything with Arrow."""
