@@ -14,6 +14,7 @@ from catsieve.errors import (
     LimitError,
     MissingExtraError,
     OptionError,
+    TimeLimitError,
     UnseenLevelWarning,
 )
 from catsieve.runtime import forking as _forking  # noqa: F401 (it must see every fork)
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from catsieve.api.modelling.selection import select
     from catsieve.api.reading import read
     from catsieve.api.reducing.reducts import Reduct, is_reduct, reduct, reducts
+    from catsieve.api.reducing.redundancy import Redundancy, redundancy
 
 _MODULES = {
     "api.measuring.association": ["Association", "associate"],
@@ -41,6 +43,7 @@ _MODULES = {
     "api.modelling.profile": ["Profile"],
     "api.measuring.ranking": ["Ranking", "rank"],
     "api.reducing.reducts": ["Reduct", "is_reduct", "reduct", "reducts"],
+    "api.reducing.redundancy": ["Redundancy", "redundancy"],
     "api.modelling.selection": ["select"],
     "api.reading": ["read"],
 }
@@ -61,6 +64,8 @@ __all__ = [
     "Profile",
     "Ranking",
     "Reduct",
+    "Redundancy",
+    "TimeLimitError",
     "UnseenLevelWarning",
     "associate",
     "discretize",
@@ -72,6 +77,7 @@ __all__ = [
     "read",
     "reduct",
     "reducts",
+    "redundancy",
     "select",
 ]
 

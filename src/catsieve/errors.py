@@ -25,6 +25,12 @@ class LimitError(DataError):
     """The input is past a documented limit."""
 
 
+class TimeLimitError(LimitError):
+    """A listing ran out of time. `found` has what it had given by then."""
+
+    found: list[tuple[Hashable, ...]]
+
+
 class OptionError(CatsieveError, ValueError):
     """An argument is out of range, or contradicts another."""
 

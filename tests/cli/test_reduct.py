@@ -1,4 +1,4 @@
-"""`catsieve reduct`."""
+"""`catsieve reduct` and `catsieve redundancy`."""
 
 import json
 
@@ -32,6 +32,28 @@ def test_one_reduct(run, tmp_path):
 def test_costs(run):
     found = json.loads(run("-t", "y", "--smallest", "--costs=a=1,b=5", "--costs=c,d=2", "--json"))
     assert (found["features"], found["cost"], found["proven_smallest"]) == (["a", "c,d"], 3, True)
+
+
+def test_an_earlier_reduct_is_mended(run):
+    found = json.loads(run("-t", "y", "--start", "c,d", "--start", "gone", "--json"))
+    assert (found["features"], list(found["came"]), list(found["went"])) == (
+        ["a", "c,d"],
+        ["a"],
+        ["gone"],
+    )
+
+
+def test_a_list_that_ran_out_of_time_says_so(run):
+    found = json.loads(run("--all", "--time-limit", "0", "--json"))
+    assert (found["complete"], found["timed_out"]) == (False, True)
+    assert "may not be whole" in run("--all", "--time-limit", "0")
+
+
+def test_redundancy(tmp_path):
+    path = tmp_path / "ages.csv"
+    path.write_text("age,band\n" + "".join(f"{at % 20},{at % 20 // 5}\n" for at in range(200)))
+    printed = CliRunner().invoke(app, ["redundancy", str(path), "--min-tau", "1", "--json"]).stdout
+    assert json.loads(printed)["stand_ins"] == {"band": ["age"]}
 
 
 def test_all_keys(run):

@@ -124,7 +124,16 @@ def test_reducts_by_counts_and_by_shuffle(client, shuffles, kind, levels, keywor
     expected = cs.reduct(table, **keywords).to_dict()
     assert expected["twins"] == [["a", "twin"]]
     assert_same(cs.reduct(partitioned(table, 0, 100, 400), **keywords).to_dict(), expected)
-    assert (len(shuffles) > 1) == (levels > 2)
+    assert (len(shuffles) > 2) == (levels > 2)  # one more brings each rule's rows together
+
+
+def test_a_measurement_is_cut_where_it_lies(client):
+    table = TABLE[["age", "noise", "job"]].assign(y=TABLE.noise > 0.37)
+    found = cs.reduct(partitioned(table, 1000), "y")
+    assert found.features == ["noise"]
+    assert_same(found.to_dict(), cs.reduct(table, "y").to_dict())
+    with pytest.raises(cs.DataError, match="one machine"):
+        cs.redundancy(partitioned(table, 1000))
 
 
 def test_models_return_dask_collections(client):

@@ -1,10 +1,11 @@
-"""The `reduct` command."""
+"""The `reduct` and `redundancy` commands."""
 
 from typing import Annotated, Literal
 
 import typer
 from typer import Option
 
+import catsieve
 from catsieve.cli.options import (
     Output,
     Table,
@@ -36,8 +37,9 @@ def reduct(
         Option(metavar="NAME=COST,...", help="With --smallest, the cost of each column."),
     ] = None,
     time_limit: Annotated[
-        float | None, Option(help="With --smallest, the seconds to search for.")
+        float | None, Option(help="With --smallest or --all, the seconds to search for.")
     ] = None,
+    start: Annotated[list[str] | None, names_option("An earlier reduct, to mend.")] = None,
     keep: Annotated[float, Option(help="The share of the association to keep.")] = 1.0,
     criterion: Annotated[
         Literal["entropy", "tau", "ep"] | None,
@@ -55,10 +57,10 @@ def reduct(
     """Find columns that lose nothing, and which of them cannot be dropped."""
     from catsieve.api.reducing import reducts as reduction
 
-    for_one = [costs, time_limit, criterion, class_weights]
+    for_one = [costs, start, criterion, class_weights]
     if every and (smallest or keep != 1 or any(option is not None for option in for_one)):
         raise OptionError(
-            "--all lists exact reducts, so it takes none of --smallest, --costs, --time-limit, "
+            "--all lists exact reducts, so it takes none of --smallest, --costs, --start, "
             "--keep, --criterion and --class-weights. To list only small ones, use --max-size."
         )
     if not every and (limit is not None or max_size is not None):
@@ -66,7 +68,9 @@ def reduct(
     targets, keywords = table.names(target), table.keywords()
     if every:
         most = _DEFAULT_LIMIT if limit is None else limit
-        output.show(reduction.list_reducts(table.data, targets, most, max_size, **keywords))
+        output.show(
+            reduction.list_reducts(table.data, targets, most, max_size, time_limit, **keywords)
+        )
         return
     found = reduction.reduct(
         table.data,
@@ -77,9 +81,23 @@ def reduct(
         keep=keep,
         costs=None if costs is None else _parse_costs(costs, table),
         time_limit=time_limit,
+        start=table.names(start),
         **keywords,
     )
     output.show(found)
+
+
+@commands.command()
+@with_shared_options
+def redundancy(
+    table: Table,
+    output: Output,
+    min_tau: Annotated[
+        float, Option(help="How much of a column its stand-ins must explain.")
+    ] = 0.9,
+) -> None:
+    """Find columns that others stand in for, and a set that can be dropped together."""
+    output.show(catsieve.redundancy(table.data, min_tau=min_tau, **table.keywords()))
 
 
 def _parse_costs(typed: list[str], table: Table) -> dict[str | None, float]:

@@ -14,7 +14,7 @@ FEWEST_ROWS_TO_TELL = 30
 _LONE_SHARE = 0.9
 _CONVINCING_REPEATS = 12
 _FEWEST_NUMBERED_ROWS = 8
-_NAMED_AS_KEY = re.compile(r"(?i:(^|[\W_])(id|key|nbr)|[\W_]no)$|[a-z](Id|ID)$")
+NAMED_AS_KEY = re.compile(r"(?i:(^|[\W_])(id|key|nbr)|[\W_]no)$|[a-z](Id|ID)$")
 # What programs call a table's row labels when they save it.
 _NAMED_AS_ROWS = re.compile(
     r"(?i)row[\W_]?(names?|id|num|number)?|_?index|idx|unnamed: 0|column_1|\.\.\.1|"
@@ -38,7 +38,7 @@ def reason_to_set_aside(name: Hashable, census: Census, keep_identifiers: bool) 
         _NAMED_AS_ROWS.fullmatch(str(name)) and sample.counts.max() == 1
     ):
         return _ROW_NUMBER
-    if sample.distinct > rows / 2 and _NAMED_AS_KEY.search(str(name)):
+    if sample.distinct > rows / 2 and NAMED_AS_KEY.search(str(name)):
         return f"identifier: named like one, with {values_in_rows(sample, rows)}"
     return None
 
@@ -49,7 +49,7 @@ def numbers_listed_rows(name: Hashable, census: Census, used: int, listed: int) 
         return None
     if sample.distinct < used * (_LONE_SHARE if sample.halvings else 1):
         return None
-    is_named = _NAMED_AS_ROWS.fullmatch(str(name)) or _NAMED_AS_KEY.search(str(name))
+    is_named = _NAMED_AS_ROWS.fullmatch(str(name)) or NAMED_AS_KEY.search(str(name))
     counts_up = census.low[0] >= 0 and census.high[-1] <= listed and used >= _FEWEST_NUMBERED_ROWS
     return _ROW_NUMBER if is_named or counts_up else None
 

@@ -32,6 +32,11 @@ class Greedy:
         dearest_first = sorted(added, key=lambda column: -self.costs[column])
         return Path(added, self.goal.prune(cells, dearest_first))
 
+    def mend(self, cells: UnsettledCells, start: Sequence[int], reached: UnsettledCells) -> Path:
+        """Like `complete`, from the cells that `start` has `reached`, but keeping more of it."""
+        new = self.goal.prune(reached, self._forward(reached))
+        return Path(new, self.goal.prune(cells, [*new, *start]))
+
     def _forward(self, cells: UnsettledCells) -> list[int]:
         """A step with no gain is still taken: in a parity, only the last column shows any."""
         added: list[int] = []

@@ -2,7 +2,6 @@
 
 import logging
 import math
-import time
 from collections.abc import Hashable, Iterator, Mapping
 from itertools import islice, pairwise
 from numbers import Real
@@ -11,17 +10,20 @@ from typing import Any, Unpack
 import numpy as np
 
 from catsieve.api.arguments import check_count
-from catsieve.api.reducing.results import Reduct, ReductList, ReductStep
-from catsieve.api.wording import listed
+from catsieve.api.reducing.results import Reduct, ReductList, ReductRule, ReductStep
+from catsieve.api.wording import counted, listed
 from catsieve.arrays import Floats
+from catsieve.coding.codes import Nominal
 from catsieve.coding.request import Names, TableKeywords, name_list
-from catsieve.errors import OptionError
+from catsieve.errors import OptionError, TimeLimitError
 from catsieve.measures.class_weights import ClassWeights
 from catsieve.reduction.criteria import CriterionName, choose_criterion
+from catsieve.reduction.exact.clock import Clock
+from catsieve.reduction.exact.listing import Listing
 from catsieve.reduction.goal import Goal
-from catsieve.reduction.listing import all_reducts
-from catsieve.reduction.single import find_reduct, read_criterion
+from catsieve.reduction.single import Found, find_reduct, read_criterion
 from catsieve.reduction.table import ReductTable, open_table
+from catsieve.reduction.worth import CellRule, appraise
 
 __all__ = ["Reduct", "is_reduct", "list_reducts", "reduct", "reducts"]
 
@@ -36,12 +38,14 @@ def reduct(
     keep: float = 1.0,
     costs: Mapping[Any, float] | None = None,
     time_limit: float | None = None,
+    start: Names | Reduct | None = None,
     **keywords: Unpack[TableKeywords],
 ) -> Reduct:
     """Find columns that say all that the table does, none of which can be dropped.
 
     Args:
-        data: A path or a table. Its values are taken as they are, and never binned.
+        data: A path or a table. Its values are taken as they are, except that numbers which are
+            nearly all different are cut against the target.
         target: What the columns should explain. Without one, they must tell the rows apart.
         smallest: Whether to search on for a reduct of least size or cost, and prove it.
         criterion: What ranks the columns: "entropy", "tau" (with a target) or "ep" (without).
@@ -50,8 +54,14 @@ def reduct(
         keep: The share of the association to keep, such as 0.99.
         costs: With `smallest`, the cost of each column.
         time_limit: With `smallest`, the seconds after which to return the best found so far.
+        start: An earlier reduct, or its columns, to mend for this table with few changes.
     """
-    deadline = _deadline(smallest, costs, time_limit)
+    if not smallest and (costs is not None or time_limit is not None):
+        raise OptionError(
+            "Costs and a time limit belong to the search for the smallest reduct. "
+            "Ask for it with smallest=True, or --smallest."
+        )
+    clock = _clock(time_limit) if smallest else None
     if not isinstance(keep, Real) or not 0 < float(keep) <= 1:
         raise OptionError(
             f"keep must be a share above 0 and at most 1, such as 0.99, not {keep!r}."
@@ -60,9 +70,13 @@ def reduct(
     schema, patterns = table.schema, table.patterns
     ranking = choose_criterion(criterion, class_weights, schema.classes, table.class_totals)
     prices = _prices(costs, table)
-    found = find_reduct(patterns.root, ranking, keep, prices, deadline)
+    earlier = list(dict.fromkeys(start.features if isinstance(start, Reduct) else name_list(start)))
+    usable = sorted(schema.positions[name] for name in earlier if name in schema.positions)
+    found = find_reduct(patterns.root, ranking, keep, prices, clock, usable)
+    came, went = ({}, {}) if start is None else _changes(table, earlier, found)
+    worth = appraise(table, found.columns)
 
-    readings = read_criterion(patterns, ranking, [[column] for column in found.added])
+    readings = read_criterion(patterns, ranking, [usable, *([one] for one in found.added)])[1:]
     steps = [
         ReductStep(
             feature=schema.names[column],
@@ -73,7 +87,7 @@ def reduct(
         )
         for column, (before, after) in zip(found.added, pairwise(readings), strict=True)
     ]
-    if keep < 1 and len(found.columns) < len(found.added):
+    if keep < 1 and len(found.columns) < len(usable) + len(found.added):
         readings = read_criterion(patterns, ranking, [found.columns])
     as_cost = round if costs is None else float
     cost = as_cost(math.fsum(prices[found.columns]))
@@ -95,6 +109,15 @@ def reduct(
         patterns=patterns.count,
         mixed_patterns=patterns.mixed,
         twins=[table.names(group) for group in patterns.twins()],
+        beats_chance=worth.beats_chance,
+        coverage=worth.coverage if schema.target else None,
+        accuracy=worth.accuracy if worth.coverage else None,
+        rules=[_named(table, found.columns, rule) for rule in worth.rules],
+        has_copies=worth.has_copies,
+        cuts={schema.names[column]: rule.cuts for column, rule in table.cuts.items()},
+        start=None if start is None else earlier,
+        came=came,
+        went=went,
         schema=schema,
     )
 
@@ -105,6 +128,7 @@ def reducts(
     *,
     limit: int | None = None,
     max_size: int | None = None,
+    time_limit: float | None = None,
     **keywords: Unpack[TableKeywords],
 ) -> Iterator[tuple[Hashable, ...]]:
     """Every reduct, each found when it is asked for. Without a target, the minimal keys.
@@ -112,23 +136,33 @@ def reducts(
     Args:
         limit: The most reducts to give.
         max_size: The most columns in a reduct.
+        time_limit: The seconds to search for. If the list is not finished by then, asking for the
+            next reduct raises a `TimeLimitError`, whose `found` has those given so far.
     """
-    check_count("limit", limit, least=0)
-    check_count("max_size", max_size, least=0)
-    table = open_table(data, target, keywords)
-    _warn_of_set_aside(table)
-    return islice(_each_reduct(table, max_size), limit)
+    table, listing = _listing(data, target, limit, max_size, time_limit, keywords)
+    _warn_of_changed_columns(table)
+    return islice(_all_or_error(table, listing, time_limit), limit)
 
 
 def list_reducts(
-    data: Any, target: Any, limit: int, max_size: int | None, **keywords: Unpack[TableKeywords]
+    data: Any,
+    target: Any,
+    limit: int,
+    max_size: int | None,
+    time_limit: float | None,
+    **keywords: Unpack[TableKeywords],
 ) -> ReductList:
     """The first of `reducts`, as a result that can be shown."""
-    check_count("limit", limit, least=0)
-    check_count("max_size", max_size, least=0)
-    table = open_table(data, target, keywords)
-    found = list(islice(_each_reduct(table, max_size), limit + 1))
-    return ReductList(sorted(found[:limit], key=len), len(found) <= limit, max_size, table.schema)
+    table, listing = _listing(data, target, limit, max_size, time_limit, keywords)
+    found = [tuple(table.names(columns)) for columns in islice(listing, limit + 1)]
+    return ReductList(
+        reducts=sorted(found[:limit], key=len),
+        complete=listing.is_complete,
+        timed_out=not listing.is_complete and len(found) <= limit,
+        max_size=max_size,
+        cuts={table.schema.names[column]: rule.cuts for column, rule in table.cuts.items()},
+        schema=table.schema,
+    )
 
 
 def is_reduct(
@@ -137,19 +171,81 @@ def is_reduct(
     """Whether these columns say all that the table does, and each of them is needed for that."""
     names = list(dict.fromkeys(name_list(features)))
     table = open_table(data, target, keywords, required=names)
-    _warn_of_set_aside(table)
+    _warn_of_changed_columns(table)
     columns = [table.schema.positions[name] for name in names]
     root, goal = table.patterns.root, Goal()
     return goal.is_met(root.refine(columns)) and goal.core(root, columns) == columns
 
 
-def _each_reduct(table: ReductTable, max_size: int | None) -> Iterator[tuple[Hashable, ...]]:
-    most = math.inf if max_size is None else max_size
-    for columns in all_reducts(table.patterns.root, len(table.schema.names), most):
-        yield tuple(table.names(columns))
+def _listing(
+    data: Any,
+    target: Any,
+    limit: int | None,
+    max_size: int | None,
+    time_limit: float | None,
+    keywords: TableKeywords,
+) -> tuple[ReductTable, Listing]:
+    check_count("limit", limit, least=0)
+    check_count("max_size", max_size, least=0)
+    clock = _clock(time_limit)
+    table = open_table(data, target, keywords)
+    schema, most = table.schema, math.inf if max_size is None else max_size
+    impurity = choose_criterion(None, None, schema.classes, table.class_totals).impurity
+    return table, Listing(table.patterns.root, impurity, len(schema.names), most, clock)
 
 
-def _warn_of_set_aside(table: ReductTable) -> None:
+def _all_or_error(
+    table: ReductTable, listing: Listing, time_limit: float | None
+) -> Iterator[tuple[Hashable, ...]]:
+    """An iterator that merely stopped would pass for the whole list."""
+    found = []
+    for columns in listing:
+        names = tuple(table.names(columns))
+        if time_limit is not None:
+            found.append(names)
+        yield names
+    if not listing.is_complete:
+        error = TimeLimitError(
+            f"Time ran out after {counted(len(found), 'reduct')}, and there may be more. This "
+            "error's `found` has them. Raise time_limit, or use fewer columns or a lower max_size."
+        )
+        error.found = found
+        raise error
+
+
+def _changes(
+    table: ReductTable, earlier: list[Hashable], found: Found
+) -> tuple[dict[Hashable, str], dict[Hashable, str]]:
+    """Why each column came, and why each went."""
+    schema, now = table.schema, table.names(found.columns)
+    came = {}
+    for column, name in zip(found.columns, now, strict=True):
+        if name not in earlier:
+            rest = table.patterns.root.refine([one for one in found.columns if one != column])
+            reason = f"without it, the others confuse {counted(rest.count, 'group')} of rows"
+            came[name] = f"{reason}; every reduct has it" if column in found.core else reason
+    went = {}
+    for name in earlier:
+        if name in schema.set_aside:
+            went[name] = f"set aside ({schema.set_aside[name]})"
+        elif name not in schema.positions:
+            went[name] = "not among the table's columns, or left out"
+        elif name not in now:
+            went[name] = "not needed beside the columns that are now in the reduct"
+    return came, went
+
+
+def _named(table: ReductTable, columns: list[int], rule: CellRule) -> ReductRule:
+    schema, when = table.schema, {}
+    for column, code in zip(columns, rule.codes, strict=True):
+        coding = schema.codings[column]
+        assert isinstance(coding, Nominal)
+        when[schema.names[column]] = coding.levels[code] if code < len(coding.levels) else None
+    share = rule.weight / float(table.class_totals.sum())
+    return ReductRule(when, schema.classes[rule.klass], rule.rows, share, rule.accuracy)
+
+
+def _warn_of_changed_columns(table: ReductTable) -> None:
     """For answers that have no room to say so. A constant is in no reduct, so it needs no word."""
     reasons = table.schema.set_aside
     if names := [
@@ -159,22 +255,19 @@ def _warn_of_set_aside(table: ReductTable) -> None:
             "Set aside as identifiers or unusable: %s. To try one anyway, name it in columns.",
             listed([repr(name) for name in names]),
         )
+    if table.cuts:
+        logging.getLogger("catsieve").warning(
+            "Cut against the target, being nearly all different: %s. `reduct` shows the cuts.",
+            listed([repr(name) for name in table.names(table.cuts)]),
+        )
 
 
-def _deadline(smallest: bool, costs: object, time_limit: float | None) -> float | None:
-    """When the search for the smallest reduct must end, or None if there is to be none."""
-    if not smallest:
-        if costs is not None or time_limit is not None:
-            raise OptionError(
-                "Costs and a time limit belong to the search for the smallest reduct. "
-                "Ask for it with smallest=True, or --smallest."
-            )
-        return None
+def _clock(time_limit: float | None) -> Clock:
     if time_limit is None:
-        return math.inf
+        return Clock()
     if not isinstance(time_limit, Real) or not float(time_limit) >= 0:
         raise OptionError(f"time_limit must be a number of seconds, not {time_limit!r}.")
-    return time.monotonic() + float(time_limit)
+    return Clock(float(time_limit))
 
 
 def _prices(costs: Mapping[Any, float] | None, table: ReductTable) -> Floats:

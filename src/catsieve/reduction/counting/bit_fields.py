@@ -43,6 +43,12 @@ class BitFields:
             words[word] |= np.left_shift(codes, shift, dtype=np.uint64)
         return words
 
+    def unpack(self, words: Codes, column: int, rows: Ints | slice) -> Codes:
+        """One column's codes on some rows."""
+        word, mask = self._places[column]
+        codes: Codes = (words[word, rows] & np.uint64(mask)) >> np.uint64(self.shift[column])
+        return codes.astype(np.uint32)
+
     def masks(self, columns: Iterable[int]) -> list[tuple[int, int]]:
         """Each word that holds some of these columns, with their bits."""
         masks: dict[int, int] = {}

@@ -22,7 +22,7 @@ from catsieve.reduction.counting.outcomes import number_mixes
 from catsieve.reduction.counting.seam import Impurity, Patterns, UnsettledCells
 from catsieve.reduction.counting.shards import Shard, shuffle_by_cell
 from catsieve.reduction.counting.twins import twin_columns
-from catsieve.runtime.workers import add_up
+from catsieve.runtime.workers import Answer, add_up
 
 # With this many cells for each shard, a shuffle spreads the rows about evenly.
 _CELLS_A_SHARD = 64
@@ -56,6 +56,15 @@ class DistributedPatterns(Patterns):
             step = partial(Shard.impurity, impurity=impurity)
             self._floors[impurity] = self.workers.reduce(step, self.shards, add_up)
         return self._floors[impurity]
+
+    def each(
+        self, step: Callable[[Any], Answer], whole: Sequence[int] | None = None
+    ) -> list[Answer]:
+        shards = self.shards if whole is None else shuffle_by_cell(self.counter, whole)
+        tasks = self.workers.map(
+            lambda shard: [step(shard.patterns)] if shard.patterns else [], shards
+        )
+        return [answer for answers in self.workers.fetch(tasks) for answer in answers]
 
     def twins(self) -> list[list[int]]:
         counter, groups = self.counter, []

@@ -118,6 +118,43 @@ def split_cells(
     return cells_left
 
 
+@kernel
+def hash_cells(
+    words: Codes, masks: Codes, rows: Codes, starts: Ints, place_bits: np.uint64, keys: Codes
+) -> None:
+    """For each row a key that sorts by cell, by a hash of its masked bits, and by its place."""
+    cell_bits = np.uint64(64) - leading_zeros(np.uint64(len(starts) - 1))
+    for cell in range(len(starts) - 1):
+        base = np.uint64(cell) << (np.uint64(64) - cell_bits)
+        for at in range(np.uint64(starts[cell]), np.uint64(starts[cell + 1])):
+            mixed = _ZERO
+            for word in range(len(masks)):
+                mixed = (mixed ^ (words[word, rows[at]] & masks[word])) * _GOLDEN_RATIO
+                mixed ^= mixed >> np.uint64(32)
+            mixed = (mixed * _GOLDEN_RATIO) >> (cell_bits + place_bits)
+            keys[at] = base | mixed << place_bits | at
+
+
+@kernel
+def shared_keys(
+    keys: Codes, place_bits: np.uint64, rows: Codes, new_rows: Codes, new_starts: Ints
+) -> int:
+    """Write out the runs of two or more sorted keys that differ only in place, and count them."""
+    places = (_ONE << place_bits) - _ONE
+    cells = written = first = 0
+    new_starts[0] = 0
+    for end in range(1, len(keys) + 1):
+        if end == len(keys) or (keys[end] ^ keys[first]) > places:
+            if end - first > 1:
+                for at in range(first, end):
+                    new_rows[written] = rows[keys[at] & places]
+                    written += 1
+                cells += 1
+                new_starts[cells] = written
+            first = end
+    return cells
+
+
 @helper
 def _x_log_x(weight: float) -> float:
     """Small counts are the common case. Subtraction may leave a weight just below zero."""

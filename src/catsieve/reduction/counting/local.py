@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cached_property
 from itertools import pairwise, product
+from typing import Any
 
 import numpy as np
 
@@ -18,16 +20,19 @@ from catsieve.reduction.counting.outcomes import number_mixes
 from catsieve.reduction.counting.seam import Impurity, Patterns, UnsettledCells
 from catsieve.reduction.counting.twins import twin_columns
 from catsieve.runtime.threads import parallel_map
+from catsieve.runtime.workers import Answer
 
 # Tasks do not depend on the thread count, so that sums of weights round alike with any.
 _ROWS_IN_A_TASK = 2**13
 _ROWS_WORTH_THREADS = 2**10
+_ROWS_WORTH_SORTING = 2**14  # in a cell
 
 
 class LocalPatterns(Patterns):
     """Keeps one row for each class of each pattern, sorted by pattern and then by class.
 
     They are the rows `examples` of `piece`. Pattern p has `starts[p]` up to `starts[p + 1]`.
+    Each stands for so many `rows` of the table, which have these `weights` together.
     """
 
     def __init__(self, counter: LocalCounter) -> None:
@@ -35,7 +40,7 @@ class LocalPatterns(Patterns):
         self.threads = counter.threads
         self.fields = BitFields(counter.schema.sizes)
         self.words = self.fields.pack(piece.columns.arrays, len(piece))
-        self.examples, self.weights, self.starts = _distinct_rows(piece, self.words)
+        self.examples, self.weights, self.rows, self.starts = _distinct_rows(piece, self.words)
         self.words = self.words.take(self.examples, axis=1)
         self.classes = piece.classes[self.examples]
         sizes = np.diff(self.starts)
@@ -51,10 +56,14 @@ class LocalPatterns(Patterns):
 
     @property
     def root(self) -> UnsettledCells:
+        return LocalCells(self, *self._root)
+
+    @cached_property
+    def _root(self) -> tuple[Codes, Ints]:
         if self.outcomes.min() == self.outcomes.max():
-            return LocalCells(self, np.zeros(0, np.uint32), np.zeros(1, np.int64))
+            return np.zeros(0, np.uint32), np.zeros(1, np.int64)
         by_class = np.argsort(self.classes.astype(np.uint16), kind="stable")  # a radix sort
-        return LocalCells(self, by_class.astype(np.uint32), np.array([0, len(by_class)]))
+        return by_class.astype(np.uint32), np.array([0, len(by_class)])
 
     def impurity(self, impurity: Impurity) -> float:
         return float(self.floors(impurity).sum())
@@ -62,6 +71,27 @@ class LocalPatterns(Patterns):
     def __sizeof__(self) -> int:
         own = self.words, self.examples, self.classes, self.weights, self.starts, self.outcomes
         return self.piece.__sizeof__() + bytes_in(*own)
+
+    def each(
+        self, step: Callable[[Any], Answer], whole: Sequence[int] | None = None
+    ) -> list[Answer]:
+        return [step(self)]
+
+    def codes(self, column: int, rows: Ints | slice = slice(None)) -> Codes:
+        """A column's codes."""
+        return self.fields.unpack(self.words, column, rows)
+
+    def shared_cells(self, columns: Sequence[int], once: bool) -> tuple[Ints, Ints]:
+        """The rows here whose cell stands for several of the table's, and their cells' numbers.
+
+        With `once`, each row here counts as one.
+        """
+        rows, starts = _equal_rows(self.words, self.fields.masks(columns))
+        is_repeated = np.zeros(len(self.rows), bool) if once else self.rows > 1
+        is_repeated[rows] = False
+        lone = np.flatnonzero(is_repeated)
+        sizes = np.append(np.diff(starts), np.ones(len(lone), np.int64))
+        return np.append(rows, lone), np.repeat(np.arange(len(sizes)), sizes)
 
     def twins(self) -> list[list[int]]:
         return twin_columns(self.piece)
@@ -144,6 +174,9 @@ def _split(
     words: Codes, masks: list[tuple[int, int]], outcomes: Codes, rows: Codes, starts: Ints
 ) -> tuple[Codes, Ints]:
     """The unsettled cells that are left when cells are split by the masks of some words."""
+    width = sum(mask.bit_count() for _, mask in masks)
+    if len(rows) >= _ROWS_WORTH_SORTING * (len(starts) - 1) > 0 and 2**width >= 2**8 * len(rows):
+        rows, starts = _split_by_hash(words, masks, rows, starts)
     for word, mask in masks:
         if not len(rows):
             break
@@ -154,29 +187,56 @@ def _split(
     return rows, starts
 
 
-def _distinct_rows(piece: Piece, words: Codes) -> tuple[Codes, Floats, Ints]:
-    """A row for each class of each pattern, its weight, and where each pattern's rows start."""
-    pattern = _first_equal_rows(words)
-    keys = np.multiply(pattern, int(piece.classes.max()) + 1, dtype=np.int64)
-    keys += piece.classes
-    order = np.argsort(keys, kind="stable").astype(np.uint32)
-    keys = keys[order]
+def _split_by_hash(
+    words: Codes, masks: list[tuple[int, int]], rows: Codes, starts: Ints
+) -> tuple[Codes, Ints]:
+    """A first, rough split of cells that are too large for a hash table in cache, by sorting.
+
+    Rows that are left alone are dropped. A collision only leaves more for the exact split to do.
+    """
+    keys, place_bits = np.empty(len(rows), np.uint64), np.uint64(len(rows).bit_length())
+    by_word = np.array([dict(masks).get(word, 0) for word in range(len(words))], np.uint64)
+    kernels.hash_cells(words, by_word, rows, starts, place_bits, keys)
+    keys.sort()
+    left, borders = np.empty(len(rows), np.uint32), np.empty(len(rows) // 2 + 1, np.int64)
+    cells = kernels.shared_keys(keys, place_bits, rows, left, borders)
+    return left[: borders[cells]], borders[: cells + 1]
+
+
+def _distinct_rows(piece: Piece, words: Codes) -> tuple[Codes, Floats, Floats, Ints]:
+    """A row for each class of each pattern, its weight and rows, and where each pattern starts."""
+    repeats, starts = _equal_rows(words, [(word, 2**WORD_BITS - 1) for word in range(len(words))])
+    is_alone = np.ones(len(piece), bool)
+    is_alone[repeats] = False
+    alone = np.arange(len(piece), dtype=np.uint32)[is_alone]
+    # Only the rows that repeat need sorting by class, and summing.
+    classes = int(piece.classes.max()) + 1
+    keys = np.repeat(np.arange(len(starts) - 1) * classes, np.diff(starts))
+    keys += piece.classes[repeats]
+    repeats = repeats[np.argsort(keys, kind="stable")]
+    keys.sort()
     firsts = run_starts(keys)
+    starts = np.append(run_starts(keys[firsts] // classes), len(firsts))
     del keys
-    mass = np.ones(len(piece)) if piece.mass is None else piece.mass[order]
-    mass, examples = np.add.reduceat(mass, firsts), order[firsts]
-    del order, firsts
+
+    def sums(values: Floats | None) -> Floats:
+        if values is None:
+            return np.append(
+                np.ones(len(alone), np.uint8), np.diff(firsts, append=len(repeats)) * 1.0
+            )
+        return np.append(values[alone], np.add.reduceat(values[repeats], firsts))
+
+    rows = sums(piece.counts)
     # A weight may have underflowed when it was rescaled, but its row still exists.
-    mass.clip(np.finfo(float).tiny, out=mass)
-    return examples, mass, np.append(run_starts(pattern[examples]), len(examples))
+    mass = rows if piece.weights is None else sums(piece.mass).clip(np.finfo(float).tiny)
+    starts = np.append(np.arange(len(alone)), len(alone) + starts)
+    return np.append(alone, repeats[firsts]), mass, rows, starts
 
 
-def _first_equal_rows(words: Codes) -> Codes:
-    """For each row, the first one with the same words."""
-    rows: Codes = np.arange(words.shape[1], dtype=np.uint32)
-    first = rows.copy()
-    masks = [(word, 2**WORD_BITS - 1) for word in range(len(words))]
+def _equal_rows(words: Codes, masks: list[tuple[int, int]]) -> tuple[Codes, Ints]:
+    """The cells of two or more rows that have the same masked bits."""
+    rows = np.arange(words.shape[1], dtype=np.uint32)
+    if len(rows) < 2:
+        return rows[:0], np.zeros(1, np.int64)
     # With an outcome of its own for each row, the cells that stay unsettled are the repeats.
-    rows, starts = _split(words, masks, rows, rows, np.array([0, len(rows)]))
-    first[rows] = np.repeat(rows[starts[:-1]], np.diff(starts))
-    return first
+    return _split(words, masks, rows, rows, np.array([0, len(rows)]))

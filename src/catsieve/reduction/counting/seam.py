@@ -11,11 +11,13 @@ Splitting a settled cell changes no answer, so its rows can be dropped. Every an
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import Any
 
 from catsieve.arrays import Floats, Ints
+from catsieve.runtime.workers import Answer
 
 
 class Formula(IntEnum):
@@ -70,6 +72,15 @@ class Patterns(ABC):
     @abstractmethod
     def impurity(self, impurity: Impurity) -> float:
         """The impurity that is left when every column is used."""
+
+    @abstractmethod
+    def each(
+        self, step: Callable[[Any], Answer], whole: Sequence[int] | None = None
+    ) -> list[Answer]:
+        """What `step` makes of each part of the patterns, which it gets as `LocalPatterns`.
+
+        No cell of the columns `whole` is split between parts.
+        """
 
     @abstractmethod
     def twins(self) -> list[list[int]]:

@@ -31,12 +31,13 @@ class Shard:
         return (len(patterns.classes), patterns.count, patterns.mixed) if patterns else (0, 0, 0)
 
     def piece(self) -> Piece:
-        """A row for each class of each pattern, in order, with its weight as its count."""
+        """A row for each class of each pattern, in order, that stands for all of its rows."""
         patterns = self.patterns
         assert patterns is not None
         columns = patterns.piece.columns
         arrays = [codes[patterns.examples] for codes in columns.arrays]
-        return Piece(Columns(arrays, columns.sizes), patterns.classes, None, patterns.weights, None)
+        weights = None if patterns.piece.weights is None else patterns.weights / patterns.rows
+        return Piece(Columns(arrays, columns.sizes), patterns.classes, weights, patterns.rows, None)
 
     def impurity(self, impurity: Impurity) -> float:
         """The impurity of the patterns."""
@@ -69,7 +70,9 @@ def _as_table(columns: Sequence[int], piece: Piece, first_row: int = 0) -> Any:
         cell += arrays[column]
     table = {str(column): codes for column, codes in enumerate(arrays)}
     table |= {"cell": cell, "class": piece.classes, "row": first_row + np.arange(len(piece))}
-    return pd.DataFrame(table if piece.mass is None else {**table, "mass": piece.mass}, copy=False)
+    amounts = {"weights": piece.weights, "counts": piece.counts}
+    table |= {name: values for name, values in amounts.items() if values is not None}
+    return pd.DataFrame(table, copy=False)
 
 
 def _as_shard(schema: Schema, table: Any) -> Shard:
@@ -78,8 +81,9 @@ def _as_shard(schema: Schema, table: Any) -> Shard:
     # A shard that is lost and made again must match the row states that outlived it.
     table = table.sort_values("row", kind="stable")
     arrays = [table[str(column)].to_numpy() for column in range(len(schema.names))]
-    mass = table["mass"].to_numpy(copy=True) if "mass" in table else None
-    weights, counts = (mass, None) if schema.weighted else (None, mass)
+    weights, counts = (
+        table[name].to_numpy(copy=True) if name in table else None for name in ("weights", "counts")
+    )
     classes = table["class"].to_numpy(copy=True)
     piece = Piece(Columns(arrays, schema.sizes), classes, weights, counts, None)
     return Shard(LocalPatterns(LocalCounter(schema, piece, threads=1)))

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from catsieve.arrays import Array, Floats
-from catsieve.reduction import tree_kernels as kernels
+from catsieve.reduction.exact import tree_kernels as kernels
 
 
 class Tree:

@@ -6,16 +6,13 @@ waits until the walk has stalled. Work is measured in steps, never in seconds, s
 does not depend on the machine's speed.
 """
 
-import logging
 import math
-import time
 
 from catsieve.reduction.counting.seam import UnsettledCells
-from catsieve.reduction.differences import Explorer
+from catsieve.reduction.exact.clock import Clock
+from catsieve.reduction.exact.differences import Explorer
+from catsieve.reduction.exact.programming import hit_cheaply
 from catsieve.reduction.greedy import Greedy
-from catsieve.reduction.programming import hit_cheaply
-
-logger = logging.getLogger("catsieve")
 
 # A sum of costs is lower only if it is lower by more than its rounding.
 _JUST_UNDER = 1 - 1e-13
@@ -32,12 +29,10 @@ class Cheapest:
         lower_bound: A cost that no answer is under.
     """
 
-    def __init__(
-        self, cells: UnsettledCells, greedy: Greedy, columns: list[int], deadline: float
-    ) -> None:
-        """`deadline` is on the clock of `time.monotonic`."""
+    def __init__(self, cells: UnsettledCells, greedy: Greedy, columns: list[int]) -> None:
         self._cells, self._greedy, self._costs = cells, greedy, greedy.costs
-        self._deadline = deadline
+        self._clock = Clock()
+        self._paid: float | None = None
         self._explorer = Explorer(cells, greedy.goal, greedy.costs)
         self._failures = 0
         self.columns = columns
@@ -48,8 +43,12 @@ class Cheapest:
         """Whether nothing costs less than `columns`."""
         return self.lower_bound >= self._to_beat
 
-    def search(self) -> None:
-        """Go on until the best is proven or the time is up."""
+    def search(self, clock: Clock, paid: float | None = None) -> None:
+        """Go on until the best is proven or the time is up.
+
+        Progress is reported if the cost already `paid`, for the columns of the cells, is given.
+        """
+        self._clock, self._paid = clock, paid
         self._walk(_PAUSES_IN_A_STALL)
         self._program()
         self._walk(math.inf)
@@ -58,34 +57,42 @@ class Cheapest:
     def _to_beat(self) -> float:
         return self._cost(self.columns) * _JUST_UNDER
 
-    @property
     def _is_over(self) -> bool:
-        return self.is_proven or time.monotonic() >= self._deadline
+        """Whether to stop. If not, this is the moment for any news."""
+        if self.is_proven or not self._clock.left:
+            return True
+        if self._paid is not None and self._clock.is_news_due:
+            best, least = self._paid + self._cost(self.columns), self._paid + self.lower_bound
+            if (self._costs == 1).all():
+                self._clock.tell(f"the smallest reduct has {least:.0f} to {best:.0f} columns")
+            else:
+                self._clock.tell(f"the cheapest reduct costs {least:,.6g} to {best:,.6g}")
+        return False
 
     def _cost(self, columns: list[int]) -> float:
         return math.fsum(self._costs[columns])
 
     def _walk(self, pauses: float) -> None:
         """Raise a ceiling on the cost by about a column a round. Each round proves a bound."""
-        while not self._is_over:
+        while not self._is_over():
             ceiling = self.lower_bound + self._cost(self.columns) / len(self.columns)
             for chosen, is_met in self._explorer.walk(min(ceiling, self._to_beat)):
                 if chosen:
                     self._consider(chosen, is_met)
                     self._explorer.tree.ceiling = min(ceiling, self._to_beat)
                 pauses -= not chosen
-                if pauses < 0 or self._is_over:
+                if pauses < 0 or self._is_over():
                     return
             self._raise_bound(ceiling)
 
     def _program(self) -> None:
         """Hit the known sets at least cost, and test the answer, for as long as that is easy."""
         tree = self._explorer.tree
-        while not self._is_over:
+        while not self._is_over():
             sets, members = tree.size()
             if members > min(_WIDEST_MEAN_SET * sets, _MOST_MEMBERS):
                 return
-            seconds = max(self._deadline - time.monotonic(), 0)
+            seconds = self._clock.left
             chosen, is_least = hit_cheaply(tree.matrix(), self._costs, self._to_beat, seconds)
             self._explorer.test(chosen)
             self._offer(self._greedy.complete(self._cells, chosen).needed)
@@ -106,7 +113,4 @@ class Cheapest:
             self.columns = columns
 
     def _raise_bound(self, bound: float) -> None:
-        is_higher, self.lower_bound = bound > self.lower_bound, max(bound, self.lower_bound)
-        if is_higher and not self.is_proven:
-            gap = self._cost(self.columns) - bound
-            logger.info("The best reduct so far is within %.3g of the smallest.", gap)
+        self.lower_bound = max(bound, self.lower_bound)

@@ -14,8 +14,8 @@ import numpy as np
 
 from catsieve.arrays import Floats
 from catsieve.reduction.counting.seam import UnsettledCells
+from catsieve.reduction.exact.tree import Tree
 from catsieve.reduction.goal import Goal
-from catsieve.reduction.tree import Tree
 
 
 class Explorer:
