@@ -68,7 +68,9 @@ class Batches(ABC):
         """The table with at least these columns in memory."""
         import polars as pl
 
-        table = pl.concat(self.map(names, lambda frame: frame.native))
+        from catsieve.inputs.packing import unpacked
+
+        table = pl.concat(self.map(names, lambda frame: unpacked(frame.native)))
         return Frame.of_polars(table).described_as(self)
 
     @property

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from catsieve.arrays import Array, objects
+from catsieve.arrays import Array, code_type, objects
 from catsieve.errors import DataError
 from catsieve.inputs.raw import Indexed, Numbers, Raw, from_codes, from_integers
 from catsieve.inputs.units import Unit
@@ -188,6 +188,8 @@ def _from_arrow_dictionary(series: Any) -> Indexed:
 def _from_polars(series: pl.Series) -> Raw:
     import polars as pl
 
+    from catsieve.inputs.packing import is_packed
+
     check_polars_can_run()
     series = series.alias("values")  # Polars reads a name such as ^a$ as a pattern
     dtype = series.dtype
@@ -197,7 +199,7 @@ def _from_polars(series: pl.Series) -> Raw:
         # A dictionary of its own: the shared one would hold every other column's labels too.
         return _from_polars_codes(series.cast(pl.Categorical(pl.Categories.random())), False)
     if isinstance(dtype, pl.Categorical | pl.Enum):
-        return _from_polars_codes(series, True)
+        return _from_polars_codes(series, not is_packed(dtype))
     if dtype == pl.Boolean:
         codes = series.cast(pl.Int8).fill_null(-1).to_numpy()
         return from_codes(codes, objects([False, True]), declared=True)
@@ -228,4 +230,7 @@ def _from_polars_codes(series: pl.Series, declared: bool) -> Indexed:
     dictionary = series.dtype.categories  # type: ignore[attr-defined]
     if not isinstance(dictionary, pl.Series):
         dictionary = dictionary.to_series()
-    return from_codes(codes.to_numpy(), dictionary.to_numpy(), declared=declared)
+    positions = codes.to_numpy()
+    if not series.has_nulls():  # narrowed first, since the later passes are bound by memory
+        positions = positions.astype(code_type(len(dictionary)), copy=False)
+    return from_codes(positions, dictionary.to_numpy(), declared=declared)

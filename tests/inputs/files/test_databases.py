@@ -111,7 +111,8 @@ def test_a_late_fraction_in_sqlite_is_kept(tmp_path):
 def test_anything_that_streams_arrow_is_a_table(monkeypatch, batch_rows):
     expected, arrow = cs.select(TABLE, "outcome"), TABLE.to_arrow()
     monkeypatch.setattr(limits, "MOST_BATCH_ROWS", batch_rows)
-    relation = duckdb.connect().from_arrow(arrow)
+    connection = duckdb.connect()
+    relation = connection.from_arrow(arrow)
     for stream in (
         relation,
         pa.RecordBatchReader.from_batches(arrow.schema, arrow.to_batches(500)),

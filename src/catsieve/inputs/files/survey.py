@@ -123,6 +123,7 @@ def read_survey(data: bytes, kind: str, encoding: str | None, wishes: Wishes) ->
         ranges = meta.missing_ranges.get(name, [])
         variable = _Variable(name, values, storage[name] == "string", labels, ranges)
         is_temporal = any(isinstance(one, date | time) for one in moments.get(name, ()))
+        is_temporal |= name in moments and formats[name].startswith("DTIME")
         if variable.is_text and not labels:
             columns.append(pl.Series(name, values, pl.String))
             no_answers[name] = variable.declared_missing() if ranges else set()
@@ -147,7 +148,7 @@ def _temporal(stored: pl.Series, moments: Sequence[Code], form: str) -> pl.Serie
     pairs = zip(moments, stored.is_null(), strict=True)
     column = pl.Series(stored.name, [None if is_absent else one for one, is_absent in pairs])
     is_in_seconds = column.dtype == pl.Time and not form.startswith("%")  # Stata's are moments
-    if is_in_seconds and (form.startswith("DTIME") or ((stored < 0) | (stored >= 86_400)).any()):
+    if form.startswith("DTIME") or (is_in_seconds and ((stored < 0) | (stored >= 86_400)).any()):
         return (stored * 1e6).round().cast(pl.Int64).cast(pl.Duration("us"))
     return column
 

@@ -23,6 +23,7 @@ from catsieve.inputs.files.column_types import (
 from catsieve.inputs.files.content import Content, Part
 from catsieve.inputs.files.options import File, Wishes
 from catsieve.inputs.files.where import Where
+from catsieve.inputs.packing import is_packed, unpacked
 from catsieve.inputs.resident import ResidentBatches
 from catsieve.inputs.text.spellings import Converter, convert, tidy
 from catsieve.runtime.workers import HERE, Workers, add_up
@@ -84,7 +85,7 @@ class _Batch:
         if self.where:
             rows = self.where.rows(table)
             written, table = written[rows], table[rows]
-        return written, Frame.of_polars(table, first_row=self.first_row)
+        return unpacked(written), Frame.of_polars(table, first_row=self.first_row)
 
 
 class FileBatches(Batches):
@@ -241,7 +242,7 @@ def _is_moment(kind: pl.DataType) -> bool:
 
 
 def _as_type(column: pl.Series, kind: pl.DataType) -> pl.Series:
-    return column if column.dtype == kind else column.cast(kind)
+    return column if column.dtype == kind or is_packed(column.dtype) else column.cast(kind)
 
 
 def _values_of(wishes: Wishes, is_one_of_many: bool, batch: _Batch) -> Values:

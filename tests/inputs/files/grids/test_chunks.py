@@ -82,3 +82,27 @@ def test_a_large_file_is_decoded_and_names_a_row_that_is_no_number(tmp_path, mon
 def test_each_row_may_be_a_chunk(read_content, monkeypatch, form):
     monkeypatch.setattr(limits, "CHUNK_BYTES", 10)
     assert read_content(SAME_TABLE[form]).frame.equals(EXPECTED)
+
+
+def test_chunks_that_are_cut_unread_lose_no_row_and_number_their_lines(read_content, monkeypatch):
+    monkeypatch.setattr(limits, "CHUNK_BYTES", 2**20 + 99)
+    text = HEADER + lines(4000, "{0},{1}," + "k" * 999)
+    assert read_content(text).frame["a"].to_list() == list(range(1, 4001))
+    with pytest.raises(cs.FileError, match="Line 4002 has 2 fields"):
+        read_content(text + "1,2\n")
+
+
+@pytest.mark.parametrize("chunk_bytes", [10**7, 250_000])
+def test_a_file_that_is_held_is_as_one_that_is_not(tmp_path, monkeypatch, chunk_bytes):
+    text = "n,b,word,truth\n" + lines(40_000, "1,{1},k{1},TRUE") + "1,1, k1,NA\n40001,,Total,\n"
+    (path := tmp_path / "t.csv").write_text(text.replace(",0,", ",NA,"))
+    monkeypatch.setattr(limits, "CHUNK_BYTES", chunk_bytes)
+
+    def answers():
+        chosen = File(path, where="word LIKE 'k%' AND b > 1")
+        return outcome(File(path)), cs.rank(path, "b").to_dict(), cs.rank(chosen, "b").to_dict()
+
+    held = answers()
+    assert held[0][1][-1] == (1, 1, "k1", None)
+    monkeypatch.setattr(limits, "MOST_BYTES_HELD", 0)
+    assert answers() == held

@@ -10,6 +10,7 @@ from typing import BinaryIO
 import polars as pl
 
 from catsieve import limits
+from catsieve.errors import FileError
 from catsieve.inputs.files.grids.delimited import Layout, find_layout, read_body, scan_text
 from catsieve.inputs.files.grids.grid import Cells, Grid, Load
 from catsieve.inputs.files.options import File, Wishes
@@ -43,15 +44,23 @@ class _Lines:
     text: Stored
     start: int
     stop: int
-    lines_above: int
     layout: Layout
     is_last: bool
 
     def load(self) -> Cells:
-        table, is_regular, notes = read_body(
-            self._bytes(), self.layout, self.lines_above, self.is_last
-        )
+        data = self._bytes()
+        try:
+            table, is_regular, notes = read_body(data, self.layout, 0, self.is_last)
+        except FileError:
+            if self.start:  # the same error again, with its line counted from the file's start
+                read_body(data, self.layout, self._lines_above(), self.is_last)
+            raise
         return Cells(table, notes, self._scan if is_regular else None)
+
+    def _lines_above(self) -> int:
+        with open_bytes(self.text) as stream:
+            sizes = (min(_HEAD_BYTES, left) for left in range(self.start, 0, -_HEAD_BYTES))
+            return sum(stream.read(size).count(b"\n") for size in sizes)
 
     def _scan(self) -> pl.LazyFrame:
         return scan_text(self._bytes(), self.layout)
@@ -67,23 +76,36 @@ def _loads(text: Stored, layout: Layout) -> list[Load]:
 
 
 def _cut(text: Stored, layout: Layout) -> Iterator[_Lines]:
-    """Cut at line ends outside quotes. The last chunk is long enough to show its footnotes."""
+    """The last chunk is long enough to show its footnotes."""
     with open_bytes(text) as stream:
-        size = stream.seek(0, SEEK_END)
-        stream.seek(0)
-        start = lines = 0
+        start, size = 0, stream.seek(0, SEEK_END)
         while size - start > 1.5 * limits.CHUNK_BYTES:
-            data = stream.read(limits.CHUNK_BYTES) + stream.readline()
-            while data.count(b"\n") <= layout.skipped_lines or _ends_in_quotes(data, layout):
-                if len(data) > 2 * limits.CHUNK_BYTES + _HEAD_BYTES or stream.tell() == size:
-                    break  # a quote is never closed, and reading the chunk will say where
-                data += _through_next_quote(stream)
-            if size - (stop := stream.tell()) <= limits.CHUNK_BYTES // 2:
+            if size - (stop := _end_of_chunk(stream, start, layout)) <= limits.CHUNK_BYTES // 2:
                 break
-            yield _Lines(text, start, stop, lines, layout, is_last=False)
-            start, lines = stop, lines + data.count(b"\n")
-            layout = replace(layout, skipped_lines=0)
-    yield _Lines(text, start, size, lines, layout, is_last=True)
+            yield _Lines(text, start, stop, layout, is_last=False)
+            start, layout = stop, replace(layout, skipped_lines=0)
+    yield _Lines(text, start, size, layout, is_last=True)
+
+
+def _end_of_chunk(stream: BinaryIO, start: int, layout: Layout) -> int:
+    """A line's end that is outside quotes. Most files show that without being read through."""
+    length = min(_HEAD_BYTES, limits.CHUNK_BYTES)
+    stream.seek(start + limits.CHUNK_BYTES - length)
+    tail = stream.read(length) + stream.readline()
+    if b'"' not in tail and length == _HEAD_BYTES and tail.count(b"\n") > layout.skipped_lines:
+        return stream.tell()
+    stop = stream.tell()
+    stream.seek(start)
+    data = stream.read(stop - start)
+    while (layout.skipped_lines and data.count(b"\n") <= layout.skipped_lines) or _ends_in_quotes(
+        data, layout
+    ):
+        if len(data) > 2 * limits.CHUNK_BYTES + _HEAD_BYTES or not (
+            more := _through_next_quote(stream)
+        ):
+            break  # a quote is never closed, and reading the chunk will say where
+        data += more
+    return stream.tell()
 
 
 def _through_next_quote(stream: BinaryIO) -> bytes:

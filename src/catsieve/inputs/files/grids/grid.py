@@ -13,6 +13,7 @@ from catsieve.inputs.files.content import Content
 from catsieve.inputs.files.grids import margins
 from catsieve.inputs.files.grids.header import Header
 from catsieve.inputs.files.options import Wishes
+from catsieve.inputs.packing import packed
 from catsieve.runtime.workers import HERE, Answer, Workers, add_up
 
 
@@ -126,7 +127,7 @@ def _inspect(names: Sequence[str], hold: bool, load: Load, is_last: bool) -> _In
     table, blanks, footnotes = _trimmed(cells.table, is_last)
     scan: Callable[[], pl.LazyFrame]
     if hold:
-        scan = table.lazy
+        scan = packed(table).lazy
     elif cells.rescan and table.height == cells.table.height:
         scan = cells.rescan
     else:

@@ -14,6 +14,7 @@ from catsieve.inputs.files.content import listed
 from catsieve.inputs.files.grids.header import HEAD_ROWS
 from catsieve.inputs.files.grids.rows import NUMERAL, Row
 from catsieve.inputs.files.options import Wishes, option
+from catsieve.inputs.packing import unpacked
 from catsieve.inputs.text import spellings
 from catsieve.inputs.text.markers import MISSING_MARKERS
 from catsieve.inputs.text.spellings import convert
@@ -162,4 +163,4 @@ def _label_and_sums(label: str, place: int, table: pl.DataFrame) -> tuple[bool, 
 
 
 def _readings(table: pl.DataFrame) -> list[tuple[pl.Series, spellings.DecimalMark]]:
-    return list(product(table, get_args(spellings.DecimalMark)))
+    return list(product(unpacked(table), get_args(spellings.DecimalMark)))
