@@ -40,3 +40,20 @@ def test_interval_classes_are_in_their_own_order():
     x = np.arange(120) % 12 + 1
     y = pd.Series(pd.cut(x, [0, 2, 10, 12]))
     assert cs.select({"x": x}, y).classes == list(y.cat.categories)
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "doubtful"),
+    [("5.000", ["800.000", "1.200.000"], "900.000"), ("01.13.2024", ["11.30.2024"], "12.01.2024")],
+)
+def test_a_model_keeps_its_files_conventions(tmp_path, low, high, doubtful):
+    (path := tmp_path / "fitted.csv").write_text(
+        "x,y\n" + "".join(f"{low},low\n{one},high\n" for one in high) * 40
+    )
+    (new := tmp_path / "new.csv").write_text(f"x,y\n{doubtful},high\n")
+    assert cs.select(path, "y").predict(new).tolist() == ["high"]
+
+
+def test_rows_whose_target_says_missing_are_not_scored():
+    table = {"x": ["p", "q", "p"] * 30, "y": ["male", "female", "NA"] * 30}
+    assert cs.select(table, "y").evaluate(table).tau > 0.95

@@ -69,6 +69,12 @@ def test_answers_do_not_depend_on_partitions(client, borders, keywords):
     assert_same(answers(partitioned(TABLE, *borders), **keywords), answers(TABLE, **keywords))
 
 
+def test_dates_that_dask_has_made_text_are_dates(client):
+    table = TABLE[["y"]].assign(day=TABLE.day.dt.date)
+    found, expected = (cs.rank(one, "y").to_dict() for one in (dd.from_pandas(table, 3), table))
+    assert_same(found, expected)
+
+
 def test_counts_add_up_through_a_deep_tree():
     table = partitioned(TABLE, *range(150, 3000, 150))
     # Each thread gets a piece, and so many pieces are not merged in one step.

@@ -1,10 +1,40 @@
 """Checks on the arguments of public functions."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from difflib import get_close_matches
+from functools import wraps
+from inspect import signature
 from numbers import Integral
-from typing import Any
+from typing import Any, TypeVar, cast
 
+from catsieve.coding.request import TableKeywords
 from catsieve.errors import OptionError
+from catsieve.inputs.files.options import File
+
+Verb = TypeVar("Verb", bound=Callable[..., Any])
+
+
+class _UnknownKeywordError(OptionError, TypeError):
+    """Also a TypeError, as Python's own is."""
+
+
+def checks_keywords(verb: Verb) -> Verb:
+    """Refuse any keyword but a public function's own and the `TableKeywords`."""
+    own = [one.name for one in signature(verb).parameters.values() if one.kind != one.VAR_KEYWORD]
+    known = [*own, *TableKeywords.__annotations__]
+
+    @wraps(verb)
+    def checked(*arguments: Any, **keywords: Any) -> Any:
+        for name in keywords.keys() - known:
+            advice = f"It takes {', '.join(known)}."
+            if name in File.__annotations__:
+                advice = "Pass that to catsieve.read, and its table to this."
+            elif nearest := get_close_matches(name, known, n=1):
+                advice = f"Did you mean {nearest[0]!r}?"
+            raise _UnknownKeywordError(f"{verb.__name__} has no keyword {name!r}. {advice}")
+        return verb(*arguments, **keywords)
+
+    return cast(Verb, checked)
 
 
 def check_count(name: str, value: int | None, least: int = 1) -> None:

@@ -67,6 +67,11 @@ def missing_markers(classes: Array) -> list[str]:
     return [one for one in markers if one != "NA" or not among_codes] if len(others) > 1 else []
 
 
+def markers_besides(classes: Sequence[Any]) -> set[str]:
+    """The labels of new rows' target that mean missing, given the classes that were fitted."""
+    return _PROGRAMS_MISSING - set(classes)
+
+
 def check_balance(classes: Sequence[Any], weights: Floats) -> None:
     """Refuse a target that is constant as far as floats can tell, given its classes' weights."""
     if weights.max() >= weights.sum() * (1 - _NEGLIGIBLE_SHARE):

@@ -14,16 +14,21 @@ from catsieve.binning.rules import Cuts, Groups, Rule
 from catsieve.counting.counter import Counter
 from catsieve.counting.counts import View
 from catsieve.inputs.batches import Batches, Frame
+from catsieve.inputs.files.options import Wishes
 from catsieve.inputs.frames import open_batches
 from catsieve.inputs.series import raw_column
 
 
 @dataclass(frozen=True, eq=False)
 class ColumnBins:
-    """A rule, and `counts[bin, class]` for all its bins. Weighted counts sum to the rows used."""
+    """A rule, and `counts[bin, class]` for all its bins. Weighted counts sum to the rows used.
+
+    `convention` is the decimal mark or the order of dates that the column had in its file.
+    """
 
     rule: Rule
     counts: Floats
+    convention: str | None = None
 
     @classmethod
     def of(cls, counter: Counter, rule: Rule, view: View) -> ColumnBins:
@@ -33,7 +38,7 @@ class ColumnBins:
         counts[table.level, table.state] = table.weight
         if counter.schema.weighted:
             counts *= counter.schema.rows.used / counts.sum()
-        return cls(rule, counts)
+        return cls(rule, counts, counter.schema.conventions.get(counter.schema.names[view.column]))
 
     @property
     def shown(self) -> list[int]:
@@ -48,19 +53,24 @@ class ColumnBins:
 
 def open_new(data: Any, columns: Mapping[Hashable, ColumnBins]) -> Batches:
     """New rows, with a file's columns typed as the fitted ones were."""
-    nominal, numeric = fitted_types(columns)
-    table = open_batches(data, nominal=nominal, numeric=numeric)
+    wishes = fitted_types(columns)
+    table = open_batches(
+        data, nominal=wishes.nominal, numeric=wishes.numeric, conventions=wishes.conventions
+    )
     for note in table.notes if table is not data else ():  # some say that rows were left out
         warnings.warn(note, stacklevel=3)
     return table
 
 
-def fitted_types(columns: Mapping[Hashable, ColumnBins]) -> tuple[set[Hashable], set[Hashable]]:
-    """The columns that were fitted as labels, and those that were fitted as numbers."""
+def fitted_types(columns: Mapping[Hashable, ColumnBins]) -> Wishes:
+    """How to read a file so that its columns are as they were in fitting."""
     rules = {name: one.rule for name, one in columns.items()}
-    nominal = {name for name, rule in rules.items() if isinstance(rule, Groups)}
+    conventions = {name: one.convention for name, one in columns.items() if one.convention}
+    nominal = {
+        name for name, r in rules.items() if isinstance(r, Groups) and name not in conventions
+    }
     numeric = {name for name, r in rules.items() if isinstance(r, Cuts) and r.unit == "number"}
-    return nominal, numeric
+    return Wishes(nominal, numeric, conventions)
 
 
 def assign(table: Batches, columns: Mapping[Hashable, ColumnBins]) -> dict[Hashable, Codes]:

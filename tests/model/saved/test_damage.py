@@ -128,3 +128,10 @@ def test_any_change_is_refused_or_leaves_a_working_model(load, value):
 
 def _kind(key):
     return key if isinstance(key, str) else "item"
+
+
+@pytest.mark.parametrize("depth", [600, 900])
+def test_a_label_that_is_nested_too_deeply(load, depth):
+    nested = b"[" * depth + b"1" + b"]" * depth
+    with pytest.raises(cs.FileError, match="damaged"):
+        load(changed(["binning", "classes", 0], "deep").replace(b'"deep"', nested))

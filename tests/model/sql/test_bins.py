@@ -206,6 +206,13 @@ def test_yes_and_no_may_have_become_booleans(engine):
     assert check(engine, Groups((("yes",), ("Y",), ("n",))), [True, False]) == ["(unseen)", "n"]
 
 
+def test_a_column_that_is_not_read_can_hide_one_that_is():
+    profile = cs.select({"Class": ["a", "b"] * 30, "class": [0, 1] * 30}, "class")
+    assert profile.to_sql("data", dialect="postgres")
+    with pytest.raises(cs.ColumnError, match="'class' and 'Class'"):
+        profile.to_sql("data", dialect="duckdb")
+
+
 def test_new_names_are_legal_in_bigquery():
     query = binning_of(**{"Don\u2019t \u2265 5 \u20ac é": Cuts((1.5,))}).to_sql(
         "data", dialect="bigquery"

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
 import numpy as np
 
-from catsieve.api.arguments import measure_name
+from catsieve.api.arguments import checks_keywords, measure_name
 from catsieve.api.measuring.association_report import lift_section, matrix_section, measures_section
 from catsieve.api.measuring.blind import bin_counts, binning_notes
 from catsieve.api.measuring.crosstab import read_crosstab
@@ -244,6 +244,7 @@ class Association(Measures, Result):
         return sorted({self.by.index(name) for name in name_list(names)})
 
 
+@checks_keywords
 def associate(
     data: Any,
     target: Any = None,

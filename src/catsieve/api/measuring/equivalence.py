@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Unpack
 
-from catsieve.api.arguments import check_target
+from catsieve.api.arguments import check_target, checks_keywords
 from catsieve.api.measuring.association import Association
 from catsieve.api.result import Result
 from catsieve.api.wording import listed, table_notes
@@ -83,6 +83,7 @@ class Equivalence(Result):
         return ("target", "a", "b", "holds", "strongest", "summary", "taus", "notes")
 
 
+@checks_keywords
 def equivalence(
     data: Any,
     target: Any,

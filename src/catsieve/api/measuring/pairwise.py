@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
-from catsieve.api.arguments import measure_name
+from catsieve.api.arguments import checks_keywords, measure_name
 from catsieve.api.measuring.blind import MEANINGS, bin_counts, binning_notes
 from catsieve.api.result import Result
 from catsieve.api.wording import counted, label_text, listed, set_aside_sections, table_notes
@@ -113,6 +113,7 @@ class Pairwise(Result):
         return ("columns", "measure", "values", "undefined", "binned", "set_aside", "notes")
 
 
+@checks_keywords
 def pairwise(
     data: Any, measure: str = "tau_adjusted", **keywords: Unpack[TableKeywords]
 ) -> Pairwise:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
-from catsieve.api.arguments import check_target, measure_name
+from catsieve.api.arguments import check_target, checks_keywords, measure_name
 from catsieve.api.measuring.blind import MEANINGS, bin_counts, binning_notes
 from catsieve.api.result import Result
 from catsieve.api.wording import (
@@ -109,6 +109,7 @@ class Ranking(Result):
         return self.__dataclass_fields__
 
 
+@checks_keywords
 def rank(
     data: Any,
     target: Any,

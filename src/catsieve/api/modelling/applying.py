@@ -14,7 +14,7 @@ from catsieve.api.wording import counted, label_text, listed
 from catsieve.arrays import Codes
 from catsieve.inputs.batches import Frame
 from catsieve.inputs.files.opening import open_as_written
-from catsieve.inputs.files.options import File, Wishes
+from catsieve.inputs.files.options import File
 from catsieve.model.bins import assign, fitted_types
 
 
@@ -29,7 +29,7 @@ class Application:
         self._profile = model if isinstance(model, Profile) else None
         self._binning = model.binning if isinstance(model, Profile) else model
         self._with_bins = bins or self._profile is None
-        wishes = Wishes(*fitted_types(self._binning.columns))
+        wishes = fitted_types(self._binning.columns)
         self._table, self._batches = open_as_written(file, wishes, list(self._binning.columns))
         self._renamed: dict[str, str] = {}
         self._unseen = Counter[Hashable]()

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 import numpy as np
 
-from catsieve.api.arguments import check_choice, check_count, check_target
+from catsieve.api.arguments import check_choice, check_count, check_target, checks_keywords
 from catsieve.api.modelling.partitions import map_partitions
 from catsieve.api.result import Result, json_ready
 from catsieve.api.wording import counted, label_text, listed, set_aside_sections, table_notes
@@ -182,6 +182,7 @@ class Discretization(Result):
         return table
 
 
+@checks_keywords
 def discretize(
     data: Any,
     target: Any,
@@ -257,6 +258,10 @@ def discretize(
 
 def _points(points: Mapping[Any, Iterable[Quantity]] | None) -> dict[Hashable, tuple[float, ...]]:
     """Each column's values as sorted floats."""
+    if not isinstance(points, Mapping | None):
+        raise OptionError(
+            f"Cuts and special values are given by column, as in {{'age': {points!r}}}."
+        )
     floats = {}
     for written, values in (points or {}).items():
         name = plain_name(written)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from catsieve.api.wording import INDEPENDENT_ROWS, counted, label_text, listed
 from catsieve.arrays import Floats, sum_rows
 from catsieve.coding.request import Request
 from catsieve.coding.rows import choose_rows
+from catsieve.coding.target import markers_besides
 from catsieve.errors import DataError
 from catsieve.inputs.frames import Frame
 from catsieve.inputs.matching import match_labels
@@ -96,7 +97,7 @@ class Evaluation(Result):
 
 def evaluate(profile: Profile, frame: Frame, request: Request) -> Evaluation:
     """Score a profile on the rows of a frame that have a target."""
-    rows = choose_rows(frame, request)
+    rows = choose_rows(frame, replace(request, no_class=markers_besides(profile.classes)))
     if not rows.tally.used:
         raise DataError("There is nothing to score: no row has a target and a weight above 0.")
     count = len(profile.classes)

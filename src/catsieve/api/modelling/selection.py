@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 from typing import Any, Unpack
 
-from catsieve.api.arguments import check_count, check_target
+from catsieve.api.arguments import check_count, check_target, checks_keywords
 from catsieve.api.measuring.association import CHOSEN_BY_TARGET, Association
 from catsieve.api.modelling.discretization import Discretization
 from catsieve.api.modelling.profile import Profile, Step
@@ -29,6 +29,7 @@ _EXACT_VALUES = 1024
 _FEW_WEIGHTED_ROWS = 100
 
 
+@checks_keywords
 def select(
     data: Any,
     target: Any,

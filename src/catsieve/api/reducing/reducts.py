@@ -9,7 +9,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from catsieve.api.arguments import check_count
+from catsieve.api.arguments import check_count, checks_keywords
 from catsieve.api.reducing.results import Reduct, ReductList, ReductRule, ReductStep
 from catsieve.api.wording import counted, listed
 from catsieve.arrays import Floats
@@ -28,6 +28,7 @@ from catsieve.reduction.worth import CellRule, appraise
 __all__ = ["Reduct", "is_reduct", "list_reducts", "reduct", "reducts"]
 
 
+@checks_keywords
 def reduct(
     data: Any,
     target: Any = None,
@@ -122,6 +123,7 @@ def reduct(
     )
 
 
+@checks_keywords
 def reducts(
     data: Any,
     target: Any = None,
@@ -165,6 +167,7 @@ def list_reducts(
     )
 
 
+@checks_keywords
 def is_reduct(
     data: Any, features: Names, target: Any = None, **keywords: Unpack[TableKeywords]
 ) -> bool:

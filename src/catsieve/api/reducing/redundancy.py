@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 import numpy as np
 
-from catsieve.api.arguments import check_count
+from catsieve.api.arguments import check_count, checks_keywords
 from catsieve.api.result import Result
 from catsieve.api.wording import counted, label_text, listed, set_aside_sections, table_notes
 from catsieve.coding.request import Request, TableKeywords
@@ -120,6 +120,7 @@ def twin_sections(twins: Sequence[Sequence[Hashable]]) -> list[Section]:
     return [Section("Twins", caption, Table(["column", "same as"], rows))] if rows else []
 
 
+@checks_keywords
 def redundancy(
     data: Any, *, min_tau: float = 0.9, seed: int = 0, **keywords: Unpack[TableKeywords]
 ) -> Redundancy:

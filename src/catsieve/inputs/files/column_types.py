@@ -148,7 +148,7 @@ def decide(gathered: Values, wishes: Wishes, file: File, separator: str | None) 
     notes[:0] = _merged_spellings(values, converters, wishes)
     for name in converters.keys() - conventions.keys():  # whole numbers, which may not stay so
         shown = evidence[readings[name].option if name in readings else "decimal"]
-        if len(shown) == 1:
+        if len(shown) == 1 and not wishes.is_nominal(name):
             conventions[name] = next(iter(shown))
 
     for name in filter(wishes.is_numeric, gathered.names):

@@ -1,7 +1,7 @@
 """A condition on rows, in Polars' SQL."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 import polars as pl
@@ -17,6 +17,17 @@ class Where:
     """Chooses among the rows of any batch."""
 
     condition: str
+
+    def __post_init__(self) -> None:
+        from sqlglot import ErrorLevel, errors, exp, parse_one
+
+        with suppress(errors.SqlglotError):  # Polars will say what is wrong
+            tree = parse_one(self.condition, error_level=ErrorLevel.IGNORE)
+            if other := tree.find(exp.AggFunc, exp.Window, exp.Select):  # it would see one batch
+                raise OptionError(
+                    f"{option('where')} judges each row by itself, so it cannot use "
+                    f"{other.sql()!r}. Put that value in its place."
+                )
 
     @property
     def names(self) -> list[str]:

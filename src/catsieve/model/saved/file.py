@@ -46,6 +46,8 @@ def read_model(path: str | os.PathLike[str]) -> Model:
         )
     try:
         return Model.model_validate(content)
+    except RecursionError:
+        raise damaged(path, "a label is nested too deeply") from None
     except ValidationError as error:
         first = error.errors()[0]
         fault = first["msg"].removeprefix("Value error, ")

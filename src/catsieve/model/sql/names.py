@@ -1,7 +1,7 @@
 """The names in a query: its table, the columns that it reads, and those that it adds."""
 
 import csv
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable
 
 from catsieve.errors import ColumnError, OptionError
 from catsieve.model.sql.dialects import Dialect
@@ -29,18 +29,24 @@ def step_prefix(table: str) -> str:
     return prefix
 
 
-def source_columns(names: Iterable[Hashable], dialect: Dialect) -> list[str]:
-    """The columns of the table, whose alias is t."""
-    seen: dict[str, Hashable] = {}
-    for name in names:
-        key = str(name).encode().lower().decode() if dialect.folds_case else str(name)
-        if key in seen:
+def require_apart(read: Collection[Hashable], others: Iterable[Hashable], dialect: Dialect) -> None:
+    """Refuse a table in which the engine could take another column for one that is read."""
+    by_key = {_key(name, dialect): name for name in read}
+    for other in (*read, *others):
+        if (name := by_key.get(_key(other, dialect), other)) != other:
             raise ColumnError(
-                f"Columns {seen[key]!r} and {name!r} have the same name in {dialect.engine}. "
+                f"Columns {other!r} and {name!r} have the same name in {dialect.engine}. "
                 "Rename one, and fit again."
             )
-        seen[key] = name
-    return [f"t.{dialect.name(str(name))}" for name in seen.values()]
+
+
+def _key(name: Hashable, dialect: Dialect) -> str:
+    return str(name).encode().lower().decode() if dialect.folds_case else str(name)
+
+
+def source_columns(names: Iterable[Hashable], dialect: Dialect) -> list[str]:
+    """The columns of the table, whose alias is t."""
+    return [f"t.{dialect.name(str(name))}" for name in names]
 
 
 def new_columns(wanted: Iterable[str], taken: Iterable[Hashable], dialect: Dialect) -> list[str]:

@@ -13,7 +13,13 @@ from catsieve.model.bins import ColumnBins
 from catsieve.model.predictor import TIE, Predictor
 from catsieve.model.sql.cases import bin_case
 from catsieve.model.sql.dialects import Dialect, dialect_named
-from catsieve.model.sql.names import new_columns, source_columns, step_prefix, table_name
+from catsieve.model.sql.names import (
+    new_columns,
+    require_apart,
+    source_columns,
+    step_prefix,
+    table_name,
+)
 from catsieve.model.sql.scoring import Scoring, select
 
 Columns = Mapping[Hashable, ColumnBins]
@@ -22,9 +28,10 @@ Columns = Mapping[Hashable, ColumnBins]
 _DECIMALS = (14, 12, 10, 9, 8, 7, 6)
 
 
-def bins_query(columns: Columns, table: str, dialect: str, taken: Iterable[Hashable] = ()) -> str:
+def bins_query(columns: Columns, table: str, dialect: str, taken: Sequence[Hashable] = ()) -> str:
     """The table's columns and each binned column's label. New names avoid those `taken`."""
     engine = dialect_named(dialect)
+    require_apart(columns, taken, engine)
     added = _named(_label_cases(columns, engine), [*columns, *taken], engine)
     query = select(["t.*", *added], f"{table_name(table, engine)} AS t")
     return _first_that_fits([query], engine)
@@ -37,7 +44,7 @@ def prediction_query(
     table: str,
     dialect: str,
     bins: bool = False,
-    taken: Iterable[Hashable] = (),
+    taken: Sequence[Hashable] = (),
 ) -> str:
     """The table's columns, the likeliest class, each probability and, with `bins`, the labels.
 
@@ -45,6 +52,7 @@ def prediction_query(
     working column ever stands beside the table's own, where it might clash or need dropping.
     """
     engine = dialect_named(dialect)
+    require_apart(columns, taken, engine)
     source, labels = f"{table_name(table, engine)} AS t", _class_constants(classes, engine)
     if columns:
         shares, top = [f"s.p{at}" for at in range(len(classes))], "s.top"
