@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+import pyreadstat
 import pytest
 from polars.testing import assert_frame_equal
 
@@ -233,3 +234,10 @@ def test_termination_leaves_no_draft(model, tmp_path):
             time.sleep(0.05)
         process.terminate()
     assert (process.returncode, [path.name for path in tmp_path.iterdir()]) == (143, ["in.csv"])
+
+
+def test_where_sees_a_survey_files_numbers_while_its_codes_are_copied(run, model, training):
+    table = training.with_columns(pl.col("age").replace(18, 99)).to_pandas()
+    pyreadstat.write_sav(table, "in.sav", variable_value_labels={"age": {99: "Refused"}})
+    out = cells(run("apply", model, "in.sav", "--where", "age IS NULL OR age > 78")[1])
+    assert {row[1] for row in out[1:]} == {"Refused", "79"}

@@ -6,13 +6,13 @@ Unlike a user's categorical column, a packed one declares nothing. It never leav
 import polars as pl
 
 _NAMESPACE = "catsieve packed text"
-_FEWEST_ROWS = 10_000
+FEWEST_ROWS_TO_PACK = 50_000
 _GLANCE = 500
 
 
 def packed(table: pl.DataFrame) -> pl.DataFrame:
     """A table of text, with the columns that seem to hold a few labels packed."""
-    if table.height < _FEWEST_ROWS:
+    if table.height < FEWEST_ROWS_TO_PACK:
         return table
     cells = pl.all()
     is_labels = (cells.n_unique() <= _GLANCE / 2) & ~cells.str.contains("^-?[0-9]").any()

@@ -210,8 +210,9 @@ def _from_polars(series: pl.Series) -> Raw:
             return _from_polars(narrow)
         return replace(_from_objects([n and int(n) for n in series]), declared=True)
     if dtype.is_integer():
-        absent = series.is_null().to_numpy() if series.has_nulls() else None
-        return from_integers(series.fill_null(0).to_numpy(), absent)
+        if not series.has_nulls():
+            return from_integers(series.to_numpy())
+        return from_integers(series.fill_null(0).to_numpy(), series.is_null().to_numpy())
     if dtype.is_float() or dtype.is_decimal():
         return Numbers(series.cast(pl.Float64).to_numpy())
     if dtype == pl.Time:

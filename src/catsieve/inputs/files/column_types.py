@@ -161,10 +161,14 @@ def decide(gathered: Values, wishes: Wishes, file: File, separator: str | None) 
 def convert_columns(text: pl.DataFrame, converters: Mapping[str, Converter]) -> pl.DataFrame:
     # By position, because Polars reads a name such as * or ^a$ as a pattern.
     return text.with_columns(
-        converters[name](pl.nth(i).cast(pl.String)).alias(name)
-        for i, name in enumerate(text.columns)
+        converters[name](_as_text(i, kind)).alias(name)
+        for i, (name, kind) in enumerate(text.schema.items())
         if name in converters
     )
+
+
+def _as_text(place: int, kind: pl.DataType) -> pl.Expr:
+    return pl.nth(place) if kind == pl.String else pl.nth(place).cast(pl.String)
 
 
 def _shows_point(text: pl.Series) -> bool:
@@ -298,7 +302,13 @@ def _merged_spellings(
     values: pl.DataFrame, converters: Mapping[str, Converter], wishes: Wishes
 ) -> list[str]:
     """A note for each column in which two codes, as in 3.1 and 3.10 or 1E5 and 10E4, are one."""
-    if not (names := [name for name in converters if not wishes.is_nominal(name)]):
+    if not (
+        names := [
+            name
+            for name, how in converters.items()
+            if how is not as_integers and not wishes.is_nominal(name)
+        ]
+    ):
         return []
     text = pl.col("text")
     glance = values.filter(pl.col("name").is_in(names)).group_by("name").head(_GLANCE).unique()

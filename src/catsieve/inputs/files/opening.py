@@ -119,7 +119,7 @@ def open_as_written(
     table = open_files(file, wishes)
     if table.is_verbatim:
         return table, table.as_written(names)
-    return table, iter([(read_file(file, nominal="all").frame, table.collect(names))])
+    return table, table.as_written(names, read_file(replace(file, where=None), nominal="all").frame)
 
 
 def _content(

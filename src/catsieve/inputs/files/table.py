@@ -65,6 +65,8 @@ class _Batch:
 
     def as_written(self) -> pl.DataFrame:
         table = self.source.read(self.stored)
+        if table.columns == list(self.schema) and table.dtypes == list(self.schema.values()):
+            return table
         found = {column.name: column for column in table}
         for name in self.schema.keys() - found.keys():
             found[name] = pl.repeat(self.keys[name], table.height, dtype=pl.String, eager=True)
@@ -78,10 +80,11 @@ class _Batch:
         return Frame.of_polars(table, first_row=self.first_row)
 
     def both(
-        self, converters: Mapping[str, Converter], places: list[int]
+        self, converters: Mapping[str, Converter], places: list[int], shown: pl.DataFrame | None
     ) -> tuple[pl.DataFrame, Frame]:
         written = self.as_written()
         table = convert_columns(written[:, places or [0]], converters)
+        written = written if shown is None else shown
         if self.where:
             rows = self.where.rows(table)
             written, table = written[rows], table[rows]
@@ -146,10 +149,17 @@ class FileBatches(Batches):
         fits = self._stored_rows * len(names) * _BYTES_A_CELL <= limits.most_bytes_held()
         return ResidentBatches(self, names) if fits else self
 
-    def as_written(self, names: Sequence[Hashable]) -> Iterator[tuple[pl.DataFrame, Frame]]:
-        """Each batch with every cell as it is written, and its named columns once typed."""
+    def as_written(
+        self, names: Sequence[Hashable], shown: pl.DataFrame | None = None
+    ) -> Iterator[tuple[pl.DataFrame, Frame]]:
+        """Each batch with every cell as it is written, and its named columns once typed.
+
+        For a table that is one batch, `shown` may give the cells instead.
+        """
         places = self._places(names)
-        return (one.both(self._typing.converters, places) for one in self._layout(self._names))
+        return (
+            one.both(self._typing.converters, places, shown) for one in self._layout(self._names)
+        )
 
     def parts(self, names: Sequence[Hashable]) -> list[Callable[[], Frame]]:
         wanted = [self._names[at] for at in self._places(names)]

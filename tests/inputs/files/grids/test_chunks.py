@@ -4,6 +4,7 @@ import pytest
 
 import catsieve as cs
 from catsieve import limits
+from catsieve.inputs import packing
 from catsieve.inputs.files import column_types
 from catsieve.inputs.files.opening import read_file
 from catsieve.inputs.files.options import File
@@ -97,6 +98,7 @@ def test_a_file_that_is_held_is_as_one_that_is_not(tmp_path, monkeypatch, chunk_
     text = "n,b,word,truth\n" + lines(40_000, "1,{1},k{1},TRUE") + "1,1, k1,NA\n40001,,Total,\n"
     (path := tmp_path / "t.csv").write_text(text.replace(",0,", ",NA,"))
     monkeypatch.setattr(limits, "CHUNK_BYTES", chunk_bytes)
+    monkeypatch.setattr(packing, "FEWEST_ROWS_TO_PACK", 100)
 
     def answers():
         chosen = File(path, where="word LIKE 'k%' AND b > 1")

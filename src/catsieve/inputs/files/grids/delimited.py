@@ -19,7 +19,7 @@ from catsieve.inputs.files.source import decode, undecodable
 
 _SEPARATORS = ",;\t|"
 _DIALECT_SAMPLE = 20_000
-_QUOTED = re.compile(rf'(?m)(?:^|(?<=[{_SEPARATORS} ]))"(?:[^"]++|"")*+"')
+_QUOTED = re.compile(rf'"(?<![^{_SEPARATORS} \r\n]")(?:[^"]++|"")*+"')  # at a field's start
 _LONGEST_FIELD = 2**31 - 1
 
 
@@ -47,24 +47,24 @@ def find_layout(head: str, file: File) -> Layout:
         raise undecodable(file.encoding)
     separator = _separator(head, file.separator)
     rows = list(islice(_rows(head, separator), head_rows(file)))
-    lines = StringIO(head, newline="").readlines()
-    if file.header_row != 0 and _has_row_names(rows, lines, separator):
+    if file.header_row != 0 and _has_row_names(rows, head, separator):
         rows[0] = Row(rows[0].line, ["", *rows[0].cells])
     header = find_header(rows, file)
     if separator == " " and file.separator is None:
         note = f"Fields are taken to be separated by spaces. If not, set {option('separator')}."
         header = replace(header, notes=[note, *header.notes])
     below = rows[header.first_data :]
-    skipped = below[0].line - 1 if below else len(lines)
+    skipped = below[0].line - 1 if below else len(StringIO(head, newline="").readlines())
     usual = mode([len(row.cells) for row in below if row.filled] or [0])
     return Layout(separator, header, skipped, max(usual, len(header.names)))
 
 
-def _has_row_names(rows: Sequence[Row], lines: Sequence[str], separator: str) -> bool:
+def _has_row_names(rows: Sequence[Row], head: str, separator: str) -> bool:
     """Whether each row starts with a name of its own, for which the header has no field."""
     below = [row for row in rows[1:] if row.filled]
     if not below or {len(row.cells) for row in below} != {len(rows[0].cells) + 1}:
         return False
+    lines = StringIO(head, newline="").readlines()
     are_names = len({row.cell(0) for row in below} - {""}) == len(below)
     # Unless text is quoted, one comma too many is as likely to belong inside a value.
     is_sure = separator != "," or all(lines[row.line - 1][0] == '"' for row in (rows[0], *below))

@@ -6,6 +6,7 @@ holds anything new, so a row that is new in such columns and usual in none is no
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import takewhile
 from math import prod
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from catsieve.inputs.text.markers import MISSING_MARKERS
 _MOST_ROWS = 3
 _SELDOM = 1 / 4
 _CONVINCING = 1 / 100
+_NEW_TO_USUAL = 4  # a type such as d may also be a label
 _NUMBER = "0"
 
 
@@ -25,8 +27,9 @@ class _Oddity(NamedTuple):
 
 def count_descriptions(header: Row, below: Sequence[Row]) -> int:
     """How many of the rows below a header describe its columns."""
-    for count in range(min(_MOST_ROWS, len(below) - 1), 0, -1):
-        found = [_oddities(header, row, below[:count], below[count:]) for row in below[:count]]
+    candidates = takewhile(lambda row: _may_describe(header, row, below), below[:_MOST_ROWS])
+    for count in range(min(len(list(candidates)), len(below) - 1), 0, -1):
+        found = [_oddities(header, row, below, count) for row in below[:count]]
         oddities = [oddity for row in found for oddity in row]
         is_unlikely = prod(one.chance for one in oddities) <= _CONVINCING
         if (
@@ -63,36 +66,47 @@ def _spans(header: Row, row: Row) -> dict[int, int]:
     return spans
 
 
-def _oddities(header: Row, row: Row, block: Sequence[Row], data: Sequence[Row]) -> list[_Oddity]:
-    """The ways in which a row of a block is unlike the data. None, if it is also like them."""
-    # A ticked box repeats the name of its choice, so these columns cannot tell.
-    spans = _spans(header, row) if row is block[0] else {}
-    places = [at for at in range(len(header.cells)) if at not in spans]
+def _telling(header: Row, row: Row, below: Sequence[Row]) -> list[int]:
+    """The places but for choices, since a ticked box repeats the name of its choice."""
+    spans = _spans(header, row) if row is below[0] else {}
+    return [at for at in range(len(header.cells)) if at not in spans]
+
+
+def _is_usual(row: Row, at: int, below: Sequence[Row]) -> bool:
+    cell = row.cell(at)
+    repeats = (other.cell(at) == cell for other in below if other is not row)
+    return bool(cell) and (not _kind(cell) or any(repeats))
+
+
+def _may_describe(header: Row, row: Row, below: Sequence[Row]) -> bool:
+    """A quick test, which nearly any row of data fails."""
+    places = _telling(header, row, below)
     if any(NUMERAL.fullmatch(row.cell(at)) for at in places):
-        return []
-    words, gaps, usual, uses = [], [], 0, Counter(row.words)
+        return False
+    return _NEW_TO_USUAL * sum(_is_usual(row, at, below) for at in places) <= len(places)
+
+
+def _oddities(header: Row, row: Row, below: Sequence[Row], count: int) -> list[_Oddity]:
+    """How one of the first `count` rows is unlike the rest. Not at all, if it is also like them."""
+    places, data, uses = _telling(header, row, below), below[count:], Counter(row.words)
+    words, gaps, usual = [], [], 0
     for at in places:
         cell, seen = row.cell(at), Counter(_kind(one.cell(at)) for one in data)
         # Good and Turing: new values come about as often as those that were seen once.
         chance = (sum(rows == 1 for rows in seen.values()) + 1) / (len(data) + 1)
         of_numbers = seen.keys() - {""} == {_NUMBER}
-        if not cell:
-            gaps += [_Oddity(chance, of_numbers)] * ("" not in seen and chance <= _SELDOM)
-        elif not _kind(cell) or cell in seen or sum(one.cell(at) == cell for one in block) > 1:
+        if _is_usual(row, at, below):
             usual += 1
-            if 5 * usual > len(places):
-                return []
-        elif chance <= _SELDOM:
+        elif cell and chance <= _SELDOM:
             is_wordy = len(cell) > 2 * max(map(len, seen)) and " " in cell
             words.append(_Oddity(chance, of_numbers or is_wordy or uses[cell] > 1))
-    if 4 * usual > len(words) or not (words or spans or row is not block[0]):
+        elif chance <= _SELDOM and "" not in seen:
+            gaps.append(_Oddity(chance, of_numbers))
+    choices = [_Oddity(_CONVINCING, True)] if len(places) < len(header.cells) else []
+    if _NEW_TO_USUAL * usual > len(words) or (row is below[0] and not words and not choices):
         return []
-    # Gaps go together, so they count once.
-    return [
-        *words,
-        *sorted(gaps, key=lambda gap: not gap.explained)[:1],
-        *[_Oddity(_CONVINCING, True)] * bool(spans),
-    ]
+    gaps.sort(key=lambda gap: not gap.explained)
+    return [*words, *choices, *gaps[:1]]  # gaps go together, so they count once
 
 
 def _kind(cell: str) -> str:
