@@ -45,6 +45,42 @@ def chooses_noise(seed, kind, classes, weights, rows=1000, width=10):
     return bool(cs.select(table, target, weights=by_kind.get(weights)).features)
 
 
+def weak_effects_found(seed, kind, rows=5000):
+    """Of 20 weak additive effects among 40 columns: how many are chosen, and how many others."""
+    rng = np.random.default_rng(seed)
+    x = rng.choice([-1, 1], (rows, 40)) if kind == "binary" else rng.normal(size=(rows, 40))
+    chosen = cs.select(x, 0.17 * x[:, :20].sum(1) + rng.logistic(size=rows) > 0).features
+    return sum(column < 20 for column in chosen), sum(column >= 20 for column in chosen)
+
+
+def rare_class_tau(seed, rows=5000):
+    """The tau on new rows with 2% events and three steady effects among eight numbers."""
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=(rows + 50_000, 8))
+    y = 0.5 * x[:, :3].sum(1) + rng.logistic(size=len(x)) > 4.25
+    return cs.select(x[:rows], y[:rows]).evaluate(x[rows:], y[rows:]).tau
+
+
+def finds_many_levels(seed):
+    """Whether `select`, and `discretize`, see a modest effect of 200 levels with 15 rows each."""
+    rng = np.random.default_rng(seed)
+    level = np.repeat(np.arange(200), 15)
+    table = noise_columns(rng, "few levels", len(level), 5) | {"x": level.astype(str)}
+    y = 0.5 * rng.normal(size=200)[level] + rng.logistic(size=len(level)) > 0
+    return "x" in cs.select(table, y).features, len(cs.discretize(table, y).groups["x"]) > 1
+
+
+def lookup_accuracy(seed, rows=20_000):
+    """The accuracy on new rows when 1,000 levels give the class, of 20, in 95% of the rows."""
+    rng = np.random.default_rng(seed)
+    level = rng.integers(0, 1000, 2 * rows)
+    y = np.where(
+        rng.random(2 * rows) < 0.95, rng.integers(0, 20, 1000)[level], rng.integers(0, 20, 2 * rows)
+    )
+    profile = cs.select({"x": level[:rows].astype(str)}, y[:rows])
+    return profile.evaluate({"x": level[rows:].astype(str)}, y[rows:]).accuracy
+
+
 def flu(rng, rows):
     """A sample from the flu population of the association paper."""
     examples = json.loads(Path(__file__).with_name("worked-examples.json").read_text())["examples"]

@@ -26,8 +26,7 @@ if TYPE_CHECKING:
     from catsieve.api.measuring.ranking import Ranking, rank
     from catsieve.api.modelling.discretization import Discretization, discretize
     from catsieve.api.modelling.evaluation import Evaluation
-    from catsieve.api.modelling.loading import load
-    from catsieve.api.modelling.profile import Profile
+    from catsieve.api.modelling.profile import Profile, load
     from catsieve.api.modelling.selection import select
     from catsieve.api.reading import read
     from catsieve.api.reducing.reducts import Reduct, is_reduct, reduct, reducts
@@ -38,9 +37,8 @@ _MODULES = {
     "api.modelling.discretization": ["Discretization", "discretize"],
     "api.measuring.equivalence": ["Equivalence", "equivalence"],
     "api.modelling.evaluation": ["Evaluation"],
-    "api.modelling.loading": ["load"],
     "api.measuring.pairwise": ["Pairwise", "pairwise"],
-    "api.modelling.profile": ["Profile"],
+    "api.modelling.profile": ["Profile", "load"],
     "api.measuring.ranking": ["Ranking", "rank"],
     "api.reducing.reducts": ["Reduct", "is_reduct", "reduct", "reducts"],
     "api.reducing.redundancy": ["Redundancy", "redundancy"],

@@ -36,3 +36,13 @@ def sum_rows(groups: Array, rows: Floats, size: int = 0) -> Floats:
     slots = np.add.outer(np.multiply(groups, width, dtype=np.int64), np.arange(width))
     sums = np.bincount(slots.ravel(), rows.ravel(), size * width)
     return sums.astype(np.float64, copy=False).reshape(-1, width)
+
+
+def first_best(scores: Floats) -> int:
+    """The first of the scores that equal the largest, up to rounding."""
+    return int(np.argmax(scores >= scores.max() - 1e-9 * (1 + abs(scores.max()))))
+
+
+def best_first(scores: Floats) -> Ints:
+    """The order from the largest score down. Scores that differ only by rounding keep theirs."""
+    return np.argsort(-scores.astype(np.float32), kind="stable")

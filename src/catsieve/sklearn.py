@@ -110,6 +110,7 @@ class _Searching(_Estimator):
         keep: Names = (),
         class_weights: ClassWeights = "gk",
         pair_columns: int = DEFAULT_PAIR_COLUMNS,
+        interactions: bool = True,
         nominal: Names | None = None,
         numeric: Names | None = None,
         missing: Missing = "level",
@@ -121,6 +122,7 @@ class _Searching(_Estimator):
         self.keep = keep
         self.class_weights = class_weights
         self.pair_columns = pair_columns
+        self.interactions = interactions
         self.nominal = nominal
         self.numeric = numeric
         self.missing = missing
@@ -198,7 +200,7 @@ class Discretizer(TransformerMixin, _Estimator):
         max_bins: int = 5,
         bins: int | None = None,
         search: Literal["optimal", "greedy"] = "optimal",
-        measure: Measure = "tau",
+        measure: Measure | None = None,
         cuts: Mapping[Any, Iterable[Quantity]] | None = None,
         special: Mapping[Any, Iterable[Quantity]] | None = None,
         min_bin_share: float = 0.0,

@@ -3,6 +3,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from sklearn.metrics import roc_auc_score
 
 import catsieve as cs
 from tests.simulations import NOISE_KINDS, noise_columns
@@ -118,3 +119,11 @@ def test_levels_that_tie_exactly_are_grouped_alike_in_any_row_order():
     y = np.repeat(np.arange(8), 50)
     forward, backward = (cs.discretize({"x": one.astype(str)}, one) for one in (y, y[::-1]))
     assert forward.groups == backward.groups
+
+
+def test_a_rare_class_gets_bins_that_tell_low_risks_apart(public_data):
+    table = cs.read(public_data / "default.csv.gz")
+    binning = cs.discretize(table, "default", columns="balance")
+    bins = binning.transform(table, codes=True)["balance"]
+    assert roc_auc_score(table["default"], bins) >= 0.935
+    assert binning.table("balance")["share"].max() < 0.8

@@ -4,6 +4,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import roc_auc_score
 
 import catsieve as cs
 from tests import oracle
@@ -23,16 +24,70 @@ def profile():
     return cs.select(simulate(0, 6000)[0], "y")
 
 
-def test_steps_and_association_agree_with_the_reference(profile):
-    table = simulate(0, 6000)[0]
-    cells = profile.binning.transform(table, codes=True).assign(y=table["y"]).value_counts()
-    exact = oracle.table(cells.index.names, cells.index, cells.tolist())
-    for at, step in enumerate(profile.steps, 1):
-        assert step.tau == pytest.approx(float(oracle.tau(exact, ["y"], profile.features[:at])))
-        assert step.cells == oracle.domain_size(exact, profile.features[:at])
-    matrix = np.array(oracle.gamma(exact, ["y"], profile.features), float)
-    assert profile.association.matrix == pytest.approx(matrix)
-    assert sum(step.gain for step in profile.steps) == pytest.approx(profile.tau)
+def test_steps_lifts_and_matrix_are_those_of_new_rows():
+    rng = np.random.default_rng(0)
+
+    def draw(rows):
+        x = rng.normal(size=(rows, 4))
+        table = pd.DataFrame(x).assign(shop=rng.integers(0, 300, rows).astype(str))
+        scores = x[:, :3] @ [[0, 1, 1], [0, 0.6, -0.6], [0, 0, 0.4]] + [1, 0, -2]
+        return table, (scores + rng.gumbel(size=(rows, 3))).argmax(1)
+
+    (table, y), (new, new_y) = draw(4000), draw(100_000)
+    profile = cs.select(table, y, k=5)
+    for count, step in enumerate(profile.steps, 1):
+        first = cs.select(table, y, columns=profile.features[:count], k=count)
+        assert step.tau == pytest.approx(first.evaluate(new, new_y).tau, abs=0.015)
+    assert sum(step.gain for step in profile.steps) == pytest.approx(profile.held_out_tau)
+    assert [abs(step.gain) < 0.002 for step in profile.steps[3:]] == [True, True]
+    assert [step.chosen_in for step in profile.steps[:2]] == [1, 1]
+    assert profile.leading_features == [0, 1]
+    observed = profile.evaluate(new, new_y).observed
+    assert profile.association.matrix == pytest.approx(observed, abs=0.02)
+    lift = (observed.diagonal() - profile.class_shares) / (1 - profile.class_shares)
+    assert profile.association.vector == pytest.approx(lift, abs=0.03)
+
+
+def test_training_tau_of_a_saturated_profile_is_the_references():
+    cells = {"a": [0, 0, 1, 1] * 2, "b": [0, 1] * 4, "y": [0] * 4 + [1] * 4}
+    counts = [9000, 2000, 4000, 7000, 1000, 8000, 3000, 500]
+    exact = oracle.table(list(cells), zip(*cells.values(), strict=True), counts)
+    tau = float(oracle.tau(exact, ["y"], ["a", "b"]))
+    assert cs.select(cells, "y", counts=counts).tau == pytest.approx(tau, abs=1e-4)
+
+
+def test_equal_effects_are_equally_important_whichever_enters_first():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(20_000, 3)) + rng.normal(size=(20_000, 1))
+    profile = cs.select(x, x.sum(1) / 2 + rng.logistic(size=20_000) > 0)
+    assert profile.steps[0].gain > 4 * profile.steps[2].gain
+    assert list(profile.importance.values()) == pytest.approx([1 / 3] * 3, abs=0.04)
+    assert sum(profile.importance.values()) == pytest.approx(1)
+
+
+def test_an_explanation_adds_up_to_the_probability(profile):
+    new = pd.DataFrame({"job": ["pilot", "clerk"], "age": [30, 70]})
+    parts = profile.explain(new)
+    assert parts.columns == ["(class)", "(base)", "job", "age"]
+    assert parts["(class)"].to_list() == ["yes", "yes"]
+    assert parts[:, 1:].sum_horizontal().to_list() == pytest.approx(
+        profile.predict_proba(new)[:, 1]
+    )
+    assert np.sign(parts[:, 2:].to_numpy()).tolist() == [[1, -1], [-1, 1]]
+    assert profile.explain(new, of="no")[:, 2:].to_numpy() == pytest.approx(
+        -parts[:, 2:].to_numpy()
+    )
+    with pytest.raises(cs.OptionError, match="no and yes"):
+        profile.explain(new, of="maybe")
+
+
+def test_auc_is_scikit_learns(profile):
+    new = simulate(1, 3000)[0]
+    weights = np.random.default_rng(0).uniform(0, 3, len(new))
+    auc = roc_auc_score(new["y"], profile.predict_proba(new)[:, 1], sample_weight=weights)
+    assert profile.evaluate(new, weights=weights).auc == pytest.approx(auc)
+    assert profile.held_out_auc == pytest.approx(auc, abs=0.03)
+    assert f"AUC {profile.held_out_auc:.3f}" in " ".join(profile.describe().findings)
 
 
 def test_probabilities_are_near_the_truth(profile):
@@ -107,8 +162,7 @@ def test_groups_keep_a_patient_from_predicting_themself():
 def test_a_pickle_holds_the_figure_and_no_rows():
     table = simulate(0, 50_000)[0]
     profile = cs.select(table, "y")
-    assert pickle.loads(pickle.dumps(profile)).held_out_tau is None
-    figure, pickled = profile.held_out_tau, pickle.dumps(profile)
+    pickled, figure = pickle.dumps(profile), profile.held_out_tau
     assert len(pickled) < 10_000
     assert pickle.loads(pickled).held_out_tau == figure
     assert (pickle.loads(pickled).predict_proba(table) == profile.predict_proba(table)).all()
@@ -136,7 +190,7 @@ def test_every_face_of_a_profile_tells_the_same(profile):
     printed = json.loads(json.dumps(profile.to_dict(), allow_nan=False))
     assert printed["features"] == profile.to_frame()["column"].to_list() == ["job", "age"]
     assert f"{printed['held_out_tau']:.3f}" in repr(profile)
-    assert "job is pilot and age &gt; 50" in profile.to_html()
+    assert "(50, inf)" in profile.to_html()
 
 
 def test_two_groups_are_enough_to_hold_one_out_and_one_is_not():

@@ -1,4 +1,5 @@
 import numpy as np
+import polars as pl
 import pytest
 
 import catsieve as cs
@@ -226,9 +227,60 @@ def test_a_pair_beats_a_single_column_that_leaves_it_no_room():
     ]
 
 
-def test_the_search_stops_before_the_cells_become_the_rows():
+@pytest.mark.parametrize("kind", ["binary", "numeric"])
+def test_the_search_goes_on_after_the_cells_thin_out(kind):
+    found, false = np.mean([simulations.weak_effects_found(seed, kind) for seed in range(3)], 0)
+    assert found >= 19
+    assert false < 1
+
+
+def test_a_rare_class_with_steady_effects_is_predicted_better_than_by_its_rate():
+    assert np.mean([simulations.rare_class_tau(seed) > 0 for seed in range(20)]) >= 0.95
+
+
+def test_many_levels_with_a_modest_effect_are_found():
+    runs = np.array([simulations.finds_many_levels(seed) for seed in range(20)])
+    assert (runs.mean(0) >= 0.9).all()
+
+
+def test_a_thousand_levels_that_nearly_determine_twenty_classes():
+    assert simulations.lookup_accuracy(0) >= 0.93
+
+
+@pytest.mark.parametrize("options", [{"k": 2}, {"keep": "shop"}])
+def test_a_forced_label_of_noise_does_no_harm(options):
     rng = np.random.default_rng(0)
-    matrix = rng.integers(0, 2, (20_000, 24))
-    profile = cs.select(matrix, matrix.sum(1) > 12)
-    assert "too few rows" in profile.stop_reason
-    assert profile.steps[-2].cells <= len(matrix) / 3 < profile.steps[-1].cells
+    x, shop = rng.normal(size=30_000), rng.integers(0, 3000, 30_000).astype(str)
+    table = pl.DataFrame({"x": x, "shop": shop, "y": x + rng.logistic(size=30_000) > 0})
+    alone, forced = (cs.select(table[:10_000], "y", **one) for one in ({}, options))
+    assert sorted(forced.features) == ["shop", "x"]
+    taus = [profile.evaluate(table[10_000:]).tau for profile in (alone, forced)]
+    assert taus[1] > taus[0] - 0.003
+
+
+def test_three_columns_that_act_together_get_a_table():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(-1, 1, (28_000, 5))
+    chance = 1 / (1 + np.exp(-x[:, :3].sum(1) - 8 * x[:, :3].prod(1)))
+    y = draw(rng, chance)
+    best = 1 - ((chance - y) ** 2).mean() / y.var()
+    profile, additive = (cs.select(x[:8000], y[:8000], interactions=one) for one in (True, False))
+    assert [0, 1, 2] in map(sorted, profile.interactions)
+    assert profile.evaluate(x[8000:], y[8000:]).tau > best - 0.02
+    assert additive.interactions == []
+    assert additive.evaluate(x[8000:], y[8000:]).tau < best - 0.05
+
+
+def test_a_table_with_too_many_combinations_is_searched_on_a_sample(monkeypatch):
+    monkeypatch.setattr("catsieve.selection.stage.MOST_CELLS", 5000)
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(40_000, 4))
+    y = x[:, :2].sum(1) + rng.logistic(size=len(x)) > 0
+    profile = cs.select(x, y)
+    assert sorted(profile.features) == [0, 1]
+    assert "a random 4," in profile.notes[-1]
+    assert profile.held_out_tau == pytest.approx(profile.evaluate(x, y).tau, abs=0.03)
+    assert profile.binning.table(0)["count"].sum() == len(x)
+    labels = rng.integers(0, 8, (40_000, 6))
+    filled = cs.select(labels, labels[:, 0] + rng.logistic(size=len(x)) > 4, k=6)
+    assert filled.held_out_tau == pytest.approx(filled.tau, abs=0.03)

@@ -14,9 +14,8 @@ from catsieve.arrays import Floats, Ints
 from catsieve.binning import kernels
 from catsieve.binning.levels import Levels
 from catsieve.coding.codes import Ordered
-from catsieve.counting.counts import Tables, run_starts
+from catsieve.counting.counts import Tables
 from catsieve.measures.baseline import Baseline
-from catsieve.measures.gain import Residuals
 
 Measure = Literal["tau", "lambda", "entropy"]
 MEASURES = {"tau": kernels.TAU, "lambda": kernels.LAMBDA, "entropy": kernels.ENTROPY}
@@ -26,33 +25,13 @@ _DISTINCT_CHANCES = 64
 _ROUNDING = 1e-12
 
 
-def cellwise_scores(
-    baseline: Baseline,
-    table: Tables,
-    levels: Levels,
-    atoms: Ints,
-    measure: Measure = "tau",
-    chance: float = 0,
-) -> Floats:
-    """At [i, j], the score of atoms i to j - 1 as one bin, summed over the cells."""
-    count = int(atoms[-1]) + 1
-    steps = np.zeros((count + 2, count + 2))
-    entries = table.state, table.level, table.weight, table.square
-    atom_of = levels.lookup(atoms).astype(np.uint32)
-    kernels.add_interval_scores(
-        baseline.layout, *entries, atom_of, MEASURES[measure], float(chance), steps
-    )
+def cellwise_scores(baseline: Baseline, table: Tables, levels: Levels, measure: Measure) -> Floats:
+    """At [i, j], the score of levels i to j - 1 as one bin, summed over the cells."""
+    steps = np.zeros((len(levels) + 2, len(levels) + 2))
+    entries = table.state, table.level, table.weight
+    atom_of = levels.lookup(np.arange(len(levels))).astype(np.uint32)
+    kernels.add_interval_scores(baseline.layout, *entries, atom_of, MEASURES[measure], steps)
     return _runs_only(steps.cumsum(0, out=steps).cumsum(1, out=steps)[:-1, :-1])
-
-
-def pooled_scores(residuals: Residuals, levels: Levels, atoms: Ints) -> Floats:
-    """The same for the pooled gain, less what noise would score."""
-    ends = np.searchsorted(atoms, np.arange(atoms[-1] + 1), "right") - 1
-    fields = np.column_stack([residuals.weight, residuals.noise, residuals.sums])
-    running = np.vstack([np.zeros(fields.shape[1]), fields[levels.codes].cumsum(0)[ends]])
-    runs = running - running[:, None]
-    squares = np.einsum("ijs,ijs->ij", runs[..., 2:], runs[..., 2:])
-    return _runs_only((squares - runs[..., 1]) / np.maximum(runs[..., 0], 1e-9))
 
 
 def forbid_small_bins(scores: Floats, levels: Levels, share: float) -> None:
@@ -75,7 +54,7 @@ def optimal_cuts(scores: Floats) -> Iterator[tuple[Ints, float]]:
         starts = [0]
         for stop in reversed(stops):
             starts.append(stop.item(starts[-1]))
-        yield _bins(starts, len(scores) - 1), float(best[0])
+        yield bins_between(np.array(starts[1:]), len(scores) - 1), float(best[0])
         totals = scores + best
         best = totals.max(1)
         stops.append((totals >= (best - tolerance)[:, None]).argmax(1))
@@ -86,7 +65,7 @@ def greedy_cuts(scores: Floats) -> Iterator[tuple[Ints, float]]:
     atoms = np.arange(len(scores) - 1)
     edges, total = np.array([0, len(atoms)]), float(scores[0, -1])
     while np.isfinite(total):
-        bins = _bins(edges[:-1].tolist(), len(atoms))
+        bins = bins_between(edges[1:-1], len(atoms))
         yield bins, total
         start, stop = edges[bins], edges[bins + 1]
         gains = scores[start, atoms] + scores[atoms, stop] - scores[start, stop]
@@ -94,25 +73,30 @@ def greedy_cuts(scores: Floats) -> Iterator[tuple[Ints, float]]:
         edges, total = np.sort(np.append(edges, cut)), total + gains[cut]
 
 
-def without_slivers(bins: Ints, levels: Levels, residuals: Residuals | None) -> Ints:
-    """Merge each bin that is only a pre-bin with a step inside it into a neighbour.
+def priced_cuts(
+    sums: Floats, curvatures: Floats, starts: Ints, price: float, is_wary: bool = False
+) -> Ints:
+    """Those of `starts` at which to cut levels with these residuals, at a price for each cut."""
+    running = [np.add.reduceat(one, starts).cumsum(0) for one in (sums, curvatures)]
+    firsts = np.empty(len(starts), np.int64)
+    kernels.cheapest_runs(running[0], running[1], price, is_wary / 3, firsts)
+    cuts = [len(starts)]
+    while cuts[-1]:
+        cuts.append(firsts[cuts[-1] - 1])
+    return starts[cuts[-2:0:-1]]
 
-    Such a bin's mean residual lies between its neighbours'. Without residuals, any may be one.
-    """
-    coding, starts = levels.coding, run_starts(bins)
+
+def without_slivers(cuts: Ints, levels: Levels) -> Ints:
+    """A pre-bin with a step inside it gets a cut on each side. Keep one of the two."""
+    coding = levels.coding
     assert isinstance(coding, Ordered)
-    is_inexact = (coding.low < coding.high)[levels.codes[starts]]
-    means = np.zeros((len(starts), 1))
-    if residuals is not None:
-        weights = np.maximum(np.add.reduceat(residuals.weight[levels.codes], starts), 1e-9)
-        means = np.add.reduceat(residuals.sums[levels.codes], starts) / weights[:, None]
-    dropped: list[int] = []
-    for at in (np.flatnonzero(np.diff(starts)[1:] == 1) + 1).tolist():
-        before, own, after = means[at - 1 : at + 2]
-        down, up, across = np.linalg.norm([own - before, own - after, after - before], axis=1)
-        if is_inexact[at] and max(down, up) <= across and at not in dropped:
-            dropped.append(at if down <= up else at + 1)
-    return _bins(np.delete(starts, dropped).tolist(), len(bins))
+    is_inexact = (coding.low < coding.high)[levels.codes[cuts[:-1]]]
+    return np.delete(cuts, np.flatnonzero((np.diff(cuts) == 1) & is_inexact))
+
+
+def bins_between(cuts: Ints, levels: int) -> Ints:
+    """The bin of each level, if a bin starts at each of the cuts."""
+    return np.asarray(cuts).searchsorted(np.arange(levels), "right")
 
 
 def log_ways_to_cut(atoms: int, bins: int) -> float:
@@ -128,7 +112,3 @@ def _runs_only(scores: Floats) -> Floats:
 
 def _tolerance(scores: Floats) -> float:
     return _ROUNDING * (1 + abs(float(scores[0, -1])))
-
-
-def _bins(starts: list[int], atoms: int) -> Ints:
-    return np.array(starts[1:]).searchsorted(np.arange(atoms), "right")

@@ -2,33 +2,43 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from math import log
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
+from catsieve.arrays import Floats, Ints, first_best, sum_rows
 from catsieve.binning import cutting, grouping
-from catsieve.binning.choice import Chooser, Proposal
-from catsieve.binning.levels import Binning, view_of
+from catsieve.binning.levels import Binning, Levels, view_of
 from catsieve.binning.rules import Cuts, Rule
 from catsieve.coding.codes import Ordered
 from catsieve.counting.counter import Counter
-from catsieve.counting.counts import Cells, View
+from catsieve.counting.counts import Cells, Tables, View, run_starts
 from catsieve.errors import OptionError
 from catsieve.inputs.units import narrowest_unit
 from catsieve.measures.baseline import Baseline
-from catsieve.measures.gain import level_gains
+from catsieve.measures.gain import Gains, binned_gains, level_gains
 from catsieve.measures.losses import total_loss
-from catsieve.measures.worth import first_best, log_p_values
 from catsieve.runtime.threads import parallel_map
 
 # Columns are binned one by one, so each gets a strict level rather than a share of one.
-_FALSE_ALARM_RATE = 0.01
-# A further bin must also earn this many units of the gain's scale under noise.
+_LOG_FALSE_ALARM_RATE = log(0.01)
+# What a bin must earn, in nats, besides paying for the search that found it.
 _BIN_PRICE = 2.5
+# A class is rare if it has less than this part of an equal share of the rows.
+_RARE = 0.2
+_MOST_SUMS = 2**19
+
+
+class _Proposal(NamedTuple):
+    """Bins for the levels, the log of how many like them were searched, and their exact gain."""
+
+    bins: Ints
+    log_ways: float
+    nats: float | None = None
 
 
 @dataclass(frozen=True)
@@ -42,6 +52,11 @@ class Recipe:
     min_bin_share: float = 0.0
     cuts: Mapping[Hashable, tuple[float, ...]] = field(default_factory=dict)
     special: Mapping[Hashable, tuple[float, ...]] = field(default_factory=dict)
+
+
+def has_rare_class(totals: Floats) -> bool:
+    """Whether tau would spend its cuts on the highest risks, and leave the low ones together."""
+    return bool(totals.min() * len(totals) < _RARE * totals.sum())
 
 
 def bin_each(
@@ -83,7 +98,7 @@ def _baseline(counter: Counter, cells: Cells) -> Baseline:
 def _beats_chance(counter: Counter, baseline: Baseline, view: View) -> bool:
     table = counter.count(baseline.cells, view)
     gains = level_gains(baseline, table, np.array([view.size]))
-    return bool(log_p_values(gains, baseline)[0] <= log(_FALSE_ALARM_RATE))
+    return bool(gains.log_p()[0] <= _LOG_FALSE_ALARM_RATE)
 
 
 def _bin(counter: Counter, baseline: Baseline, column: int, recipe: Recipe) -> tuple[Rule, View]:
@@ -94,54 +109,97 @@ def _bin(counter: Counter, baseline: Baseline, column: int, recipe: Recipe) -> t
         is_finer = coding.unit == "date" and narrowest_unit("datetime", np.array(edges)) != "date"
         cuts = Cuts(edges, "datetime" if is_finer else coding.unit, special)
         return cuts, view_of(cuts, column, coding)
-    chooser = Chooser(
-        baseline, counter.count(baseline.cells, counter.view(column)), coding, special
-    )
-    levels, is_cut = chooser.levels, isinstance(coding, Ordered)
+    table = counter.count(baseline.cells, counter.view(column))
+    levels, is_cut = Levels.of(table, coding, special), isinstance(coding, Ordered)
     if is_cut and recipe.bins and recipe.bins > len(levels):
         raise OptionError(
             f"Column {name!r} has only {len(levels)} values to cut between, too few for "
             f"{recipe.bins} bins. Ask for fewer, use max_bins, or leave the column out."
         )
-    whole = Proposal(Binning(levels, np.zeros(len(levels), np.int64), is_cut), 0.0)
+    whole = Binning(levels, np.zeros(len(levels), np.int64), is_cut)
     if len(levels) < 2:
-        return whole.binning.fitted()
-    if whole.binning.size > 1:  # what missing and special values say is no reason to cut the rest
-        apart = counter.refine(baseline.cells, whole.binning.view)
-        table = counter.count(apart, counter.view(column))
-        chooser = Chooser(_baseline(counter, apart), table, coding, special)
-    proposals = [whole, *(_cuts(chooser, recipe) if is_cut else _groups(chooser, recipe))]
+        return whole.fitted()
+    if whole.size > 1:  # what missing and special values say is no reason to cut the rest
+        baseline = _baseline(counter, counter.refine(baseline.cells, whole.view))
+        table = counter.count(baseline.cells, counter.view(column))
+    proposals = list((_cuts if is_cut else _groups)(baseline, table, levels, recipe))
     if recipe.bins:
-        finest = max(proposals, key=lambda one: one.binning.size)
-        if is_cut and finest.binning.bins[-1] + 1 < recipe.bins:
+        finest = max((one.bins for one in proposals), key=np.max, default=whole.bins)
+        if is_cut and finest[-1] + 1 < recipe.bins:
             raise OptionError(
                 f"Column {name!r} cannot have {recipe.bins} bins that each hold "
                 f"{recipe.min_bin_share:.1%} of the rows. Ask for fewer bins or a smaller share."
             )
-        return finest.binning.fitted()
-    choice = chooser.pick(proposals, _BIN_PRICE * float(chooser.unbinned.cellwise.scale[0]))
-    return (choice.binning if choice.log_p <= log(_FALSE_ALARM_RATE) else whole.binning).fitted()
+        return Binning(levels, finest, is_cut).fitted()
+    bins = _best(baseline, table, levels, proposals) if proposals else None
+    if bins is not None and is_cut:
+        bins = cutting.bins_between(
+            cutting.without_slivers(run_starts(bins)[1:], levels), len(bins)
+        )
+    return (whole if bins is None else Binning(levels, bins, is_cut)).fitted()
 
 
-def _cuts(chooser: Chooser, recipe: Recipe) -> list[Proposal]:
-    levels = chooser.levels
-    scores = cutting.cellwise_scores(
-        chooser.baseline, chooser.table, levels, np.arange(len(levels)), recipe.measure
+def _best(
+    baseline: Baseline, table: Tables, levels: Levels, proposals: Sequence[_Proposal]
+) -> Ints | None:
+    """The bins that gain most after paying for themselves, if the column beats chance."""
+    lookups = levels.lookup(np.array([*(one.bins for one in proposals), np.arange(len(levels))]))
+    every = binned_gains(baseline, table, np.zeros(len(lookups), np.int64), list(lookups))
+    log_ways, log_p = np.array([one.log_ways for one in proposals]), every.log_p()
+    # Many levels may each differ too little for any grouping to pay for its search.
+    is_grouped = not isinstance(levels.coding, Ordered)
+    searched, apart = (log_p[:-1] + log_ways).min(), log_p[-1] if is_grouped else 0
+    if min(searched, apart) > _LOG_FALSE_ALARM_RATE:
+        return None
+    nats = _nats(every)[:-1]
+    nats = np.array(
+        [own if one.nats is None else one.nats for one, own in zip(proposals, nats, strict=True)]
     )
+    sizes = np.array([one.bins.max() for one in proposals])
+    if searched <= _LOG_FALSE_ALARM_RATE:
+        return proposals[first_best(nats - log_ways - _BIN_PRICE * sizes)].bins
+    # The groups' differences are then real only in the share that the levels' are.
+    real = every.pooled.excess[-1] / every.pooled.gain[-1]
+    return proposals[first_best(real**2 * nats - _BIN_PRICE * sizes)].bins
+
+
+def _nats(gains: Gains) -> Floats:
+    """The gain beyond chance on the scale of a log-likelihood, within cells or over them all."""
+    tests = gains.cellwise, gains.pooled
+    nats: Floats = np.max([one.excess - one.mean for one in tests], 0)
+    return nats / max(float(gains.cellwise.scale[0]), 1e-9)
+
+
+def _cuts(baseline: Baseline, table: Tables, levels: Levels, recipe: Recipe) -> Iterator[_Proposal]:
+    scores = cutting.cellwise_scores(baseline, table, levels, recipe.measure)
     if recipe.min_bin_share:
         cutting.forbid_small_bins(scores, levels, recipe.min_bin_share)
     ladder = (cutting.greedy_cuts if recipe.search == "greedy" else cutting.optimal_cuts)(scores)
-    return [
-        Proposal(Binning(levels, bins, True), cutting.log_ways_to_cut(len(bins), int(bins[-1]) + 1))
-        for bins, _ in islice(ladder, 1, recipe.bins or recipe.max_bins)
-    ]
+    is_exact = recipe.measure == "entropy" and not baseline.layout.weighted
+    freedom = len(baseline.cells.states) - len(baseline.cells)
+    for bins, score in islice(ladder, 1, recipe.bins or recipe.max_bins):
+        nats = score - scores[0, -1] - freedom * bins[-1] if is_exact else None
+        yield _Proposal(bins, cutting.log_ways_to_cut(len(bins), int(bins[-1]) + 1), nats)
 
 
-def _groups(chooser: Chooser, recipe: Recipe) -> list[Proposal]:
-    levels, most = chooser.levels, recipe.bins or recipe.max_bins
-    least = recipe.min_bin_share * levels.total
-    found = [groups for ladder, _ in chooser.group_ladders(most) for groups, _ in ladder]
-    return [
-        chooser.as_groups(grouping.without_small(groups, chooser.shrunk_means, levels, least))
-        for groups in found
-    ]
+def _groups(
+    baseline: Baseline, table: Tables, levels: Levels, recipe: Recipe
+) -> Iterator[_Proposal]:
+    """Ever finer groups: by the levels' effects over all cells, and then in each."""
+    layout, most = baseline.layout, recipe.bins or recipe.max_bins
+    cells, size = baseline.cells, levels.coding.size
+    # An entry adds its own class, and takes away what its cell's shares would give.
+    shares = cells.dense(layout.share)[layout.cell[table.state]]
+    values = np.hstack([-shares, 2 * shares * (1 - shares)])
+    values[np.arange(len(values)), layout.klass[table.state]] += 1
+    values *= table.weight[:, None]
+    is_small = size * len(cells) * cells.classes <= _MOST_SUMS
+    for contexts in sorted({1, len(cells) if is_small else 1}):
+        slots = table.level.astype(np.int64) * contexts + layout.cell[table.state] % contexts
+        margin = sum_rows(slots, values, size * contexts).reshape(size, contexts, -1)
+        points, weights = grouping.points(*levels.halves(margin))
+        for groups, _ in islice(grouping.merged_groups(points, weights), 1, most):
+            groups = grouping.without_small(
+                groups, points, levels, recipe.min_bin_share * levels.total
+            )
+            yield _Proposal(groups, grouping.log_ways_to_group(groups))

@@ -4,7 +4,7 @@ import numpy as np
 
 from catsieve.arrays import Codes, Floats, Ints
 from catsieve.measures.baseline import Layout
-from catsieve.runtime.kernels import kernel
+from catsieve.runtime.kernels import kernel, summing_kernel
 
 TAU, LAMBDA, ENTROPY = range(3)
 
@@ -19,13 +19,11 @@ def add_interval_scores(
     state: Codes,
     level: Codes,
     weight: Floats,
-    square: Floats,
     atom_of: Codes,
     measure: int,
-    chance: float,
     steps: Floats,
 ) -> None:
-    """Score every run of atoms in every cell, less `chance` times what noise would score.
+    """Score every run of atoms in every cell.
 
     Summing `steps` along both axes gives, at [i, j], the score of atoms i to j - 1. A cell only
     visits the atoms that it holds; the differences carry each score across the empty ones.
@@ -33,7 +31,7 @@ def add_interval_scores(
     """
     atoms = len(steps) - 2
     ends = np.zeros(atoms + 1, np.uint32)  # 0, and then one past each atom that the cell holds
-    sums = np.zeros((atoms + 1, layout.classes + 2))  # running weight by class, in all, and noise
+    sums = np.zeros((atoms + 1, layout.classes + 1))  # running weight by class, and in all
     entry = 0
     while entry < len(state):
         cell = layout.cell[state[entry]]
@@ -45,13 +43,12 @@ def add_interval_scores(
                 if ends[found] != atom + 1:
                     found += 1
                     ends[found] = atom + 1
-                    for field in range(width + 2):
+                    for field in range(width + 1):
                         sums[found, field] = sums[found - 1, field]
                 sums[found, one - first] += weight[entry]
                 sums[found, width] += weight[entry]
-                sums[found, width + 1] += square[entry] * layout.noise[one]
             entry += 1
-        scale, per_row = layout.scale[first:last], 1 / layout.total[cell]
+        scale = layout.scale[first:last]
         ranks = np.uint64(width)  # unsigned indices need no check for wrapping around
         for start in range(np.uint64(found)):
             top, bottom = ends[start], ends[start + _ONE]
@@ -66,10 +63,7 @@ def add_interval_scores(
                         largest = max(largest, count)
                     elif measure == ENTROPY and count > 0:
                         information += count * np.log(count / size)
-                noise = (sums[stop, ranks + _ONE] - sums[start, ranks + _ONE]) * (
-                    1 - size * per_row
-                )
-                score = (squares - chance * noise) / size
+                score = squares / size
                 if measure != TAU:
                     score = largest + _TIE_BREAK * score if measure == LAMBDA else information
                 steps[top, ends[stop]] += score - previous
@@ -115,3 +109,26 @@ def merge_closest(distances: Floats, weights: Floats, groups: Ints, losses: Floa
             group[one] = kept if group[one] == dropped else group[one] - (group[one] > dropped)
         for at in range(dropped, left - 1):
             alive[at] = alive[at + 1]
+
+
+@summing_kernel
+def cheapest_runs(
+    sums: Floats, curvatures: Floats, price: float, wariness: float, firsts: Ints
+) -> None:
+    """Split atoms into the runs that gain most, less a price for each, from running sums.
+
+    `firsts[i]` gets the start of the last run in the best split that ends with atom i. As in
+    Bernstein's inequality, `wariness` discounts a sum that is large beside its curvature.
+    """
+    best = np.zeros(len(sums) + 1)
+    for last in range(len(sums)):
+        best[last + 1] = -np.inf
+        for first in range(last + 1):
+            gain, before, is_inside = 0.0, max(first - 1, 0), 1.0 if first else 0.0
+            for field in range(sums.shape[1]):
+                total = sums[last, field] - is_inside * sums[before, field]
+                curvature = curvatures[last, field] - is_inside * curvatures[before, field]
+                gain += total * total / (curvature + wariness * (abs(total) + 1) + 1e-9)
+            score = best[first] + gain / 2 - price
+            if score > best[last + 1] + 1e-9 * (1 + abs(score)):
+                best[last + 1], firsts[last] = score, first

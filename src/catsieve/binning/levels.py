@@ -49,11 +49,10 @@ class Levels:
     def __len__(self) -> int:
         return len(self.codes)
 
-    def ranks(self) -> Floats:
-        """Each code's middle rank among the levels' rows, from 0 to 1; NaN if it is no level."""
-        ranks = np.full(self.coding.size, np.nan)
-        ranks[self.codes] = (self.weight.cumsum() - self.weight / 2) / self.weight.sum()
-        return ranks
+    def halves(self, margin: Floats) -> tuple[Floats, Floats]:
+        """Each level's sums and its curvatures, from `margin[code, context, field]`."""
+        sums, curvatures = np.split(margin[self.codes], 2, axis=2)
+        return sums.reshape(len(sums), -1), curvatures.reshape(len(sums), -1)
 
     def lookup(self, bins: Ints) -> Codes:
         """The bin of every code, given that of each level, numbered as a rule numbers them.
@@ -87,23 +86,15 @@ class Binning:
         has_missing = self.levels.coding.has_missing
         return int(self.bins.max(initial=-1)) + 1 + len(self.levels.special) + has_missing
 
-    @property
-    def could_be_finer(self) -> bool:
-        """Whether these are cuts that leave some levels together."""
-        return self.is_cut and int(self.bins.max(initial=-1)) + 1 < len(self.bins)
-
-    @cached_property
-    def partition(self) -> bytes:
-        """Equal for binnings that put the same levels together, however they number the bins."""
-        firsts = np.empty(len(self.bins), np.int64)
-        firsts[self.bins[::-1]] = np.arange(len(self.bins))[::-1]
-        return firsts[self.bins].tobytes()
-
     @cached_property
     def view(self) -> View:
         """The view that counts rows by these bins."""
-        lookup = self.levels.lookup(self.bins)
-        return View(self.levels.column, int(lookup.max()) + 1, lookup)
+        levels, bins = self.levels, self.bins
+        lookup = levels.lookup(bins)
+        if self.is_cut and len(bins) and not levels.special:  # a fold may lack some values
+            values = np.arange(levels.coding.size - levels.coding.has_missing)
+            lookup[values] = bins[np.minimum(levels.codes.searchsorted(values), len(bins) - 1)]
+        return View(levels.column, int(lookup.max()) + 1, lookup)
 
     def fitted(self) -> tuple[Rule, View]:
         """The rule, and the view that bins every code as the rule would, seen or not."""

@@ -26,8 +26,9 @@ def discretize(
     bins: Annotated[int | None, Option(help="Exactly this many bins.")] = None,
     search: Annotated[Literal["optimal", "greedy"], Option(help="How to find cuts.")] = "optimal",
     measure: Annotated[
-        Literal["tau", "lambda", "entropy"], Option(help="What the cuts maximise.")
-    ] = "tau",
+        Literal["tau", "lambda", "entropy"] | None,
+        Option(help="What the cuts maximise; by default, tau, or entropy for a rare class."),
+    ] = None,
     forward: Annotated[
         bool, Option("--forward", help="Bin each column given those before it.")
     ] = False,

@@ -33,6 +33,7 @@ def select(
         str | None, Option(help="A column that marks rows to hold out together.")
     ] = None,
     pair_columns: Annotated[int, Option(help="Try all pairs of this many columns.")] = 128,
+    interactions: Annotated[bool, Option(help="Whether columns may act together.")] = True,
     seed: Annotated[int, Option(help="For the choice of held-out rows.")] = 0,
     save: Annotated[Path | None, Option(help="Save the model here, as JSON.")] = None,
 ) -> None:
@@ -46,10 +47,10 @@ def select(
         class_weights=parse_class_weights(class_weights),
         groups=table.name(groups),
         pair_columns=pair_columns,
+        interactions=interactions,
         seed=seed,
         **table.keywords(),
     )
-    _ = profile.held_out_tau
     output.show(profile)
     if save is not None:
         profile.save(save)

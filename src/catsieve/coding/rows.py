@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from catsieve.arrays import Array, Codes, Flags, Floats
-from catsieve.coding.request import Request, Sources
+from catsieve.coding.request import Sources
 from catsieve.coding.sampling import hashes
 from catsieve.coding.schema import RowTally
 from catsieve.coding.target import joint_labels
@@ -70,11 +70,6 @@ class Rows:
         left = _count(used, self.all_counts)
         tally = replace(self.tally, used=left, with_missing=self.tally.used - left)
         return replace(self, used=used, tally=tally)
-
-
-def choose_rows(frame: Frame, request: Request) -> Rows:
-    """The rows in use of a whole table."""
-    return rows_in_use(frame, request.sources(frame))
 
 
 def rows_in_use(frame: Frame, sources: Sources) -> Rows:

@@ -30,8 +30,16 @@ class Counter(ABC):
         self.threads = threads
 
     @abstractmethod
+    def __len__(self) -> int:
+        """The rows that a pass reads, whatever their counts."""
+
+    @abstractmethod
     def scan(self, cells: Cells, columns: Ints, score: Callable[[Tables], Score]) -> list[Score]:
         """Count columns against the cells' states, and score them in consecutive batches."""
+
+    @abstractmethod
+    def sums(self, cells: Cells, columns: Ints, values: Floats) -> Floats:
+        """The weighted sum of each row's `values[state]`, by code, one column under another."""
 
     @abstractmethod
     def cross(self, views: Sequence[View]) -> Floats:
@@ -49,6 +57,10 @@ class Counter(ABC):
     @abstractmethod
     def split(self, fold: Fold) -> tuple[Counter, Counter]:
         """Counters of the rows outside a fold and inside it."""
+
+    @abstractmethod
+    def gather(self, fold: Fold) -> Counter:
+        """A counter in this process, with a copy of the rows inside a fold."""
 
     @abstractmethod
     def _count_classes(self) -> tuple[Floats, Any]:
@@ -103,11 +115,12 @@ class Counter(ABC):
             rows=self._refine_rows(cells, view, table),
         )
 
-    def without(self, cells: Cells, place: int) -> Cells:
-        """Merge the cells that differ only in the view at `place`."""
+    def without(self, cells: Cells, column: int) -> tuple[Cells, Ints]:
+        """The cells without a column's view, and the one that each present cell joins."""
+        place = [view.column for view in cells.views].index(column)
         views = cells.views[:place] + cells.views[place + 1 :]
         if not views:
-            return self.root
+            return self.root, np.zeros(len(cells), np.int64)
         keys = np.delete(cells.keys, place, axis=1)
         # As big-endian text, a cell's bins compare at once and in the same order.
         big_endian = keys.astype(keys.dtype.newbyteorder(">"), order="C")
@@ -115,7 +128,7 @@ class Counter(ABC):
         _, firsts, merged = np.unique(text, return_index=True, return_inverse=True)
         slots = merged[cells.states.cell] * cells.classes + cells.states.klass
         slots, lookup = np.unique(slots, return_inverse=True)
-        return Cells(
+        coarse = Cells(
             views=views,
             keys=keys[firsts],
             states=States(*np.divmod(slots, cells.classes)),
@@ -124,6 +137,7 @@ class Counter(ABC):
             classes=cells.classes,
             rows=self._merge_rows(cells, np.append(lookup, len(slots)).astype(np.uint32)),
         )
+        return coarse, merged
 
 
 def _unscored(tables: Tables) -> Tables:

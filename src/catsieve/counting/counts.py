@@ -31,6 +31,10 @@ class View:
     size: int
     lookup: Codes | None = None
 
+    def bin_of_each_code(self) -> Ints:
+        """The lookup, even if there is none."""
+        return np.arange(self.size) if self.lookup is None else self.lookup.astype(np.int64)
+
     @cached_property
     def merges_codes(self) -> bool:
         """Whether any codes share a bin."""

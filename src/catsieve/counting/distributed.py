@@ -20,6 +20,7 @@ from catsieve.coding.schema import CodedRows, Schema, join_rows
 from catsieve.counting import folds
 from catsieve.counting.counter import Counter, Score
 from catsieve.counting.counts import Cells, States, Tables, View, run_starts
+from catsieve.counting.local import LocalCounter
 from catsieve.counting.merging import add_pair_tables, add_tables
 from catsieve.counting.pairs import crossing
 from catsieve.counting.pairs.tile_counts import count_tile
@@ -92,6 +93,9 @@ class DistributedCounter(Counter):
         items = zip(self.pieces, self._changes or repeat(None), *arguments, strict=False)
         return self.cluster.map(partial(_on_piece, step), items)
 
+    def __len__(self) -> int:
+        return sum(self.lengths)
+
     def scan(self, cells: Cells, columns: Ints, score: Callable[[Tables], Score]) -> list[Score]:
         sizes, rows = self.schema.sizes, max(self.lengths)
         slots = len(cells.states) * sizes
@@ -104,6 +108,9 @@ class DistributedCounter(Counter):
             sums.append(self.cluster.tree(self.each(count, cells.rows.futures), add))
         scores = self.cluster.fetch(self.cluster.map(partial(_score_each, score), sums))
         return [one for some in scores for one in some]
+
+    def sums(self, cells: Cells, columns: Ints, values: Floats) -> Floats:
+        return self._total(partial(Piece.sums, values=values, columns=columns), cells.rows.futures)
 
     def cross(self, views: Sequence[View]) -> Floats:
         classes = len(self.schema.classes)
@@ -130,6 +137,12 @@ class DistributedCounter(Counter):
 
         return side(0), side(1)
 
+    def gather(self, fold: folds.Fold) -> Counter:
+        take = partial(folds.rows_inside, fold, len(self.schema.classes))
+        parts = self.cluster.fetch(self.each(take, self.first_rows))
+        piece = _joined(self.schema.sizes, sum(len(part.classes) for part in parts), parts)
+        return LocalCounter(self.schema, piece, self.threads)
+
     def _count_classes(self) -> tuple[Floats, RowStates]:
         rows = self._row_states(lambda piece: piece.classes)
         return self._total(partial(Piece.class_totals, classes=len(self.schema.classes))), rows
@@ -145,8 +158,9 @@ class DistributedCounter(Counter):
     def _row_states(self, step: Callable[..., Codes], *arguments: Sequence[Any]) -> RowStates:
         return RowStates(self.cluster.keep(self.each(step, *arguments)))
 
-    def _total(self, count: Callable[[Piece], Floats]) -> Floats:
-        total: Floats = self.cluster.fetch([self.cluster.tree(self.each(count), sum)])[0]
+    def _total(self, count: Callable[..., Floats], *arguments: Sequence[Any]) -> Floats:
+        tasks = self.each(count, *arguments)
+        total: Floats = self.cluster.fetch([self.cluster.tree(tasks, sum)])[0]
         return total
 
 

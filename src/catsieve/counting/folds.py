@@ -1,10 +1,12 @@
 """Rows to fit on and rows to score on, as two pieces that share their columns."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from catsieve.arrays import Array, Flags, Floats
+from catsieve.coding.schema import CodedRows
 from catsieve.counting.piece import Piece
 
 _BLOCK = 2**16  # rows that are hashed at once, which fit in cache
@@ -28,13 +30,29 @@ def split(piece: Piece, fold: Fold, classes: int, first_row: int = 0) -> tuple[P
             _only(replace(piece, counts=rest), rest > 0, classes),
             _only(replace(piece, counts=held), held > 0, classes),
         )
+    inside = _is_inside(piece, fold, first_row)
+    return _only(piece, ~inside, classes), _only(piece, inside, classes)
+
+
+def rows_inside(fold: Fold, classes: int, piece: Piece, first_row: int = 0) -> CodedRows:
+    """A copy of the rows in a fold, each with all its repeats."""
+    rows = np.flatnonzero(_is_inside(piece, fold, first_row) & (piece.classes < classes))
+    extras: Any = (piece.weights, piece.counts, piece.groups)
+    return CodedRows(
+        [codes[rows] for codes in piece.columns.arrays],
+        piece.classes[rows],
+        *(None if one is None else one[rows] for one in extras),
+    )
+
+
+def _is_inside(piece: Piece, fold: Fold, first_row: int) -> Flags:
     inside = np.empty(len(piece), bool)
     for start in range(0, len(piece), _BLOCK):
         stop = min(start + _BLOCK, len(piece))
         numbers = np.arange(first_row + start, first_row + stop, dtype=np.uint64)
         units = numbers if piece.groups is None else piece.groups[start:stop]
         inside[start:stop] = _fold_of(units, fold) == fold.number
-    return _only(piece, ~inside, classes), _only(piece, inside, classes)
+    return inside
 
 
 def _only(piece: Piece, rows: Flags, classes: int) -> Piece:

@@ -108,6 +108,37 @@ def count_dense(
 
 
 @kernel
+def sum_by_code(
+    addresses: Ints,
+    widths: Ints,
+    sizes: Ints,
+    row_states: Codes,
+    values: Floats,
+    weights: Floats | None,
+    out: Floats,
+) -> None:
+    """Add each row's `values[state]` to its code's row of `out`, one column under another."""
+    codes, zeros = np.empty(_BLOCK, np.uint32), np.zeros(_BLOCK, np.uint32)
+    block, width = np.empty((_BLOCK, values.shape[1])), np.uint64(values.shape[1])
+    for start in range(0, len(row_states), _BLOCK):
+        rows, first = min(_BLOCK, len(row_states) - start), 0
+        for row in range(rows):
+            state = row_states[start + row]
+            weight = 1.0 if weights is None else weights[start + row]
+            for field in range(width):
+                block[row, field] = weight * values[state, field]
+        for column in range(len(sizes)):
+            address = addresses[column] + start * widths[column]
+            _add_codes(codes[:rows], zeros, address, widths[column], 1)
+            table = out[first:]
+            for row in range(np.uint64(rows)):
+                code = codes[row]
+                for field in range(width):
+                    table[code, field] += block[row, field]
+            first += sizes[column]
+
+
+@kernel
 def list_entries(
     dense: Floats,
     dense_squares: Floats,

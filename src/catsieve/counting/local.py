@@ -26,12 +26,25 @@ class LocalCounter(Counter):
         super().__init__(schema, threads)
         self.piece = piece
 
+    def __len__(self) -> int:
+        return len(self.piece)
+
     def scan(self, cells: Cells, columns: Ints, score: Callable[[Tables], Score]) -> list[Score]:
         slots = len(cells.states) * self.schema.sizes[columns]
         return parallel_map(
             lambda batch: score(self.piece.count(cells.rows, cells.states, batch)),
             plan_batches(np.asarray(columns, np.int64), slots, len(self.piece)),
             self.threads,
+        )
+
+    def sums(self, cells: Cells, columns: Ints, values: Floats) -> Floats:
+        slots = values.shape[1] * self.schema.sizes[columns]
+        return np.concatenate(
+            parallel_map(
+                lambda batch: self.piece.sums(cells.rows, values, batch),
+                plan_batches(columns, slots, len(self.piece)),
+                self.threads,
+            )
         )
 
     def cross(self, views: Sequence[View]) -> Floats:
@@ -56,6 +69,10 @@ class LocalCounter(Counter):
             LocalCounter(self.schema, outside, self.threads),
             LocalCounter(self.schema, inside, self.threads),
         )
+
+    def gather(self, fold: folds.Fold) -> Counter:
+        rows = folds.rows_inside(fold, len(self.schema.classes), self.piece)
+        return LocalCounter(self.schema, Piece.of(rows, self.schema.sizes), self.threads)
 
     def _count_classes(self) -> tuple[Floats, Codes]:
         return self.piece.class_totals(len(self.schema.classes)), self.piece.classes

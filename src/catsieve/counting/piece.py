@@ -137,6 +137,16 @@ class Piece:
             squares = self.columns.count(columns, row_states, len(states) + 1, self.squares)
         return occupied(columns, sizes, states, dense, squares, len(self) * len(columns))
 
+    def sums(self, row_states: Codes, values: Floats, columns: Ints) -> Floats:
+        """The sum of each row's mass times `values[state]`, by code, one column under another."""
+        sizes, values = self.columns.sizes[columns], np.pad(values, ((0, 1), (0, 0)))
+        if len(values) * sizes.max() <= len(self):  # counting is then the cheaper pass
+            return self.columns.count(columns, row_states, len(values), self.mass) @ values
+        out = np.zeros((sizes.sum(), values.shape[1]))
+        addresses, widths = self.columns.addresses[columns], self.columns.widths[columns]
+        kernels.sum_by_code(addresses, widths, sizes, row_states, values, self.mass, out)
+        return out
+
     def refine(self, row_states: Codes, states: States, view: View, table: Tables) -> Codes:
         """Each row's new state: the number of its entry in the view's table."""
         absent = len(table.state)

@@ -53,31 +53,6 @@ class Baseline:
         """The share of the initial error that the cells remove."""
         return max(1 - self.error / self.initial, 0.0)
 
-    def at_stake(self, gain: float) -> float:
-        """The yardstick for a gain: the error removed with it, or that left if it is less."""
-        return min(max(self.initial - self.error + gain, 0), self.error)
-
-    @property
-    def seen_share(self) -> float:
-        """The share of the error on new rows that shows in these, after each cell fits its own."""
-        return float(max(1 - len(self.cells) / self.layout.total.sum(), 0.2))
-
-    @cached_property
-    def logit_boost(self) -> float:
-        """How much more error a shift in log-odds removes than an even shift in probability.
-
-        The same evidence is worth more when each class is in doubt in only a few cells.
-        """
-        cells, layout = self.cells, self.layout
-        doubt, rows = layout.share * (1 - layout.share), layout.total[layout.cell]
-        even = (self.scales * cells.by_class(rows * doubt) ** 2).sum()
-        mixed = layout.total[layout.concentration > 0].sum()
-        return (
-            max(float(mixed * (layout.scale * rows * doubt**2).sum() / even), 1)
-            if even > 0
-            else 1.0
-        )
-
     @cached_property
     def balancing(self) -> tuple[Floats, Baseline]:
         """A factor on each state's weights that evens out the classes' weights, and the result.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import log
 
 import numpy as np
 
@@ -42,9 +43,10 @@ class Gains:
         """The log p-value of each cellwise gain."""
         return self._log_p(_CELLWISE)
 
-    def pooled_log_p(self) -> Floats:
-        """The log p-value of each pooled gain."""
-        return self._log_p(_POOLED)
+    def log_p(self) -> Floats:
+        """The log p-value of the better of the two gains, allowing for there being two."""
+        better: Floats = np.minimum(self._log_p(_CELLWISE), self._log_p(_POOLED))
+        return better + log(2)
 
     def _log_p(self, fields: slice) -> Floats:
         """Weights may follow the column or the class, and each table's test survives one."""
@@ -63,22 +65,10 @@ class Gains:
         return cls(values, np.concatenate(balanced) if balanced else None)
 
 
-@dataclass(frozen=True)
-class Residuals:
-    """For each level of a column: its residuals summed over mixed cells, and their weight.
-
-    `noise` is the expected squared length of that sum if the column is noise.
-    """
-
-    sums: Floats
-    weight: Floats
-    noise: Floats
-
-
 def level_gains(baseline: Baseline, tables: Tables, sizes: Ints) -> Gains:
     """The gain of each column in `tables`, which have these numbers of levels."""
     spans = np.column_stack([tables.offsets[:-1], tables.offsets[1:], np.zeros_like(sizes), sizes])
-    return _score(baseline, tables, spans, np.arange(sizes.max()))[0]
+    return _score(baseline, tables, spans, np.arange(sizes.max()))
 
 
 def binned_gains(
@@ -89,18 +79,10 @@ def binned_gains(
     starts = np.cumsum([0, *map(len, lookups[:-1])])
     bins = np.maximum.reduceat(lookup, starts).astype(np.int64) + 1
     spans = np.column_stack([tables.offsets[places], tables.offsets[places + 1], starts, bins])
-    return _score(baseline, tables, spans, lookup)[0]
+    return _score(baseline, tables, spans, lookup)
 
 
-def level_residuals(baseline: Baseline, table: Tables, size: int) -> tuple[Gains, Residuals]:
-    """The gain of a single column, and the residuals of its levels."""
-    spans = np.array([[0, len(table.state), 0, size]])
-    return _score(baseline, table, spans, np.arange(size))
-
-
-def _score(
-    baseline: Baseline, tables: Tables, spans: Ints, lookup: Ints | Codes
-) -> tuple[Gains, Residuals]:
+def _score(baseline: Baseline, tables: Tables, spans: Ints, lookup: Ints | Codes) -> Gains:
     most = int(spans[:, 3].max())
     check_limit(most * baseline.cells.classes, _MOST_SUMS, "levels times classes", "Group some.")
     pooled, margins = np.zeros((most, baseline.cells.classes)), np.zeros((most, 3))
@@ -118,5 +100,4 @@ def _score(
         factor = factors[tables.state]
         balanced = run(even.layout, tables.weight * factor, tables.square * factor**2)
     values = run(baseline.layout, tables.weight, tables.square)
-    residuals = Residuals(pooled * np.sqrt(baseline.scales), margins[:, 0], margins[:, 1])
-    return Gains(values, balanced), residuals
+    return Gains(values, balanced)

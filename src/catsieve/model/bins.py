@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -45,10 +45,42 @@ class ColumnBins:
         """The rule's own bins, and the one for missing if it held rows."""
         return list(range(self.rule.size + bool(self.counts[self.rule.size].any())))
 
+    def coarsened(self, most: int) -> ColumnBins:
+        """At most so many intervals, by merging the neighbours that are most alike."""
+        rule, counts = self.rule, self.counts
+        while isinstance(rule, Cuts) and len(rule.edges) >= most:
+            rows = np.maximum(counts[: len(rule.edges) + 1].sum(1), 1e-300)
+            roots = np.sqrt(counts[: len(rows)] / rows[:, None])  # so that rare classes count
+            at = int(
+                ((np.diff(roots, axis=0) ** 2).sum(1) / (1 / rows[1:] + 1 / rows[:-1])).argmin()
+            )
+            rule = replace(rule, edges=rule.edges[:at] + rule.edges[at + 1 :])
+            counts = np.add.reduceat(counts, np.delete(np.arange(len(counts)), at + 1))
+        return ColumnBins(rule, counts)
+
     def is_unseen(self, bins: Codes) -> Flags:
         """Which of these bins held no row in fitting."""
         unseen: Flags = self.counts.sum(1) == 0
         return unseen[bins]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Bins:
+    """Fitted bins of some columns.
+
+    Attributes:
+        target: The names of the target's columns.
+        classes: The target's classes, sorted.
+        columns: Each column's rule and class counts.
+        set_aside: The columns that were not binned, with the reason.
+        notes: What to know about the rows and the method.
+    """
+
+    target: list[Hashable]
+    classes: list[Any]
+    columns: dict[Hashable, ColumnBins]
+    set_aside: dict[Hashable, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
 
 
 def open_new(data: Any, columns: Mapping[Hashable, ColumnBins]) -> Batches:

@@ -1,94 +1,106 @@
-"""Class probabilities from bins: a cell's own counts, shrunk toward a smooth fit."""
+"""Class probabilities from bins, by adding up small tables of log-odds."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
+from math import prod
 
 import numpy as np
 
-from catsieve.arrays import Codes, Floats, Ints
-from catsieve.binning.rules import Rule
-from catsieve.counting.counts import Cells
-from catsieve.model.smoothing import Logit, Term
+from catsieve.arrays import Array, Codes, Floats, Ints
 
 # Probabilities this close are equal, so that Python and SQL, which round differently, agree.
 TIE = 1e-12
 
-_STRENGTHS = 2.0 ** np.arange(-3, 13)
+_MOST_DENSE_SLOTS = 2**16
+_NUMBERS_AT_ONCE = 2**21
+
+
+@dataclass(frozen=True, eq=False)
+class Term:
+    """A table of log-odds for some features. A row that has no entry in it adds nothing.
+
+    Attributes:
+        features: The positions of its columns.
+        indexes: For each of them, the place on the table's axis of each of the column's bins.
+        keys: Each entry's place on each axis.
+        effects: Each entry's log-odds by class.
+    """
+
+    features: tuple[int, ...]
+    indexes: tuple[Ints, ...]
+    keys: Ints
+    effects: Floats
+
+    @cached_property
+    def sizes(self) -> list[int]:
+        """The length of each axis."""
+        ends = zip(self.indexes, self.keys.T, strict=True)
+        return [int(max(indexes.max(), keys.max(initial=0))) + 1 for indexes, keys in ends]
+
+    def log_odds(self, bins: Codes) -> Floats:
+        """What the table adds to each row of bins."""
+        places = [one[bins[:, at]] for at, one in zip(self.features, self.indexes, strict=True)]
+        if prod(self.sizes) <= _MOST_DENSE_SLOTS:
+            slots, known = (np.ravel_multi_index(one, self.sizes) for one in (places, self.keys.T))
+        else:
+            numbers = distinct_rows(np.vstack([self.keys, np.column_stack(places)]))[1]
+            known, slots = np.split(numbers, [len(self.keys)])
+        entries = np.zeros(max(slots.max(initial=0), known.max(initial=0)) + 1, np.int64)
+        entries[known] = np.arange(1, len(known) + 1)
+        return self._padded.take(entries[slots], axis=0)
+
+    @cached_property
+    def _padded(self) -> Floats:
+        return np.pad(self.effects, ((1, 0), (0, 0)))
 
 
 @dataclass(frozen=True, eq=False)
 class Predictor:
-    """Predicts `(counts + strength * smooth) / (rows + strength)` from a row's cell.
-
-    `smooth` is the softmax of `intercept` plus the terms. Cell c has the bins `keys[c]` and the
-    class counts `counts[c]`; any other cell has none, so it gets the smooth fit alone. A bin that
-    held no rows in fitting adds its feature's average effect, which is 0.
-    """
+    """The softmax of `intercept` plus the terms."""
 
     intercept: Floats
     terms: tuple[Term, ...]
-    keys: Codes
-    counts: Floats
-    strength: float
 
-    @classmethod
-    def fit(cls, cells: Cells, rules: Sequence[Rule], keep_cells: bool = True) -> Predictor:
-        """Fit to the cells that the rules make.
-
-        Cells that are too thin to trust are close to being the rows, and need not be kept.
-        """
-        counts = cells.dense(cells.weight)
-        logit = Logit(cells.keys, counts, rules)
-        if not keep_cells:
-            return cls(*logit.terms(), cells.keys[:0].copy(), counts[:0].copy(), 1.0)
-        return cls(*logit.terms(), cells.keys, counts, _best_strength(cells, logit.shares()))
+    def log_odds(self, bins: Codes) -> Floats:
+        """The sum of the tables, for rows of bins."""
+        log_odds = np.tile(self.intercept, (len(bins), 1))
+        for term in self.terms:
+            log_odds += term.log_odds(bins)
+        return log_odds
 
     def probabilities(self, bins: Codes) -> Floats:
         """The probability of each class, for rows of bins."""
-        distinct, places = distinct_rows(np.concatenate([self.keys, bins]))
-        counts = np.zeros((len(distinct), len(self.intercept)))
-        counts[places[: len(self.keys)]] = self.counts
-        blend = counts + self.strength * self._smooth(distinct)
-        blend /= blend.sum(1, keepdims=True)
-        return blend.take(places[len(self.keys) :], axis=0)
+        distinct, places = distinct_rows(bins)
+        return softmax(self.log_odds(distinct)).take(places, axis=0)
 
-    def _smooth(self, bins: Codes) -> Floats:
-        logits = np.tile(self.intercept, (len(bins), 1))
-        for term in self.terms:
-            logits += term.effects[tuple(bins[:, feature] for feature in term.features)]
-        odds: Floats = np.exp(logits - logits.max(1, keepdims=True))
-        odds /= odds.sum(1, keepdims=True)
-        return odds
+    def batches(self, bins: Codes, width: int = 1) -> Iterator[slice]:
+        """Runs of rows so short that `width` numbers for each row and class take little memory."""
+        step = max(_NUMBERS_AT_ONCE // (len(self.intercept) * max(width, 1)), 1)
+        return (slice(start, start + step) for start in range(0, max(len(bins), 1), step))
 
 
-def _best_strength(cells: Cells, smooth: Floats) -> float:
-    """The strength with the least Brier score when each row is left out of its own cell."""
-    cell, klass = cells.states.cell, cells.states.klass
-    own = cells.square / np.maximum(cells.weight, 1e-300)  # the weight of a typical row
-    count, mine = cells.weight - own, smooth[cell, klass]
-    rows = cells.by_cell(cells.weight)[cell] - own
-    count_squares = cells.by_cell(cells.weight**2)[cell] - cells.weight**2 + count**2
-    products = cells.by_cell(cells.weight * mine)[cell] - own * mine
-    smooth_squares = (smooth**2).sum(1)[cell]
-
-    def loss(strength: float) -> float:
-        squares = count_squares + 2 * strength * products + strength**2 * smooth_squares
-        total = rows + strength
-        return float(
-            (cells.weight * (squares / total**2 - 2 * (count + strength * mine) / total)).sum()
-        )
-
-    return float(min(_STRENGTHS, key=loss))
+def softmax(log_odds: Floats) -> Floats:
+    """Probabilities from log-odds along the last axis."""
+    odds: Floats = np.exp(log_odds - log_odds.max(-1, keepdims=True))
+    odds /= odds.sum(-1, keepdims=True)
+    return odds
 
 
-def distinct_rows(bins: Codes) -> tuple[Codes, Ints]:
+def likeliest(probabilities: Floats) -> Array:
+    """The place of each row's largest probability. Ties, up to rounding, go to the first."""
+    places: Array = (probabilities >= probabilities.max(1, keepdims=True) - TIE).argmax(1)
+    return places
+
+
+def distinct_rows(bins: Array) -> tuple[Array, Ints]:
     """The different rows of bins, and the place of each row among them."""
     places, count = np.zeros(len(bins), np.int64), 1
     for column in bins.T:
         size = int(column.max(initial=0)) + 1
-        if count * size > 4 * len(bins):
+        if count * size > 2**62:
             places, count = _renumbered(places, count)
         places, count = places * size + column, count * size
     places, count = _renumbered(places, count)

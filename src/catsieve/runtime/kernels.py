@@ -27,13 +27,18 @@ class _ForgivingCache(FunctionCache):  # type: ignore[misc]
             super().save_overload(signature, result)
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, **options: Any) -> Function:
     """Compile a function that Python calls."""
-    compiled = numba.njit(function, **_OPTIONS)
+    compiled = numba.njit(function, **_OPTIONS, **options)
     with suppress(RuntimeError):  # no folder is writable
         if not numba.config.DISABLE_JIT:
             compiled._cache = _ForgivingCache(function)
     return cast(Function, compiled)
+
+
+def summing_kernel(function: Function) -> Function:
+    """Compile a kernel whose sums may be taken in any order, which lets them vectorise."""
+    return kernel(function, fastmath={"reassoc", "nsz"})
 
 
 def helper(function: Function) -> Function:

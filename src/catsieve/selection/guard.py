@@ -1,60 +1,96 @@
 """What a column must show to be chosen: more than chance, and enough to matter."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from __future__ import annotations
+
+from dataclasses import dataclass
 from math import exp, log
 
-from catsieve.binning.choice import Choice
-from catsieve.measures.baseline import Baseline
+import numpy as np
 
-# The chance that a step admits noise, and the part of it that is spent on pairs.
-FALSE_ALARM_RATE = 0.05
-_PAIR_SHARE = 0.2
+from catsieve import tuning
+from catsieve.arrays import Flags, Floats, Ints, best_first
+from catsieve.measures.evidence import log_p_values
+from catsieve.selection.screening import Look
+from catsieve.selection.stage import Stage
 
-# A gain matters if it is this share of the error at stake, and adds at least so much to tau.
-# Any tau is small when one class has nearly all the rows, so the second shrinks with the rest.
-_SMALLEST_SHARE = 0.005
-_SMALLEST_GAIN = 1e-4
+_LOG_RATE = log(tuning.FALSE_ALARM_RATE)
+# A column whose p-value within cells is above this gets no second look.
+_LOG_HOPELESS = log(0.2)
 
 
 @dataclass(frozen=True)
-class Pick:
-    """A chosen column. Its p-value is from when it entered, and allows for all that was tried."""
+class Lead:
+    """A column that may pass, with the error that it should remove and its rough evidence."""
 
-    choice: Choice
-    p_value: float
-    partner: int | None = None
-    alternatives: dict[int, float] = field(default_factory=dict)
+    column: int
+    worth: float
+    nats: float
+    interacts: bool
+
+
+@dataclass(frozen=True)
+class Guard:
+    """The test of a stage's next column, if noise has so many chances."""
+
+    stage: Stage
+    chances: float
+
+    @classmethod
+    def of_singles(cls, stage: Stage) -> Guard:
+        """The guard for any one of the free columns."""
+        free = len(stage.screen.columns) - len(stage.picks)
+        return cls(stage, max(free, 1) / tuning.SINGLE_SHARE)
+
+    @classmethod
+    def of_pairs(cls, stage: Stage, columns: int) -> Guard:
+        """The guard for any pair of so many columns."""
+        return cls(stage, columns * (columns - 1) / 2 / tuning.PAIR_SHARE)
+
+    def p_value(self, nats: float) -> float:
+        """The chance of such evidence, allowing for all that was tried and all that was found."""
+        evidence = np.array(nats)
+        return exp(min(float(log_p_values(evidence) + self._log_chances(evidence)), 0))
+
+    def matters(self, nats: float) -> bool:
+        """Whether this much evidence is worth another column, beside the average one so far."""
+        return nats > tuning.COLUMN_SHARE * self.stage.fit.stake / (len(self.stage.picks) + 5)
+
+    def is_sure(self, look: Look) -> Flags:
+        """Which columns pass on the test within cells alone."""
+        return look.log_p + log(self.chances) <= _LOG_RATE
+
+    def leads(self, columns: Ints) -> list[Lead]:
+        """The columns that may pass, best first. Well-filled cells have a veto, and rank them."""
+        stage, screen, look = self.stage, self.stage.screen, None
+        if stage.cells is not None and len(columns):
+            look = screen.within(stage.cells, columns)
+            most = log(tuning.VETO_SLACK * self._most_ease / self.chances) + _LOG_RATE
+            places = np.flatnonzero(look.log_p <= min(most, _LOG_HOPELESS))
+            columns, look = columns[places], look[places]
+        if not len(columns):
+            return []
+        worth, nats = screen.beyond(stage.fit, columns)
+        # The best shape, once it is fitted, may have twice the evidence of these rough ones.
+        hopeful = log_p_values(2 * nats) + self._log_chances(2 * nats) <= _LOG_RATE
+        interacts = np.zeros(len(columns), bool)
+        if look is not None:
+            is_weak = (screen.values[columns] > 2) | stage.is_thinning
+            slack = log(tuning.VETO_SLACK) * is_weak
+            hopeful &= look.log_p + self._log_chances(nats) - slack <= _LOG_RATE
+            hopeful |= self.is_sure(look)
+            worth, interacts = look.worth, self.is_sure(look) & (look.interaction > 0)
+        return [
+            Lead(int(columns[at]), float(worth[at]), float(nats[at]), bool(interacts[at]))
+            for at in best_first(worth)
+            if hopeful[at]
+        ]
 
     @property
-    def column(self) -> int:
-        return self.choice.column
+    def _most_ease(self) -> float:
+        """Never so much that noise would pass at every other step."""
+        return min(len(self.stage.picks) + 1, 1 / tuning.FALSE_ALARM_RATE)
 
-
-def chances_among_columns(columns: int) -> float:
-    """The Bonferroni factor for one of so many columns."""
-    return max(columns, 1) / (1 - _PAIR_SHARE)
-
-
-def chances_among_pairs(columns: int) -> float:
-    """The Bonferroni factor for one of the pairs of so many columns."""
-    return columns * (columns - 1) / 2 / _PAIR_SHARE
-
-
-def judged(choice: Choice, chances: float = 1) -> Pick:
-    """A choice with its p-value, given that noise had so many chances."""
-    return Pick(choice, exp(min(choice.log_p + log(chances), 0)))
-
-
-def passing(choices: Iterable[Choice], chances: float) -> list[Pick]:
-    """The choices that beat chance, in the order in which ties go: fewer bins, earlier column."""
-    picks = (judged(choice, chances) for choice in choices)
-    passed = (pick for pick in picks if pick.p_value <= FALSE_ALARM_RATE)
-    return sorted(passed, key=lambda pick: (pick.choice.binning.size, pick.column))
-
-
-def matters(baseline: Baseline, worth: float) -> bool:
-    """Whether removing this much error is worth another column."""
-    evenness = min(2 * baseline.initial / baseline.layout.total.sum(), 1)
-    least = _SMALLEST_GAIN * evenness * baseline.initial
-    return bool(worth > max(_SMALLEST_SHARE * baseline.at_stake(worth), least))
+    def _log_chances(self, nats: Floats) -> Floats:
+        gain = nats / max(tuning.EASING_SHARE * self.stage.fit.sample.initial_loss, 1e-300)
+        log_chances: Floats = np.log(self.chances / np.clip(gain, 1, self._most_ease))
+        return log_chances

@@ -1,53 +1,74 @@
-"""A quick look at every candidate, so that only the promising ones are binned with care."""
+"""A quick look at every candidate, so that only the promising ones are fitted."""
+
+from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from math import log
 
 import numpy as np
 
+from catsieve import tuning
 from catsieve.arrays import Floats, Ints
-from catsieve.binning.choice import Choice, Chooser
-from catsieve.coding.codes import Ordered
+from catsieve.binning.axes import Axis
+from catsieve.binning.levels import Levels
+from catsieve.coding.codes import Ordered, even_bins
 from catsieve.counting.counter import Counter, Score
 from catsieve.counting.counts import Cells, Tables, View
 from catsieve.counting.pairs.reuse import PairCounts
+from catsieve.fitting.fit import Fit
 from catsieve.measures.baseline import Baseline
+from catsieve.measures.evidence import weigh_each
 from catsieve.measures.gain import Gains, binned_gains, level_gains
-from catsieve.measures.worth import best_first, expected_worth, log_p_values
-from catsieve.runtime.threads import parallel_map
-from catsieve.selection import guard
+from catsieve.runtime.kernels import kernel
 
-_COARSE_BINS = 8
-# Columns are binned so many at a time, and only if they look this good beside the best.
-_SHORTLIST = 6
-_CONTENDING_SHARE = 0.5
-# Below this, Python's own work outweighs the kernels', and threads only queue for the GIL.
-_ROWS_WORTH_THREADS = 100_000
+_WAVES = 6
+
+
+@dataclass(frozen=True)
+class Look:
+    """For some columns, the error that each should remove from new rows, and a log p-value.
+
+    `interaction` is the part of the first that differs between cells.
+    """
+
+    worth: Floats
+    interaction: Floats
+    log_p: Floats
+
+    def __getitem__(self, places: Ints) -> Look:
+        return Look(self.worth[places], self.interaction[places], self.log_p[places])
 
 
 class Screen:
-    """Scores columns as they are and, if they have many ordered levels, in a few even bins.
+    """Looks at columns within cells, and against a fit's residuals.
 
     Attributes:
         columns: The candidates, which are the columns that vary.
         start: The baseline of no columns.
-        promise: The most that each column has seemed worth where it looked like more than noise.
+        values: For each column, the number of its ordered codes, which is 0 for labels.
     """
 
     def __init__(self, counter: Counter, scales: Floats) -> None:
         self.counter, self.scales = counter, scales
-        codings, sizes = counter.schema.codings, counter.schema.sizes
-        self.columns = np.flatnonzero(sizes > 1)
+        codings = counter.schema.codings
+        self.columns = np.flatnonzero(counter.schema.sizes > 1)
         self.start = self.baseline_of(counter.root)
-        self.promise = np.full(len(sizes), -np.inf)
+        values = {one: len(one.low) if isinstance(one, Ordered) else 0 for one in set(codings)}
+        self.values = np.array([values[coding] for coding in codings], np.int64)
         self._pair_counts: PairCounts | None = None
-        self._choices: dict[frozenset[tuple[int, bytes]], dict[int, Choice]] = {}
-        self._coarse = {
-            column: _even_steps(coding)
-            for column in np.flatnonzero(sizes > _COARSE_BINS).tolist()
-            if isinstance(coding := codings[column], Ordered)
-        }
+        self._axes: dict[int, Axis] = {}
+        self._runs: dict[int, Ints] = {}
+
+    def axes(self, columns: Sequence[int]) -> list[Axis]:
+        """Some columns as axes."""
+        counter = self.counter
+        new = np.array([column for column in columns if column not in self._axes], np.int64)
+        for batch in counter.scan(counter.root, new, lambda tables: tables) if len(new) else ():
+            for table in batch.each():
+                column = int(table.columns[0])
+                self._axes[column] = Axis(Levels.of(table, counter.schema.codings[column]))
+        return [self._axes[column] for column in columns]
 
     def baseline_of(self, cells: Cells) -> Baseline:
         """Cells as a baseline, under this search's class weights."""
@@ -58,57 +79,37 @@ class Screen:
         return self.baseline_of(self.counter.refine(baseline.cells, view))
 
     @cached_property
-    def alone(self) -> tuple[Floats, Floats]:
-        """The rough worth and log p-value of each of `columns` on its own."""
-        return self._scan(self.start, self.columns)
+    def alone(self) -> Look:
+        """A look at each of `columns` on its own."""
+        return self._within(self.start, self.columns)
 
-    def scan(self, baseline: Baseline, columns: Ints) -> tuple[Floats, Floats]:
-        """Each column's rough worth and log p-value."""
-        if baseline.cells is not self.counter.root:
-            return self._scan(baseline, columns)
-        places = np.searchsorted(self.columns, columns)
-        return self.alone[0][places], self.alone[1][places]
+    def within(self, baseline: Baseline, columns: Ints) -> Look:
+        """What each column says within some cells: as it is or, if a number, in a few bins."""
+        if baseline.cells is self.counter.root:
+            return self.alone[np.searchsorted(self.columns, columns)]
+        return self._within(baseline, columns)
 
-    def best(
-        self, baseline: Baseline, columns: Ints, chances: float, bar: float = 0
-    ) -> list[guard.Pick]:
-        """The columns that beat chance, of those that may be best and may reach `bar`."""
-        worth, log_p = self.scan(baseline, columns)
-        # A good binning can pass where these rough ones are 20 times too likely to.
-        hopeful = np.flatnonzero(log_p < -log(max(chances, 5)))
-        np.maximum.at(self.promise, columns[hopeful], worth[hopeful])
-        hopeful = hopeful[best_first(worth[hopeful])]
-        hopeful = hopeful[worth[hopeful] >= _CONTENDING_SHARE * bar]
-        choices: list[Choice] = []
-        picks: list[guard.Pick] = []
-        while len(hopeful) and not any(guard.matters(baseline, one.choice.worth) for one in picks):
-            contending = worth[hopeful[:_SHORTLIST]] >= _CONTENDING_SHARE * worth[hopeful[0]]
-            some, hopeful = np.split(hopeful, [np.count_nonzero(contending)])
-            choices += self.choose(baseline, columns[some].tolist())
-            picks = guard.passing(choices, chances)
-            if picks and len(hopeful) and not guard.matters(baseline, 2 * worth[hopeful[0]]):
-                break
-        return picks
-
-    def promising(self, columns: Ints) -> Ints:
-        """Those of the columns that have looked like more than noise at some point."""
-        return columns.compress(np.isfinite(self.promise[columns]))
-
-    def choose(self, baseline: Baseline, columns: Sequence[int]) -> list[Choice]:
-        """The best binning of each column."""
-        counter = self.counter
-        # Revisits and second starts come back to the same cells, perhaps in another order.
-        known = self._choices.setdefault(frozenset(map(_identity, baseline.cells.views)), {})
-        new = np.array([column for column in columns if column not in known], np.int64)
-        batches = self._count(baseline.cells, new, lambda tables: tables) if len(new) else []
-
-        def choose(table: Tables) -> Choice:
-            return Chooser(baseline, table, counter.schema.codings[table.columns[0]]).best()
-
-        threads = counter.threads if counter.schema.rows.used >= _ROWS_WORTH_THREADS else 1
-        tables = [one for batch in batches for one in batch.each()]
-        known |= {choice.column: choice for choice in parallel_map(choose, tables, threads)}
-        return [known[column] for column in columns]
+    def beyond(self, fit: Fit, columns: Ints) -> tuple[Floats, Floats]:
+        """The worth and the rough evidence of a table of each column, added to a fit."""
+        cells, doubt = fit.sample.cells, fit.shares * (1 - fit.shares)
+        values = np.hstack([-fit.shares, doubt * fit.tie])[cells.states.cell]
+        values[np.arange(len(values)), cells.states.klass] += 1
+        margins = self.counter.sums(cells, columns, values)
+        sizes = self.counter.schema.sizes[columns]
+        starts = np.append(0, sizes.cumsum())
+        found = weigh_each(margins, starts, (1 - 1 / sizes) / fit.tie)
+        if len(ordered := np.flatnonzero(self.values[columns] > 2)):
+            waves = np.zeros((len(ordered), _WAVES + 1, margins.shape[1]))
+            _project(margins, starts[ordered], self.values[columns[ordered]], sizes[ordered], waves)
+            paces = np.tile(np.append(np.arange(1.0, _WAVES + 1), 1), len(ordered))
+            starts = np.arange(len(ordered) + 1) * (_WAVES + 1)
+            freedom = np.full(len(ordered), 1 / fit.tie)
+            smooth = weigh_each(waves.reshape(len(paces), -1), starts, freedom, paces**-2)
+            is_better = smooth[:, 0] > found[ordered, 0]
+            found[ordered[is_better]] = smooth[is_better]
+        # A shift in log-odds moves a probability by about its doubt.
+        typical = fit.sample.rows @ doubt**2 / np.maximum(fit.sample.rows @ doubt, 1e-300)
+        return found[:, 2:] @ (self.scales * typical * fit.tie), found[:, 0]
 
     def cross(self, views: Sequence[View]) -> Floats:
         """The counts of all pairs of some views, which later scans may draw on."""
@@ -121,42 +122,67 @@ class Screen:
         known = self._pair_counts and self._pair_counts.tables(cells, columns)
         return [score(known)] if known else self.counter.scan(cells, columns, score)
 
-    def _scan(self, baseline: Baseline, columns: Ints) -> tuple[Floats, Floats]:
-        sizes, lookups = self.counter.schema.sizes, self._coarse
-        has_coarse = np.isin(np.arange(len(sizes)), list(lookups))
+    def _within(self, baseline: Baseline, columns: Ints) -> Look:
+        sizes, is_fine = self.counter.schema.sizes, self.values > 2 * tuning.COARSE_BINS
+        runs = {column: self._even_runs(column) for column in columns[is_fine[columns]].tolist()}
 
         def score(tables: Tables) -> tuple[Gains, Gains]:
             gains = level_gains(baseline, tables, sizes[tables.columns])
-            places = np.flatnonzero(has_coarse[tables.columns])
-            coarse = [lookups[column] for column in tables.columns[places].tolist()]
-            if not coarse:
+            places = np.flatnonzero(is_fine[tables.columns])
+            lookups = [runs[column] for column in tables.columns[places].tolist()]
+            if not lookups:
                 return gains, gains[places]
-            return gains, binned_gains(baseline, tables, places, coarse)
-
-        def judge(batches: list[Gains]) -> tuple[Floats, Floats]:
-            gains = Gains.join(batches)
-            stands_out = np.zeros(len(gains.values), bool)
-            for test in (gains.cellwise, gains.pooled):
-                stands_out |= test.excess > test.deviation
-            log_p = np.zeros(len(stands_out))  # tails are slow, and most columns need none
-            log_p[stands_out] = log_p_values(gains[stands_out], baseline)
-            # Hopefully, binning will take away half of the optimism.
-            return expected_worth(gains, baseline, gains.pooled.mean), log_p
+            return gains, binned_gains(baseline, tables, places, lookups)
 
         scored = self._count(baseline.cells, columns, score)
-        worth, log_p = judge([fine for fine, _ in scored])
-        if (places := has_coarse[columns]).any():
-            coarse_worth, coarse_log_p = judge([coarse for _, coarse in scored])
-            worth[places] = np.maximum(worth[places], coarse_worth)
-            log_p[places] = np.minimum(log_p[places], coarse_log_p)
-        return worth, log_p
+        found = _judge(Gains.join([fine for fine, _ in scored]))
+        if runs:
+            places, coarse = is_fine[columns], _judge(Gains.join([one for _, one in scored]))
+            found[:, places] = np.maximum(found[:, places], coarse)
+        return Look(found[0], found[1], -found[2])
+
+    def _even_runs(self, column: int) -> Ints:
+        """Runs of equally many codes. Pre-bins hold about equal rows, so these do too."""
+        if column not in self._runs:
+            runs = even_bins(np.ones(self.values[column]), 2 * tuning.COARSE_BINS)
+            missing = self.counter.schema.sizes[column] - len(runs)
+            self._runs[column] = np.append(runs, np.full(missing, runs[-1] + 1))
+        return self._runs[column]
 
 
-def _identity(view: View) -> tuple[int, bytes]:
-    return view.column, b"" if view.lookup is None else view.lookup.tobytes()
+def _judge(gains: Gains) -> Floats:
+    """The rows of a `Look`, with the p-value's sign turned so that more is always better."""
+    whole, pooled = gains.cellwise, gains.pooled
+    stands_out = (whole.excess > 0) | (pooled.excess > 0)
+    log_p = np.zeros(len(stands_out))  # tails are slow, and many columns need none
+    log_p[stands_out] = gains[stands_out].log_p()
+    # Small tables learn an interaction with less noise than cells do, and it counts as shrunk.
+    noise = np.maximum(whole.mean - pooled.mean, 1e-12)
+    signal = np.maximum(whole.excess - pooled.excess - np.sqrt(noise * whole.scale), 0)
+    interaction = signal**2 / (signal + noise / 2)
+    return np.stack([pooled.excess + interaction, interaction, -log_p])
 
 
-def _even_steps(coding: Ordered) -> Ints:
-    """Runs of equally many codes. Pre-bins hold about equal rows, so these do too."""
-    steps = np.arange(len(coding.low)) * _COARSE_BINS // len(coding.low)
-    return np.append(steps, np.full(int(coding.has_missing), _COARSE_BINS))
+@kernel
+def _project(margins: Floats, starts: Ints, values: Ints, sizes: Ints, out: Floats) -> None:
+    """The margins of waves along each column's values, and then that of its missing values."""
+    classes = margins.shape[1] // 2
+    for column in range(len(starts)):
+        margin, total, below = margins[starts[column] :], 1e-300, 0.0
+        for code in range(values[column]):
+            for klass in range(classes):
+                total += margin[code, classes + klass]
+        for code in range(values[column]):
+            share = 0.0
+            for klass in range(classes):
+                share += margin[code, classes + klass] / total
+            first = np.cos(np.pi * (below + share / 2))
+            before, wave, below = 1.0, first, below + share
+            for pace in range(min(_WAVES, values[column] - 1)):
+                for klass in range(classes):
+                    out[column, pace, klass] += wave * margin[code, klass]
+                    out[column, pace, classes + klass] += wave**2 * margin[code, classes + klass]
+                before, wave = wave, 2 * first * wave - before
+        for code in range(values[column], sizes[column]):
+            for field in range(2 * classes):
+                out[column, _WAVES, field] = margin[code, field]

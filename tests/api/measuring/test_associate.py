@@ -12,7 +12,6 @@ from scipy import stats
 from sklearn import metrics
 
 import catsieve as cs
-from catsieve.api.measuring.association import CHOSEN_BY_TARGET
 from catsieve.coding.request import Request
 from catsieve.counting.opening import open_counter
 from tests import oracle
@@ -147,12 +146,12 @@ def test_bad_arguments(call):
 def test_cells_chosen_by_the_target_carry_no_inference_and_no_rows():
     counter = open_counter(survey(20_000), Request(target="y"))
     cells = counter.cells([counter.view(0)])
-    found = cs.Association.of(cells, counter.schema, ["a"], "gk", CHOSEN_BY_TARGET)
+    found = cs.Association.of(cells, counter.schema, ["a"], "gk", "the cells were chosen")
     saved = pickle.dumps(found)
     assert len(saved) < 3000
     assert pickle.loads(saved).tau == found.tau
     assert math.isnan(found.p_value)
-    assert pickle.loads(pickle.dumps(found.interval())).reason == CHOSEN_BY_TARGET
+    assert pickle.loads(pickle.dumps(found.interval())).reason == "the cells were chosen"
     assert "no p-value" in repr(found)
     json.dumps(found.to_dict(), allow_nan=False)
 

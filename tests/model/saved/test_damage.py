@@ -12,8 +12,10 @@ import pytest
 
 import catsieve as cs
 
-FOLDER = Path(__file__).parent / "version-1"
-TEXT = (FOLDER / "profile.json").read_bytes()
+FOLDERS = {version: Path(__file__).parent / f"version-{version}" for version in (1, 2)}
+TEXTS = {version: (folder / "profile.json").read_bytes() for version, folder in FOLDERS.items()}
+TEXT = TEXTS[1]
+each_version = pytest.mark.parametrize("version", FOLDERS)
 GONE = object()
 
 
@@ -26,8 +28,8 @@ def places(value, path=()):
             yield from places(value[key], (*path, key))
 
 
-def changed(path, value):
-    content = json.loads(TEXT)
+def changed(path, value, version=1):
+    content = json.loads(TEXTS[version])
     parent = reduce(getitem, path[:-1], content)
     if value is GONE:
         del parent[path[-1]]
@@ -72,11 +74,12 @@ def test_a_path_without_a_file(tmp_path):
             cs.load(path)
 
 
-def test_every_key_is_needed(load):
-    for path in places(json.loads(TEXT)):
+@each_version
+def test_every_key_is_needed(load, version):
+    for path in places(json.loads(TEXTS[version])):
         if isinstance(path[-1], str):
             with pytest.raises(cs.FileError):
-                load(changed(path, GONE))
+                load(changed(path, GONE, version))
 
 
 PREDICTOR, COLUMNS = ("profile", "predictor"), ("binning", "columns")
@@ -111,11 +114,14 @@ def test_the_error_names_the_fault(load, path, value, fault):
 
 
 @pytest.mark.parametrize("value", [GONE, None, "x", 0, 250, [], {}])
-def test_any_change_is_refused_or_leaves_a_working_model(load, value):
-    rows, refused = pl.read_csv(FOLDER / "expected.csv", try_parse_dates=True), 0
-    for path in {tuple(map(_kind, path)): path for path in places(json.loads(TEXT))}.values():
+@each_version
+def test_any_change_is_refused_or_leaves_a_working_model(load, value, version):
+    rows, refused = pl.read_csv(FOLDERS[version] / "expected.csv", try_parse_dates=True), 0
+    for path in {
+        tuple(map(_kind, path)): path for path in places(json.loads(TEXTS[version]))
+    }.values():
         try:
-            model = load(changed(path, value))
+            model = load(changed(path, value, version))
         except cs.FileError:
             refused += 1
             continue

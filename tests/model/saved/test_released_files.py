@@ -42,3 +42,15 @@ def test_this_release_writes_the_newest_version_as_it_was_released(name, tmp_pat
     cs.load(FOLDERS[-1] / name).save(tmp_path / name)
     written, released = (json.loads((one / name).read_bytes()) for one in (tmp_path, FOLDERS[-1]))
     assert written == released
+
+
+def test_a_version_1_profile_keeps_its_figures_when_it_is_saved_again(tmp_path):
+    released = json.loads((FOLDERS[0] / "profile.json").read_bytes())["profile"]
+    profile = cs.load(FOLDERS[0] / "profile.json")
+    profile.save(tmp_path / "again.json")
+    again = cs.load(tmp_path / "again.json")
+    assert again.to_dict() == profile.to_dict()
+    assert again.to_sql("data") == profile.to_sql("data")
+    assert again.association.cells == len(released["association"]["cells"])
+    assert [step.cells for step in again.steps] == [step["cells"] for step in released["steps"]]
+    assert "from the training rows" in " ".join(again.describe().findings)

@@ -49,8 +49,10 @@ def table(rows=600):
 
 def contents(value):
     """Everything that a result holds, in a form where 1 is not 1.0 or True."""
+    if isinstance(value, cs.Profile):
+        return contents(value._record())
     if dataclasses.is_dataclass(value):
-        names = [field.name for field in dataclasses.fields(value) if field.name != "_training"]
+        names = [field.name for field in dataclasses.fields(value)]
         return {name: contents(getattr(value, name)) for name in names}
     if isinstance(value, dict):
         return [(repr(key), contents(item)) for key, item in value.items()]
@@ -113,12 +115,26 @@ def test_a_binning_comes_back_whole(reloaded):
     assert loaded.to_html() == binning.to_html()
 
 
-def test_the_held_out_figure_is_saved_only_once_known(reloaded):
-    profile = cs.select(table(), "y")
-    assert reloaded(profile).held_out_tau is None
-    assert profile.held_out_tau == reloaded(profile).held_out_tau
-    profile._held_out = (math.nan, math.nan)
-    assert math.isnan(reloaded(profile).held_out_tau)
+def test_saving_works_out_the_held_out_figures(reloaded):
+    assert reloaded(cs.select(table(), "y")).held_out_tau == cs.select(table(), "y").held_out_tau
+
+
+def test_no_combination_of_columns_describes_fewer_than_five_rows(tmp_path):
+    rng = np.random.default_rng(0)
+    a, b = rng.zipf(1.6, (2, 3000)).clip(max=12)
+    frame = pd.DataFrame({"a": a.astype(str), "b": b.astype(str), "x": rng.normal(size=3000)})
+    y = (a % 2 ^ b % 2) + frame["x"] * (a - 2) / 4 + rng.normal(0, 0.3, 3000) > 0.5
+    profile = cs.select(frame, y)
+    profile.save(tmp_path / "model.json")
+    terms = json.loads((tmp_path / "model.json").read_bytes())["profile"]["predictor"]["terms"]
+    bins, rows = profile.binning.transform(frame, codes=True).to_numpy(), []
+    for term in (term for term in terms if len(term["features"]) > 1):
+        places = [
+            np.take(*one) for one in zip(term["indexes"], bins.T[term["features"]], strict=True)
+        ]
+        rows += [(np.transpose(places) == key).all(1).sum() for key in term["keys"]]
+    assert len(rows) > 20
+    assert 5 <= min(rows) < 10
 
 
 @pytest.mark.parametrize("kind", LABELS)

@@ -16,9 +16,9 @@ from sqlglot import exp
 import catsieve as cs
 from catsieve.binning.rules import Cuts, Groups
 from catsieve.cli import main
-from catsieve.model.bins import ColumnBins
-from catsieve.model.predictor import Predictor
-from catsieve.model.smoothing import Term
+from catsieve.model.bins import Bins, ColumnBins
+from catsieve.model.predictor import Predictor, Term
+from catsieve.model.record import Checked, Fitted, Record
 from catsieve.model.sql import prediction_query
 from tests.model.sql.engines import DuckDB, SQLite, quoted
 from tests.model.sql.test_bins import HOSTILE
@@ -48,23 +48,26 @@ def fitted():
     return cs.select(simulated(2000, 0), "y", weights="weight", keep=["age", "job", "joined"])
 
 
-def made_up(like, names, classes, bins=3, pairs=2, cells=50, whole=True):
+def made_up(like, names, classes, bins=3, pairs=2, cells=50, decimals=4, predictor=None):
     """A profile with random numbers in it, and rows for it that are seen, unseen and missing."""
     rng = np.random.default_rng(0)
     rule, size, width = Groups(tuple((at,) for at in range(bins))), bins + 2, len(classes)
     columns = {name: ColumnBins(rule, np.ones((size, width))) for name in names}
-    features = range(len(names))
-    terms = []
-    for some in [*combinations(features, 1), *list(combinations(features, 2))[:pairs]]:
-        effects = np.zeros((*[size] * len(some), width))
-        effects[(slice(bins),) * len(some)] = rng.normal(0, 0.5, (*[bins] * len(some), width))
-        terms.append(Term(some, effects))
-    keys = np.unique(rng.integers(bins + 1, size=(cells, len(names)), dtype=np.uint16), axis=0)
-    counts = rng.poisson(1 / width, (len(keys), width)) * (1.0 if whole else 0.7312)
-    predictor = Predictor(rng.normal(size=width), tuple(terms), keys, counts, 0.125)
-    binning = cs.Discretization(["y"], classes, columns)
-    steps = [replace(like.steps[0], column=name) for name in names]
-    profile = replace(like, steps=steps, binning=binning, _predictor=predictor)
+    features, apart = tuple(range(len(names))), np.arange(size)
+
+    def term(some, indexes, keys):
+        effects = rng.normal(0, 0.5, (len(keys), width)).round(decimals)
+        return Term(some, tuple(indexes), np.array(keys), effects)
+
+    terms = [term((at,), [apart], apart[:bins, None]) for at in features]
+    for pair in list(combinations(features, 2))[:pairs]:
+        terms.append(term(pair, [apart // 2, apart], list(np.ndindex(bins // 2 + 1, bins))))
+    keys = np.unique(rng.integers(bins + 1, size=(cells, len(names))), axis=0)
+    terms += [term(features, [apart] * len(names), keys)] if cells else []
+    predictor = predictor or Predictor(rng.normal(0, 0.1, width).round(decimals), tuple(terms))
+    fitted = Fitted(Bins(["y"], classes, columns), predictor, 0, np.ones(len(names)), [])
+    findings = replace(like._parts.findings, features=list(names))
+    profile = cs.Profile(Record(findings, fitted, Checked([], None)))
     rows = np.vstack([keys[:60], rng.integers(size, size=(60, len(names)))])
     frame = pl.DataFrame(rows.astype(np.int64), schema=list(names), orient="row")
     return profile, frame.select(pl.all().replace(bins, None))
@@ -103,14 +106,14 @@ def test_a_fitted_profile_on_new_rows(engine, fitted):
     ("features", "classes", "options"),
     [
         (1, 2, {}),
-        (3, 3, {"whole": False}),
+        (3, 3, {"decimals": 16}),
         (3, 3, {"cells": 0}),
         (1, 3, {"bins": 300, "cells": 300}),
         (2, 130, {}),
         (30, 2, {"pairs": 50}),
         (8, 26, {"cells": 3000, "pairs": 28}),
     ],
-    ids=["one", "weighted", "no cells", "bins", "classes", "long keys", "cells"],
+    ids=["one", "unrounded", "no cells", "bins", "classes", "long keys", "cells"],
 )
 def test_predictors_of_every_shape(engine, fitted, features, classes, options):
     names = [f"x{at}" for at in range(features)]
@@ -119,9 +122,8 @@ def test_predictors_of_every_shape(engine, fitted, features, classes, options):
 
 @pytest.mark.parametrize(("lead", "winner"), [(0, "b"), (1e-13, "b"), (1e-10, "c"), (900, "c")])
 def test_ties_up_to_rounding_go_to_the_first_class(engine, fitted, lead, winner):
-    profile, frame = made_up(fitted, ["x"], ["a", "b", "c"])
-    keys, counts = np.zeros((1, 1), np.uint8), np.array([[0.0, 2, 2]])
-    profile._predictor = Predictor(np.array([0, 1, 1.0 + lead]), (), keys, counts, 1.0)
+    predictor = Predictor(np.array([0, 1, 1.0 + lead]), ())
+    profile, frame = made_up(fitted, ["x"], ["a", "b", "c"], predictor=predictor)
     assert {row[2] for row in check(engine, profile, frame)[1]} == {winner}
 
 
@@ -208,7 +210,7 @@ def test_sqlite_joins_through_indexes(fitted):
     engine = SQLite()
     engine.load(frame)
     plan = engine.execute(f"EXPLAIN QUERY PLAN {profile.to_sql('data', dialect='sqlite')}")
-    assert sum("USING AUTOMATIC" in step[-1] for step in plan) == 3
+    assert sum("USING AUTOMATIC" in step[-1] for step in plan) == 2  # each join
 
 
 @pytest.mark.parametrize("table", ["", "a..b", '"open'])
@@ -225,7 +227,7 @@ def test_an_unknown_dialect_is_refused(fitted):
 @pytest.mark.parametrize("dialect", DIALECTS)
 def test_every_dialect_parses_with_its_text_intact(fitted, dialect):
     names = [name.replace("${", "$ {") for name in HOSTILE]
-    profile, _ = made_up(fitted, names, HOSTILE, whole=False)
+    profile, _ = made_up(fitted, names, HOSTILE, decimals=16)
     (tree,) = sqlglot.parse(profile.to_sql("a-b.order", dialect=dialect, bins=True), dialect)
     assert {one.name for one in tree.find_all(exp.Column) if one.table == "t"} == {*names, "*"}
     predicted = [branch.args["true"] for branch in tree.selects[1].this.args["ifs"]]
@@ -242,7 +244,7 @@ def test_spark_is_given_no_variables_to_fill_in(fitted):
 
 @pytest.mark.parametrize("dialect", ["spark", "bigquery", "snowflake"])
 def test_other_dialects_predict_the_same_once_translated(fitted, dialect):
-    profile, frame = made_up(fitted, ["x", "z"], ["a", "O'Brien\\"], whole=False)
+    profile, frame = made_up(fitted, ["x", "z"], ["a", "O'Brien\\"], decimals=16)
     cut = ColumnBins(Cuts((0.5, 1.0)), profile.binning.columns["z"].counts)
     profile.binning.columns["z"] = cut
     tree = sqlglot.parse_one(profile.to_sql("data", dialect=dialect), dialect)
@@ -257,11 +259,11 @@ def test_other_dialects_predict_the_same_once_translated(fitted, dialect):
 
 def test_a_large_model_is_rounded_to_fit_an_engine_or_refused(fitted):
     names, classes = [f"x{at}" for at in range(11)], list(range(26))
-    profile, _ = made_up(fitted, names, classes, bins=7, pairs=45, cells=10_000)
+    profile, _ = made_up(fitted, names, classes, bins=7, pairs=45, cells=1000, decimals=16)
     assert (
         len(profile.to_sql("data", dialect="bigquery")) <= 1_000_000 < len(profile.to_sql("data"))
     )
-    profile, _ = made_up(fitted, names, classes, bins=12, pairs=55)
+    profile, _ = made_up(fitted, names, classes, bins=16, pairs=55)
     with pytest.raises(cs.LimitError, match="bigquery allows 1,000,000"):
         profile.to_sql("data", dialect="bigquery")
 

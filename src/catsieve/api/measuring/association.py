@@ -39,7 +39,6 @@ from catsieve.report.document import Document
 if TYPE_CHECKING:
     import polars as pl
 
-CHOSEN_BY_TARGET = "the cells were chosen by looking at the target in these same rows"
 _NOT_COUNTS = "the table holds shares or weighted totals, not numbers of rows"
 
 _Overall = Literal["tau", "lambda", "lambda_"]

@@ -1,14 +1,34 @@
-"""The figures of an measures: by class, and as a table of measures."""
+"""The figures of an association: by class, and as a table of measures."""
+
+from typing import Any, Protocol
 
 from catsieve.api.measuring.blind import MEANINGS
 from catsieve.api.wording import counted, label_text
+from catsieve.arrays import Floats
 from catsieve.measures.association import Measures
 from catsieve.measures.intervals import Interval
 from catsieve.report.document import Bars, HeatMap, Section, Table
 from catsieve.report.formatting import UNDEFINED, number, percent
 
 
-def lift_section(measures: Measures, intervals: list[Interval] | None = None) -> Section:
+class ByClass(Protocol):
+    """How well each class is guessed."""
+
+    @property
+    def classes(self) -> list[Any]: ...
+    @property
+    def shares(self) -> Floats: ...
+    @property
+    def vector(self) -> Floats: ...
+    @property
+    def matrix(self) -> Floats: ...
+    @property
+    def miss_rates(self) -> Floats: ...
+    @property
+    def false_alarm_rates(self) -> Floats: ...
+
+
+def lift_section(measures: ByClass, intervals: list[Interval] | None = None) -> Section:
     """How much the columns help with each class, with the intervals if any are given."""
     columns = {
         "share of rows": map(percent, measures.shares),
@@ -28,7 +48,7 @@ def lift_section(measures: Measures, intervals: list[Interval] | None = None) ->
     )
 
 
-def matrix_section(measures: Measures) -> Section:
+def matrix_section(measures: ByClass) -> Section:
     """Which classes are mistaken for which."""
     labels = _class_labels(measures)
     return Section(
@@ -60,7 +80,7 @@ def measures_section(measures: Measures, overall: dict[str, Interval]) -> Sectio
     )
 
 
-def _class_labels(measures: Measures) -> list[str]:
+def _class_labels(measures: ByClass) -> list[str]:
     return [label_text(label) for label in measures.classes]
 
 

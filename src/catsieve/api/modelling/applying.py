@@ -16,6 +16,7 @@ from catsieve.inputs.batches import Frame
 from catsieve.inputs.files.opening import open_as_written
 from catsieve.inputs.files.options import File
 from catsieve.model.bins import assign, fitted_types
+from catsieve.model.predictor import likeliest
 
 
 class Application:
@@ -65,7 +66,7 @@ class Application:
             matrix = np.column_stack([np.empty((frame.rows, 0), np.uint8), *bins.values()])
             probabilities = profile.predictor.probabilities(matrix)
             classes = _class_series(profile.classes)
-            added.append(("prediction", classes.gather(profile.likeliest(probabilities))))
+            added.append(("prediction", classes.gather(likeliest(probabilities))))
             for label, shares in zip(profile.classes, probabilities.T, strict=True):
                 added.append((f"p_{label_text(label)}", pl.Series(shares)))
         if self._with_bins:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from math import isfinite
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Literal, Unpack
@@ -17,7 +17,7 @@ from catsieve.api.wording import counted, label_text, listed, set_aside_sections
 from catsieve.arrays import Floats, objects
 from catsieve.binning.blind import blind_views, views_of
 from catsieve.binning.cutting import MEASURES, Measure
-from catsieve.binning.discretizing import Recipe, bin_each, bin_forward
+from catsieve.binning.discretizing import Recipe, bin_each, bin_forward, has_rare_class
 from catsieve.binning.rules import Cuts, Groups
 from catsieve.coding.request import Names, Request, TableKeywords, name_list
 from catsieve.counting.opening import open_counter
@@ -28,7 +28,7 @@ from catsieve.inputs.raw import Indexed
 from catsieve.inputs.series import plain_name
 from catsieve.inputs.units import Quantity, to_number
 from catsieve.measures.losses import table_tau
-from catsieve.model.bins import ColumnBins, assign, open_new
+from catsieve.model.bins import Bins, ColumnBins, assign, open_new
 from catsieve.report.document import Bars, Document, Mix, Section, Table
 
 if TYPE_CHECKING:
@@ -39,23 +39,8 @@ _EXACT_VALUES = 2048
 _PRE_BINS = 511
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Discretization(Result):
-    """Fitted bins of some columns.
-
-    Attributes:
-        target: The names of the target's columns.
-        classes: The target's classes, sorted.
-        columns: Each column's rule and class counts.
-        set_aside: The columns that were not binned, with the reason.
-        notes: What to know about the rows and the method.
-    """
-
-    target: list[Hashable]
-    classes: list[Any]
-    columns: dict[Hashable, ColumnBins]
-    set_aside: dict[Hashable, str] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
+class Discretization(Bins, Result):
+    """Fitted bins of some columns: `target`, `classes`, `columns`, `set_aside` and `notes`."""
 
     @property
     def cuts(self) -> dict[Hashable, list[Quantity]]:
@@ -105,9 +90,9 @@ class Discretization(Result):
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the bins as JSON, for `catsieve.load`."""
-        from catsieve.api.modelling.loading import save
+        from catsieve.model.saved.file import write_model
 
-        save(self, path)
+        write_model(self, path)
 
     def to_sql(self, table: str, *, dialect: str = "duckdb") -> str:
         """A query for the table's columns and each binned column's label."""
@@ -134,7 +119,11 @@ class Discretization(Result):
         findings = [f"Binned {counted(len(self.columns), 'column')} against {listed(self.target)}."]
         if uncut:
             findings.append(f"Left whole, since no split beats chance: {listed(uncut)}.")
-        sections = self.sections(skip=uncut)
+        sections = [
+            bins_section(name, one, self.classes)
+            for name, one in self.columns.items()
+            if name not in uncut
+        ]
         if len(self.columns) > 1:
             bins = Table(["bins"], [[str(len(one.shown))] for one in self.columns.values()], [0])
             names, taus = list(map(label_text, self.columns)), np.array(list(self.tau.values()))
@@ -145,20 +134,6 @@ class Discretization(Result):
         return Document(
             "Bins", findings, [*sections, *set_aside_sections(self.set_aside)], self.notes
         )
-
-    def sections(self, skip: Iterable[Hashable] = ()) -> list[Section]:
-        """For each column, its bins with their mix of classes."""
-        sections = []
-        for name, one in self.columns.items():
-            if name not in skip:
-                labels, counts = self._table(name)["bin"], one.counts[one.shown]
-                sizes, classes = counts.sum(1) / counts.sum(), list(map(label_text, self.classes))
-                mix = Mix(label_text(name), labels, sizes, classes, _shares(counts))
-                caption = "Each bin's share of the rows, and its mix of classes."
-                if isinstance(one.rule, Cuts) and one.rule.edges:
-                    caption += " (a, b] is above a, up to and including b."
-                sections.append(Section(f"Bins of {label_text(name)}", caption, mix))
-        return sections
 
     def _attributes(self) -> Iterable[str]:
         return "target", "classes", "cuts", "groups", "tau", "set_aside", "notes"
@@ -182,6 +157,17 @@ class Discretization(Result):
         return table
 
 
+def bins_section(name: Hashable, bins: ColumnBins, classes: Sequence[Any]) -> Section:
+    """A column's bins with their mix of classes."""
+    counts, labels = bins.counts[bins.shown], bins.rule.labels()[: len(bins.shown)]
+    sizes, texts = counts.sum(1) / counts.sum(), list(map(label_text, classes))
+    caption = "Each bin's share of the rows, and its mix of classes."
+    if isinstance(bins.rule, Cuts) and bins.rule.edges:
+        caption += " (a, b] is above a, up to and including b."
+    mix = Mix(label_text(name), labels, sizes, texts, _shares(counts))
+    return Section(f"Bins of {label_text(name)}", caption, mix)
+
+
 @checks_keywords
 def discretize(
     data: Any,
@@ -191,7 +177,7 @@ def discretize(
     max_bins: int = 5,
     bins: int | None = None,
     search: Literal["optimal", "greedy"] = "optimal",
-    measure: Measure = "tau",
+    measure: Measure | None = None,
     forward: bool = False,
     max_features: int | None = None,
     cuts: Mapping[Any, Iterable[Quantity]] | None = None,
@@ -209,7 +195,8 @@ def discretize(
             and noise is left whole.
         bins: Exactly this many, whatever the evidence.
         search: "optimal" finds the best cuts; "greedy" adds one at a time, as in the paper.
-        measure: What cuts maximise: "tau", "lambda" or "entropy". Groups always use tau.
+        measure: What cuts maximise: "tau", "lambda" or "entropy". By default it is tau or, if a
+            class is rare and the method is not `forward`, entropy.
         forward: Choose columns one by one, and bin each given those before it.
         max_features: With `forward`, the most columns to choose.
         cuts: Cuts set by hand, by column.
@@ -222,12 +209,12 @@ def discretize(
     for name, count in (("max_bins", max_bins), ("bins", bins), ("max_features", max_features)):
         check_count(name, count)
     check_choice("search", search, ("optimal", "greedy"))
-    check_choice("measure", measure, MEASURES)
+    check_choice("measure", measure or "tau", MEASURES)
     if not 0 <= min_bin_share <= 0.5:
         raise OptionError(f"min_bin_share must be from 0 to 0.5, not {min_bin_share}.")
     if max_features and not forward:
         raise OptionError("max_features only applies to the forward method. Turn that on.")
-    recipe = Recipe(max_bins, bins, search, measure, min_bin_share, _points(cuts), _points(special))
+    recipe = Recipe(max_bins, bins, search, "tau", min_bin_share, _points(cuts), _points(special))
     known, by_hand = name_list(given), list({**recipe.cuts, **recipe.special})
     keywords["numeric"] = [*name_list(keywords.get("numeric")), *by_hand]
     request = Request(
@@ -240,6 +227,8 @@ def discretize(
     )
     counter = open_counter(data, request)
     schema = counter.schema
+    is_for_rare = not (measure or forward) and has_rare_class(counter.root.weight)
+    recipe = replace(recipe, measure=measure or ("entropy" if is_for_rare else "tau"))
     binned = blind_views(counter) if known else {}
     cells = counter.cells(views_of(counter, [schema.positions[name] for name in known], binned))
     free = [at for at, name in enumerate(schema.names) if name not in known]
@@ -251,6 +240,8 @@ def discretize(
         schema.names[view.column]: ColumnBins.of(counter, rule, view) for rule, view in fitted
     }
     notes = table_notes(schema)
+    if is_for_rare and any(isinstance(rule, Cuts) for rule, _ in fitted):
+        notes.append("A class is rare, so cuts maximise entropy, which also tells low risks apart.")
     if known:
         notes.append(f"Each column was binned for what it adds to {listed(known)}.")
     return Discretization(schema.target, schema.classes, columns, schema.set_aside, notes)

@@ -2,28 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, fields, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from catsieve.api.modelling.predicting import Predicting
 from catsieve.api.result import Result
 from catsieve.api.wording import INDEPENDENT_ROWS, counted, label_text, listed
-from catsieve.arrays import Floats, sum_rows
-from catsieve.coding.request import Request
-from catsieve.coding.rows import choose_rows
+from catsieve.arrays import Floats, Ints
+from catsieve.coding.request import Request, Sources
+from catsieve.coding.rows import rows_in_use
 from catsieve.coding.target import markers_besides
 from catsieve.errors import DataError
-from catsieve.inputs.frames import Frame
+from catsieve.inputs.batches import Frame
 from catsieve.inputs.matching import match_labels
+from catsieve.model.predictor import distinct_rows
+from catsieve.model.record import Findings
 from catsieve.model.scoring import Score
 from catsieve.report.document import Document, HeatMap, Section
+from catsieve.runtime.workers import add_up
 
 if TYPE_CHECKING:
     import polars as pl
-
-    from catsieve.api.modelling.profile import Profile
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -35,9 +38,9 @@ class Evaluation(Result):
         classes: The profile's classes, in the order of both matrices.
         tau: One less the Brier score of the profile over that of the training class shares.
         tau_se: Its standard error.
+        auc: With two classes, the area under the ROC curve.
         accuracy: The share of rows whose most likely class was right.
         observed: At [s, t], the mean probability given to class t on rows of class s.
-        expected: The same, as the training rows promised: the association matrix.
         rows: The rows that were scored.
         unseen_rows: Those that hold a level which fitting never saw.
         new_class_rows: Those of a class which fitting never saw. They count as errors.
@@ -47,12 +50,18 @@ class Evaluation(Result):
     classes: list[Any]
     tau: float
     tau_se: float
+    auc: float | None
     accuracy: float
     observed: Floats
-    expected: Floats
     rows: int
     unseen_rows: int
     new_class_rows: int
+    _expected: Callable[[], Floats]
+
+    @property
+    def expected(self) -> Floats:
+        """The matrix that the profile promised for new rows."""
+        return self._expected()
 
     def to_frame(self) -> pl.DataFrame:
         """A row for each true and predicted class."""
@@ -70,17 +79,18 @@ class Evaluation(Result):
 
     def describe(self) -> Document:
         labels = list(map(label_text, self.classes))
+        auc = "" if self.auc is None else f"; AUC {self.auc:.3f}"
         findings = [
             f"On these {counted(self.rows, 'row')} the profile removes {self.tau:z.1%} of the "
             f"errors in predicting {listed(self.target)} "
-            f"(tau {self.tau:z.3f}, standard error {self.tau_se:.3f}).",
+            f"(tau {self.tau:z.3f}, standard error {self.tau_se:.3f}{auc}).",
             f"Its most likely class is right in {self.accuracy:.1%} of them.",
         ]
         sections = [
             Section(title, caption, HeatMap("true class", labels, "predicted", labels, matrix))
             for title, caption, matrix in (
                 ("Observed confusion", "How each true class was predicted here.", self.observed),
-                ("Expected confusion", "What the training rows promised.", self.expected),
+                ("Expected confusion", "What the profile promised.", self.expected),
             )
         ]
         tallies = {"level": self.unseen_rows, "class": self.new_class_rows}
@@ -92,48 +102,87 @@ class Evaluation(Result):
         return Document("Evaluation", findings, sections, [*notes, INDEPENDENT_ROWS])
 
     def _attributes(self) -> Iterable[str]:
-        return [field.name for field in fields(self)]
+        return [field.name.lstrip("_") for field in fields(self)]
 
 
-def evaluate(profile: Profile, frame: Frame, request: Request) -> Evaluation:
-    """Score a profile on the rows of a frame that have a target."""
-    rows = choose_rows(frame, replace(request, no_class=markers_besides(profile.classes)))
-    if not rows.tally.used:
+@dataclass(frozen=True)
+class _Tally:
+    """A score with weights in units of `scale`; and its rows: all, unseen and of new classes."""
+
+    score: Score
+    scale: float
+    rows: Ints
+
+    def __add__(self, other: _Tally) -> _Tally:
+        scale = max(self.scale, other.scale)
+        mine, theirs = (one.score.scaled(one.scale / (scale or 1)) for one in (self, other))
+        return _Tally(mine + theirs, scale, self.rows + other.rows)
+
+
+def evaluate(
+    model: Predicting,
+    findings: Findings,
+    data: Any,
+    request: Request,
+    expected: Callable[[], Floats],
+) -> Evaluation:
+    """Score a profile on the rows that have a target, a batch at a time."""
+    table, classes = model.open(data), model.bins.classes
+    sources = replace(request, no_class=markers_besides(classes)).sources(table)
+    names = list(dict.fromkeys([*model.features, *sources.columns]))
+    for name in names:
+        table.position(name)
+    step = partial(_tally, model, findings.class_shares, findings.class_scales, sources)
+    tally: _Tally = table.reduce(names, step, add_up)
+    score, (rows, unseen, of_new_classes) = tally.score, tally.rows.tolist()
+    if not rows:
         raise DataError("There is nothing to score: no row has a target and a weight above 0.")
-    count = len(profile.classes)
-    known = {label: at for at, label in enumerate(profile.classes)}
-    klass = match_labels(rows.target_labels(), known, unseen=count)
-    if (klass == count).all():
+    if of_new_classes == rows:
         raise DataError(
-            f"No row has one of the profile's classes ({listed(profile.classes)}). "
+            f"No row has one of the profile's classes ({listed(classes)}). "
             "Check that the target is the same, and spelled alike."
         )
-    bins = rows.among(profile.bins_of(frame))
-    repeats = np.ones(len(klass)) if rows.counts is None else rows.counts
-    weights = 1.0 if rows.weights is None else rows.weights / rows.weights.max()
-    mass = repeats * weights
-    probabilities = profile.predictor.probabilities(bins)
-    # One more class, of probability 0, stands for all those that fitting never saw.
-    score = Score.of(
-        np.pad(probabilities, ((0, 0), (0, 1))),
-        np.append(profile.class_shares, 0),
-        np.append(profile.class_scales, 1),
-        klass,
-        mass,
-        mass * weights,
-    )
-    observed = sum_rows(klass, probabilities * mass[:, None], count + 1)[:count]
-    with np.errstate(invalid="ignore"):  # a class may have no rows here
-        observed /= observed.sum(1, keepdims=True)
     return Evaluation(
-        target=profile.target,
-        classes=profile.classes,
+        target=model.bins.target,
+        classes=classes,
         tau=score.tau,
         tau_se=score.standard_error,
-        accuracy=float(mass[probabilities.argmax(1) == klass].sum() / mass.sum()),
-        observed=observed,
-        expected=profile.association.matrix,
-        rows=rows.tally.used,
-        unseen_rows=int(repeats[profile.is_unseen(bins).any(1)].sum()),
-        new_class_rows=int(repeats[klass == count].sum()),
+        auc=None if np.isnan(score.auc) else score.auc,
+        accuracy=score.accuracy,
+        observed=score.matrix,
+        rows=rows,
+        unseen_rows=unseen,
+        new_class_rows=of_new_classes,
+        _expected=expected,
     )
+
+
+def _tally(
+    model: Predicting, shares: Floats, scales: Floats, sources: Sources, frame: Frame
+) -> _Tally:
+    rows = rows_in_use(frame, sources)
+    known = {label: at for at, label in enumerate(model.bins.classes)}
+    klass = match_labels(rows.target_labels(), known, unseen=len(known))
+    repeats = np.ones(len(klass)) if rows.counts is None else rows.counts
+    scale = 1.0 if rows.weights is None else rows.weights.max(initial=0)
+    weights = 1.0 if rows.weights is None else rows.weights / scale
+    # Rows that are alike in their bins and their class are scored once.
+    states, places = distinct_rows(np.vstack([rows.among(model.bins_of(frame)).T, klass]).T)
+    count, weight, square = (
+        np.bincount(places, repeats * weights**power, len(states)).astype(np.float64)
+        for power in range(3)
+    )
+    bins, klass = states[:, :-1], states[:, -1]
+    scores = [
+        Score.of(
+            model.predictor.probabilities(bins[run]),
+            shares,
+            scales,
+            klass[run],
+            weight[run],
+            square[run],
+        )
+        for run in model.predictor.batches(bins)
+    ]
+    kinds = slice(None), model.is_unseen(bins).any(1), klass == len(known)
+    return _Tally(add_up(scores), scale, np.array([int(count[kind].sum()) for kind in kinds]))

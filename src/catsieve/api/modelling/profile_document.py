@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
+from math import isnan
 
 import numpy as np
 
-from catsieve.api.measuring.association_report import lift_section, matrix_section
+from catsieve.api.measuring.association_report import ByClass, lift_section, matrix_section
+from catsieve.api.modelling.discretization import bins_section
 from catsieve.api.wording import (
     INDEPENDENT_ROWS,
     counted,
@@ -16,53 +18,67 @@ from catsieve.api.wording import (
     p_value_text,
     set_aside_sections,
 )
-from catsieve.binning.rules import MISSING_LABEL, Cuts
+from catsieve.model.bins import ColumnBins
+from catsieve.model.record import Findings, Record, Step, leading_steps
 from catsieve.report.document import Bars, Document, Section, Table
 from catsieve.report.formatting import number, percent
 
-if TYPE_CHECKING:
-    from catsieve.api.modelling.profile import Profile, Step
-
-_MOST_RULES = 8
-_FEWEST_ROWS_IN_A_RULE = 10
+_MOST_NAMED = 4
+_MOST_BINS_SHOWN = 8
 
 
-def profile_document(profile: Profile, held_out: tuple[float, float] | None) -> Document:
-    """The document, which leads with the held-out figure if that is known."""
-    sections = [_steps_section(profile)] if profile.steps else []
-    if profile.association.by:
-        sections += [lift_section(profile.association), matrix_section(profile.association)]
-    sections += [*profile.binning.sections(), *_rules_sections(profile)]
+def profile_document(
+    record: Record, by_class: ByClass, interactions: Sequence[tuple[Hashable, ...]]
+) -> Document:
+    """The document. The terminal shows the bins of only the columns that do most."""
+    findings, bins = record.findings, record.fitted.bins
+    sections = []
+    if findings.features:
+        sections = [_steps_section(record), lift_section(by_class), matrix_section(by_class)]
+    leading = leading_steps(record.checked.steps)
+    for at, (name, column) in enumerate(bins.columns.items()):
+        expected = ColumnBins(column.rule, record.fitted.expected[at]).coarsened(_MOST_BINS_SHOWN)
+        section = bins_section(name, expected, bins.classes)
+        sections.append(replace(section, page_only=at >= max(leading, _MOST_NAMED)))
+    if interactions and not record.checked.cross_table:
+        rows = [[listed(names)] for names in interactions]
+        caption = "What one of these columns says depends on the others."
+        sections.append(Section("Interactions", caption, Table(["columns"], rows), page_only=True))
     return Document(
-        title=f"What explains {listed(profile.target)}",
-        findings=[*_findings(profile, held_out), *_cautions(profile)],
-        sections=[*sections, *set_aside_sections(profile.set_aside)],
-        notes=[*profile.notes, *_notes(profile), INDEPENDENT_ROWS],
+        title=f"What explains {listed(bins.target)}",
+        findings=[*_findings(record, leading), *_cautions(findings)],
+        sections=[*sections, *set_aside_sections(findings.set_aside)],
+        notes=[*findings.notes, *_notes(findings), INDEPENDENT_ROWS],
     )
 
 
-def _findings(profile: Profile, held_out: tuple[float, float] | None) -> Iterator[str]:
-    target, names = listed(profile.target), listed(profile.features)
-    if not profile.features:
+def _findings(record: Record, leading: int) -> Iterator[str]:
+    features, held_out = record.findings.features, record.checked.held_out
+    target = listed(record.fitted.bins.target)
+    are_few = len(features) <= _MOST_NAMED
+    names = listed(features) if are_few else counted(len(features), "column")
+    if not features:
         yield f"No column explains {target}."
-    elif held_out is None or np.isnan(held_out[0]):
-        yield (
-            f"Knowing {names} removes {profile.tau:.1%} of the errors in predicting {target} on "
-            f"the training rows (tau {number(profile.tau)}). Expect less on new rows."
-        )
-    else:
-        tau, error = held_out
+    elif held_out is not None and not isnan(tau := held_out.tau):
         effect = f"should remove about {tau:.1%}" if tau >= 0.0005 else "should remove none"
+        auc = "" if held_out.auc is None else f"; AUC {number(held_out.auc)}"
         yield (
             f"On new rows, knowing {names} {effect} of the errors in predicting {target} "
-            f"(held-out tau {number(tau)}, standard error {number(error)})."
+            f"(held-out tau {number(tau)}, standard error {number(held_out.standard_error)}{auc})."
         )
-        yield f"The figures below are from the training rows, where tau is {number(profile.tau)}."
-    yield f"The search stopped because {profile.stop_reason}."
+    if features and record.checked.cross_table:
+        yield (
+            "The figures below are from the training rows, where tau is "
+            f"{number(record.fitted.tau)}. Fit again to get them for new rows."
+        )
+    elif 0 < leading < len(features):
+        first = "first gives" if leading == 1 else f"first {leading} give"
+        yield f"The {first} nine tenths of that: {listed(features[:leading], _MOST_NAMED + 1)}."
+    yield f"The search stopped because {record.findings.stop_reason}."
 
 
-def _cautions(profile: Profile) -> Iterator[str]:
-    if leaks := list(profile.leaks):
+def _cautions(findings: Findings) -> Iterator[str]:
+    if leaks := list(findings.leaks):
         verb, pronoun = (
             ("determines", "it is") if len(leaks) == 1 else ("each determine", "they are")
         )
@@ -70,92 +86,54 @@ def _cautions(profile: Profile) -> Iterator[str]:
             f"Possible leak: {listed(leaks)} {verb} the target almost alone. "
             f"Check that {pronoun} known before the target is."
         )
-    for name, others in profile.alternatives.items():
+    for name, others in list(findings.alternatives.items())[:_MOST_NAMED]:
         rivals = listed(list(others), 5, "or")
         yield f"In place of {label_text(name)}, {rivals} does about as well."
 
 
-def _steps_section(profile: Profile) -> Section:
-    steps = profile.steps
-    rows = [
-        [
-            "" if step.tau is None else number(step.tau),
-            str(len(profile.binning.columns[step.column].shown)),
-            "" if step.cells is None else f"{step.cells:,}",
-            "" if step.p_value is None else p_value_text(step.p_value),
-            _remark(step),
-        ]
-        for step in steps
-    ]
-    headers = ["tau so far", "bins", "cells", "p-value", "note"][: 4 + any(row[4] for row in rows)]
-    details = Table(headers, [row[: len(headers)] for row in rows], numbers=range(4))
+def _steps_section(record: Record) -> Section:
+    steps, folds = record.checked.steps, getattr(record.checked.held_out, "folds", None) or 0
+    columns = {
+        "tau so far": ["" if one.tau is None else number(one.tau) for one in steps],
+        "importance": list(map(percent, record.fitted.importance)),
+        "chosen in": [
+            f"{round((one.chosen_in or 0) * folds)} of {folds}" * (folds > 1) for one in steps
+        ],
+        "p-value": ["" if one.p_value is None else p_value_text(one.p_value) for one in steps],
+        "note": list(map(_remark, steps)),
+    }
+    columns = {header: texts for header, texts in columns.items() if any(texts)}
+    rows = list(zip(*columns.values(), strict=True))
+    details = Table(list(columns), rows, numbers=range(len(columns) - ("note" in columns)))
     names, gains = [label_text(step.column) for step in steps], [step.gain for step in steps]
     caption = (
         "Tau is the share of prediction errors that the columns remove: 0 is no help, and 1 is "
-        "perfect. Gain is what each column adds to those above it, on the training rows. Cells "
-        "are the combinations of bins. The p-value allows for everything that was tried."
+        "perfect. Gain is what each column adds to those above it. Importance is its share of the "
+        "predictions, whatever the order."
     )
+    if folds > 1:
+        caption += f" The search was repeated {folds} times, each without some of the rows."
     return Section(
         "Chosen columns", caption, Bars("column", names, "gain", np.array(gains), details)
     )
 
 
 def _remark(step: Step) -> str:
-    if step.tau is None:
+    if step.p_value is None:
         return "added to reach k"
     if not step.passed_guard:
         return "kept on request"
     return "" if step.partner is None else f"found with {label_text(step.partner)}"
 
 
-def _rules_sections(profile: Profile) -> list[Section]:
-    """The cells that remove the most error, each with the class that it favours most."""
-    cells, shares = profile.association.counts, profile.class_shares
-    counts = cells.dense(cells.weight)
-    sizes = counts.sum(1)
-    mixes = counts / sizes[:, None]
-    shifts = (mixes - shares) * np.sqrt(profile.class_scales)
-    telling = sizes * (shifts**2).sum(1) * (sizes >= _FEWEST_ROWS_IN_A_RULE)
-    best = np.argsort(-telling, kind="stable")[:_MOST_RULES]
-    rows = [
-        [
-            " and ".join(_conditions(profile, cells.keys[cell].tolist())),
-            label_text(profile.classes[klass]),
-            percent(mixes[cell, klass]),
-            percent(shares[klass]),
-            percent(sizes[cell] / sizes.sum()),
-        ]
-        for cell in best[telling[best] > 1e-9]
-        for klass in [shifts[cell].argmax()]
-    ]
-    table = Table(["when", "class", "its share", "overall", "rows"], rows, numbers=[2, 3, 4])
-    caption = "The combinations that say most, each with the class that it favours."
-    return [Section("Telling cells", caption, table, page_only=True)] if rows else []
-
-
-def _conditions(profile: Profile, bins: list[int]) -> Iterator[str]:
-    for (name, column), at in zip(profile.binning.columns.items(), bins, strict=False):
-        rule, text = column.rule, label_text(name)
-        if rule.labels()[at] == MISSING_LABEL:
-            yield f"{text} is missing"
-        elif not isinstance(rule, Cuts):
-            yield f"{text} is {listed(rule.groups[at], 6, 'or')}"
-        elif not rule.edges:
-            yield f"{text} has a value"
-        elif at == len(rule.edges):
-            yield f"{text} > {rule.cuts[-1]}"
-        else:
-            yield f"{f'{rule.cuts[at - 1]} < ' if at else ''}{text} ≤ {rule.cuts[at]}"
-
-
-def _notes(profile: Profile) -> Iterator[str]:
-    roles = list(profile.roles.values())
+def _notes(findings: Findings) -> Iterator[str]:
+    roles = list(findings.roles.values())
     tallies = [f"{roles.count(role):,} {role}" for role in ("nominal", "numeric", "set aside")]
     yield f"Columns: {', '.join(tallies)}."
-    for name, title in profile.titles.items():
+    for name, title in findings.titles.items():
         yield f"{label_text(name)}: {title}"
-    if profile.unpaired:
+    if findings.unpaired:
         yield (
-            f"Pairs were not tried for {counted(len(profile.unpaired), 'column')} with the least "
-            f"evidence alone ({listed(profile.unpaired, 3)}). Raise pair_columns to include them."
+            f"Pairs were not tried for {counted(len(findings.unpaired), 'column')} with the least "
+            f"evidence alone ({listed(findings.unpaired, 3)}). Raise pair_columns to include them."
         )

@@ -6,27 +6,18 @@ import logging
 from typing import Any, Unpack
 
 from catsieve.api.arguments import check_count, check_target, checks_keywords
-from catsieve.api.measuring.association import CHOSEN_BY_TARGET, Association
-from catsieve.api.modelling.discretization import Discretization
-from catsieve.api.modelling.profile import Profile, Step
-from catsieve.api.modelling.training import Training
+from catsieve.api.modelling.profile import Profile
 from catsieve.api.wording import counted, table_notes
 from catsieve.coding.request import Names, Request, TableKeywords, name_list
-from catsieve.counting.counter import Counter
-from catsieve.counting.counts import Cells
 from catsieve.counting.opening import open_counter
 from catsieve.errors import OptionError
-from catsieve.measures.baseline import Baseline
 from catsieve.measures.class_weights import ClassWeights
-from catsieve.model.bins import ColumnBins
-from catsieve.selection.guard import FALSE_ALARM_RATE
-from catsieve.selection.outcome import Outcome, search_columns
 from catsieve.selection.stepwise import DEFAULT_PAIR_COLUMNS, Settings
+from catsieve.selection.training import Training
 
 logger = logging.getLogger("catsieve")
 
 _EXACT_VALUES = 1024
-_FEW_WEIGHTED_ROWS = 100
 
 
 @checks_keywords
@@ -40,6 +31,7 @@ def select(
     class_weights: ClassWeights = "gk",
     groups: Any = None,
     pair_columns: int = DEFAULT_PAIR_COLUMNS,
+    interactions: bool = True,
     seed: int = 0,
     **keywords: Unpack[TableKeywords],
 ) -> Profile:
@@ -57,6 +49,7 @@ def select(
         groups: A name or values that mark rows which belong together, such as a patient's
             visits. `held_out_tau` keeps each group on one side.
         pair_columns: Try all pairs of this many columns, for two that matter only together.
+        interactions: Whether columns may act together. If not, each has one table of its own.
         seed: For the rows that `held_out_tau` holds out. The search itself draws nothing.
         **keywords: `columns`, `exclude`, `nominal`, `numeric`, `weights`, `counts`, `missing`
             and `threads`, as everywhere.
@@ -91,70 +84,5 @@ def select(
             f"k is {k}, but the table has only {counted(usable, 'usable column')}. "
             "Lower k, or use max_features."
         )
-    settings = Settings(max_features, k, positions, class_weights, pair_columns)
-    outcome = search_columns(counter, settings)
-    return _profile(Training(counter, settings, outcome, seed, grouped=groups is not None))
-
-
-def _profile(training: Training) -> Profile:
-    counter, outcome = training.counter, training.outcome
-    schema, names = counter.schema, counter.schema.names
-    steps, cells = _steps(counter, outcome)
-    columns = {
-        names[view.column]: ColumnBins.of(counter, rule, view)
-        for rule, view in zip(outcome.rules, outcome.views, strict=True)
-    }
-    notes = table_notes(schema)
-    if schema.weighted and not steps and schema.rows.used < _FEW_WEIGHTED_ROWS:
-        notes.append("Weights add no evidence. If each row stands for many, pass them as counts.")
-    by = [names[pick.column] for pick in outcome.picks]
-    return Profile(
-        steps=steps,
-        stop_reason=outcome.stop_reason,
-        binning=Discretization(schema.target, schema.classes, columns),
-        association=Association.of(
-            cells, schema, by, training.settings.class_weights, CHOSEN_BY_TARGET
-        ),
-        roles=schema.roles(),
-        set_aside=schema.set_aside,
-        alternatives={
-            names[pick.column]: {names[other]: share for other, share in pick.alternatives.items()}
-            for pick in outcome.picks
-            if pick.alternatives
-        },
-        leaks={names[column]: tau for column, tau in outcome.leaks.items()},
-        unpaired=[names[column] for column in outcome.unpaired.tolist()],
-        titles={name: title for name, title in schema.titles.items() if name in columns},
-        notes=notes,
-        class_shares=counter.root.weight / counter.root.weight.sum(),
-        class_scales=outcome.scales,
-        _training=training,
-    )
-
-
-def _steps(counter: Counter, outcome: Outcome) -> tuple[list[Step], Cells]:
-    """The steps as they stand with the final bins, and the cells that they end in."""
-    names, weighted = counter.schema.names, counter.schema.weighted
-    now = Baseline.of(counter.root, outcome.scales, weighted)
-    steps = []
-    for pick, view in zip(outcome.picks, outcome.views, strict=False):
-        before, now = (
-            now.tau,
-            Baseline.of(counter.refine(now.cells, view), outcome.scales, weighted),
-        )
-        steps.append(
-            Step(
-                column=names[pick.column],
-                gain=now.tau - before,
-                tau=now.tau,
-                cells=len(now.cells),
-                p_value=pick.p_value,
-                passed_guard=pick.p_value <= FALSE_ALARM_RATE,
-                partner=None if pick.partner is None else names[pick.partner],
-            )
-        )
-    steps += [
-        Step(names[one.column], one.worth / now.initial, None, None, None, passed_guard=False)
-        for one in outcome.filled
-    ]
-    return steps, now.cells
+    settings = Settings(max_features, k, positions, class_weights, pair_columns, interactions)
+    return Profile(Training(counter, settings, seed, groups is not None, table_notes(schema)))

@@ -18,7 +18,7 @@ class PairCounts:
         self._counts = counts
         starts = np.cumsum([0, *(view.size for view in views)])
         self._places = {
-            view.column: start + _bin_of_each_code(view)
+            view.column: start + view.bin_of_each_code()
             for view, start in zip(views, starts, strict=False)
             if not view.merges_codes
         }
@@ -31,13 +31,9 @@ class PairCounts:
         [view], states = cells.views, cells.states
         own, *others = (self._places[column] for column in wanted)
         by_code = self._counts[np.ix_(own, np.concatenate(others))]
-        by_bin = sum_rows(_bin_of_each_code(view), by_code.reshape(len(own), -1))
+        by_bin = sum_rows(view.bin_of_each_code(), by_code.reshape(len(own), -1))
         by_bin = by_bin.reshape(-1, *by_code.shape[1:])
         dense = np.zeros((by_code.shape[1], len(states) + 1))
         dense[:, :-1] = by_bin[cells.keys[states.cell, 0], :, states.klass].T
         sizes = np.array([len(places) for places in others])
         return occupied(columns, sizes, states, dense, dense, dense.size)
-
-
-def _bin_of_each_code(view: View) -> Ints:
-    return np.arange(view.size) if view.lookup is None else view.lookup.astype(np.int64)

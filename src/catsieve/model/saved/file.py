@@ -7,25 +7,28 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from catsieve.errors import FileError
-from catsieve.model.saved.layout import Model
+from catsieve.errors import FileError, OptionError
+from catsieve.model.bins import Bins
+from catsieve.model.record import Record
+from catsieve.model.saved import version_1, version_2
 from catsieve.runtime.writing import replacing
 
-VERSION = 1
+VERSION = 2
 _LONGEST_LINE = 160
+_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
 
-def write_model(model: Model, path: str | os.PathLike[str]) -> None:
+def write_model(model: Bins | Record, path: str | os.PathLike[str]) -> None:
     """Write the file whole, or leave what was there."""
     try:
-        text = _indented(model.model_dump())
+        text = _indented(version_2.Model.of(model).model_dump())
     except ValueError as error:  # pydantic wraps the refusal of a label
         raise error.__cause__ or error from None
     with replacing(path) as draft:
         draft.write_text(text + "\n", encoding="utf-8", newline="\n")
 
 
-def read_model(path: str | os.PathLike[str]) -> Model:
+def read_model(path: str | os.PathLike[str]) -> Bins | Record:
     """Read the file, and check all of it."""
     name = repr(os.fspath(path))
     try:
@@ -45,17 +48,20 @@ def read_model(path: str | os.PathLike[str]) -> Model:
             f"reads up to version {VERSION}. Upgrade catsieve."
         )
     try:
-        return Model.model_validate(content)
+        layout = version_1.Model if version == 1 else version_2.Model
+        return layout.model_validate(content).restored()
+    except OptionError as error:
+        raise _damaged(path, "its class weights do not match its classes") from error
     except RecursionError:
-        raise damaged(path, "a label is nested too deeply") from None
+        raise _damaged(path, "a label is nested too deeply") from None
     except ValidationError as error:
         first = error.errors()[0]
         fault = first["msg"].removeprefix("Value error, ")
         place = ".".join(map(str, first["loc"]))
-        raise damaged(path, f"{fault}, at {place!r}" if place else fault) from None
+        raise _damaged(path, f"{fault}, at {place!r}" if place else fault) from None
 
 
-def damaged(path: str | os.PathLike[str], fault: str) -> FileError:
+def _damaged(path: str | os.PathLike[str], fault: str) -> FileError:
     """The error for a file of ours that makes no model."""
     return FileError(
         f"{os.fspath(path)!r} is damaged ({fault}). Restore a copy, or save the model again."
@@ -64,11 +70,16 @@ def damaged(path: str | os.PathLike[str], fault: str) -> FileError:
 
 def _indented(value: Any, margin: str = "\n") -> str:
     """Indented JSON that keeps a record or a row of numbers on one line."""
-    line = json.dumps(value, ensure_ascii=False, allow_nan=False)
-    items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-    if len(line) <= _LONGEST_LINE or not any(isinstance(item, dict | list) for item in items):
-        return line
-    inner = margin + "  "
+    items = list(value.values() if isinstance(value, dict) else value) if _is_nested(value) else []
+    if not any(map(_is_nested, items)):
+        return _encode(value)
+    inner, (opening, closing) = margin + "  ", "{}" if isinstance(value, dict) else "[]"
     keys = [f'"{key}": ' for key in value] if isinstance(value, dict) else [""] * len(value)
-    lines = [inner + key + _indented(item, inner) for key, item in zip(keys, items, strict=True)]
-    return line[0] + ",".join(lines) + margin + line[-1]
+    parts = [key + _indented(item, inner) for key, item in zip(keys, items, strict=True)]
+    if sum(map(len, parts)) + 2 * len(parts) <= _LONGEST_LINE:
+        return opening + ", ".join(parts) + closing
+    return opening + inner + f",{inner}".join(parts) + margin + closing
+
+
+def _is_nested(value: Any) -> bool:
+    return isinstance(value, dict | list)

@@ -24,8 +24,7 @@ from catsieve.model.sql.scoring import Scoring, select
 
 Columns = Mapping[Hashable, ColumnBins]
 
-# Effects keep the first of these that lets the query fit its engine.
-_DECIMALS = (14, 12, 10, 9, 8, 7, 6)
+_MOST_DECIMALS, _FEWEST_ROUNDED = 14, 6
 
 
 def bins_query(columns: Columns, table: str, dialect: str, taken: Sequence[Hashable] = ()) -> str:
@@ -55,7 +54,7 @@ def prediction_query(
     require_apart(columns, taken, engine)
     source, labels = f"{table_name(table, engine)} AS t", _class_constants(classes, engine)
     if columns:
-        shares, top = [f"s.p{at}" for at in range(len(classes))], "s.top"
+        shares, top = [f"s.o{at} / s.total" for at in range(len(classes))], "1 / s.total"
     else:
         (overall,) = predictor.probabilities(np.empty((1, 0), np.uint8))
         shares = [engine.cast(engine.number(share), "double") for share in overall]
@@ -72,12 +71,20 @@ def prediction_query(
     prefix, sizes = step_prefix(table), [one.rule.size + 2 for one in columns.values()]
     cases = _cases(columns, [list(map(str, range(size))) for size in sizes], engine)
     numbers = [f"{engine.cast(case, 'bigint')} AS b{at}" for at, case in enumerate(cases)]
-    cells = engine.step(f"{prefix}cells", select(numbers, source, "SELECT DISTINCT"))
+    distinct = select(numbers, source, "SELECT DISTINCT")
     match = "\n    AND ".join(f"s.b{at} = {case}" for at, case in enumerate(cases))
     final = select(output, f"{source}\n  LEFT JOIN {prefix}scores AS s\n    ON {match}")
-    scorings = (Scoring(predictor, sizes, prefix, decimals, engine) for decimals in _DECIMALS)
-    steps = (",\n".join([cells, *scoring.steps()]) for scoring in scorings)
+    scorings = (Scoring(predictor, len(sizes), prefix, one, engine) for one in _decimals(predictor))
+    steps = (",\n".join(scoring.steps(distinct)) for scoring in scorings)
     return _first_that_fits((f"WITH {one}\n{final}" for one in steps), engine)
+
+
+def _decimals(predictor: Predictor) -> Sequence[int]:
+    """The decimals that hold the effects exactly, and then fewer, for a query that is too long."""
+    effects = np.vstack([predictor.intercept, *(term.effects for term in predictor.terms)])
+    exact = (at for at in range(_MOST_DECIMALS) if (effects.round(at) == effects).all())
+    most = next(exact, _MOST_DECIMALS)
+    return range(most, min(most, _FEWEST_ROUNDED) - 1, -1)
 
 
 def _cases(columns: Columns, results: Sequence[Sequence[str]], engine: Dialect) -> list[str]:

@@ -1,10 +1,8 @@
-"""Version 1 of the format: its keys, their types, and what must agree between them.
+"""The records that all versions of the format share: their keys and types, and what must agree.
 
-Files of this version are in use, so nothing here may change. A change is a new version, with a
-step that upgrades the old one on reading.
+Files of released versions are in use, so a new key here must have a default for them.
 """
 
-import math
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
@@ -65,13 +63,13 @@ class CutsRule(Record):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        _require(_is_rising(self.cuts), "the cuts are out of order")
-        _require(_are_distinct(self.special), "a special value is repeated")
+        require(_is_rising(self.cuts), "the cuts are out of order")
+        require(are_distinct(self.special), "a special value is repeated")
         for point in () if self.unit == "number" else (*self.cuts, *self.special):
             nearest = to_number(
                 from_number(point, "duration" if self.unit == "duration" else "datetime")
             )
-            _require(abs(nearest - point) <= DAY, "a cut is beyond the calendar")
+            require(abs(nearest - point) <= DAY, "a cut is beyond the calendar")
         return self
 
     @field_serializer("cuts", "special")
@@ -95,8 +93,8 @@ class GroupsRule(Record):
     @model_validator(mode="after")
     def _check(self) -> Self:
         levels = [level for group in self.groups for level in group]
-        _require(all(self.groups), "a group is empty")
-        _require(_are_distinct([*levels, None]), "a level is repeated or null")
+        require(all(self.groups), "a group is empty")
+        require(are_distinct([*levels, None]), "a level is repeated or null")
         return self
 
 
@@ -118,14 +116,22 @@ class Binning(Record):
         """Each column's bins, with those for missing and unseen."""
         return [column.rule.size + 2 for column in self.columns]
 
+    def check(self, findings: "Findings", steps: list[Any], intercept: list[float]) -> None:
+        """Refuse a profile of other columns or classes."""
+        require(steps == [one.name for one in self.columns], "the steps are of other columns")
+        for by_class in (findings.class_shares, findings.class_scales, intercept):
+            require(
+                len(by_class) == len(self.classes), "a list by class does not match the classes"
+            )
+
     @model_validator(mode="after")
     def _check(self) -> Self:
-        _require(_are_distinct(self.classes), "a class is repeated")
-        _require(_are_distinct([one.name for one in self.columns]), "a column is repeated")
+        require(are_distinct(self.classes), "a class is repeated")
+        require(are_distinct([one.name for one in self.columns]), "a column is repeated")
         for column, size in zip(self.columns, self.sizes, strict=True):
-            fits = _has_shape(column.counts, [size, len(self.classes)])
-            _require(fits, f"the counts of {column.name!r} do not match its bins and the classes")
-            _require(any(map(any, column.counts)), f"{column.name!r} counts no rows")
+            fits = has_shape(column.counts, [size, len(self.classes)])
+            require(fits, f"the counts of {column.name!r} do not match its bins and the classes")
+            require(any(map(any, column.counts)), f"{column.name!r} counts no rows")
         return self
 
 
@@ -138,8 +144,8 @@ class Cell(Record):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        _require(_is_rising(self.classes), "its classes are out of order")
-        _require(len(self.counts) == len(self.classes), "its counts do not match its classes")
+        require(_is_rising(self.classes), "its classes are out of order")
+        require(len(self.counts) == len(self.classes), "its counts do not match its classes")
         return self
 
 
@@ -148,20 +154,8 @@ class WeightedCell(Cell):
 
     @model_validator(mode="after")
     def _check_squares(self) -> Self:
-        _require(len(self.squares) == len(self.classes), "its squares do not match its classes")
+        require(len(self.squares) == len(self.classes), "its squares do not match its classes")
         return self
-
-
-class Term(Record):
-    features: list[Position] = Field(min_length=1, max_length=2)
-    effects: list[list[Finite]]
-
-
-class Predictor(Record):
-    strength: Positive
-    intercept: list[Finite]
-    terms: list[Term]
-    cells: list[Cell]
 
 
 class ClassWeight(Record):
@@ -177,20 +171,12 @@ class Association(Record):
     notes: list[str]
     cells: list[WeightedCell]
 
-
-class Step(Record):
-    column: Label
-    gain: Figure
-    tau: Figure | None
-    cells: Position | None
-    p_value: Figure | None
-    passed_guard: bool
-    partner: Label
-
-
-class HeldOut(Record):
-    tau: Figure
-    standard_error: Figure
+    def check(self, sizes: list[int], classes: int) -> None:
+        """Refuse cells that do not match a binning."""
+        require(self.columns <= len(sizes), "the association has too many columns")
+        check_cells(self.cells, sizes[: self.columns], classes)
+        occurring = {klass for cell in self.cells for klass in cell.classes}
+        require(len(occurring) == classes, "a class is in none of the association's cells")
 
 
 class Alternatives(Record):
@@ -198,10 +184,8 @@ class Alternatives(Record):
     others: list[ColumnFigure]
 
 
-class Profile(Record):
-    steps: list[Step]
+class Findings(Record):
     stop_reason: str
-    held_out: HeldOut | None
     roles: list[ColumnText]
     set_aside: list[ColumnText]
     alternatives: list[Alternatives]
@@ -211,48 +195,16 @@ class Profile(Record):
     notes: list[str]
     class_shares: list[Count]
     class_scales: list[Count]
-    predictor: Predictor
-    association: Association
 
 
-class Model(Record):
-    """A whole file. A binning has no `profile`."""
-
-    format: Literal["catsieve"]
-    version: Literal[1]
-    binning: Binning
-    profile: Profile | None
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        if (profile := self.profile) is None:
-            return self
-        sizes, classes = self.binning.sizes, len(self.binning.classes)
-        predictor, association = profile.predictor, profile.association
-        names = [column.name for column in self.binning.columns]
-        _require([one.column for one in profile.steps] == names, "the steps are of other columns")
-        for by_class in (profile.class_shares, profile.class_scales, predictor.intercept):
-            _require(len(by_class) == classes, "a list by class does not match the classes")
-        for term in predictor.terms:
-            _require(max(term.features) < len(sizes), "a term is of a column that is not there")
-            shape = [math.prod(sizes[feature] for feature in term.features), classes]
-            _require(_has_shape(term.effects, shape), "a term does not match its columns' bins")
-        _check_cells(predictor.cells, sizes, classes)
-        _require(association.columns <= len(sizes), "the association has too many columns")
-        _check_cells(association.cells, sizes[: association.columns], classes)
-        occurring = {klass for cell in association.cells for klass in cell.classes}
-        _require(len(occurring) == classes, "a class is in none of the association's cells")
-        return self
-
-
-def _require(holds: bool, fault: str) -> None:
+def require(holds: bool, fault: str) -> None:
     if not holds:
         raise ValueError(fault)
 
 
 def _moment(tagged: dict[str, Any]) -> float:
     value = label_from_json(tagged)
-    _require(unit_of(value) != "number", f"{tagged} is not a date or a time")
+    require(unit_of(value) != "number", f"{tagged} is not a date or a time")
     return to_number(value)
 
 
@@ -260,17 +212,17 @@ def _is_rising(values: Iterable[Any]) -> bool:
     return all(low < high for low, high in pairwise(values))
 
 
-def _are_distinct(labels: Sequence[Any]) -> bool:
+def are_distinct(labels: Sequence[Any]) -> bool:
     return len(set(labels)) == len(labels)
 
 
-def _has_shape(matrix: list[list[float]], shape: list[int]) -> bool:
+def has_shape(matrix: Sequence[Sequence[Any]], shape: list[int]) -> bool:
     return len(matrix) == shape[0] and all(len(row) == shape[1] for row in matrix)
 
 
-def _check_cells(cells: Sequence[Cell], sizes: list[int], classes: int) -> None:
-    _require(_are_distinct([tuple(cell.bins) for cell in cells]), "a cell is repeated")
+def check_cells(cells: Sequence[Cell], sizes: list[int], classes: int) -> None:
+    require(are_distinct([tuple(cell.bins) for cell in cells]), "a cell is repeated")
     for cell in cells:
         fits = len(cell.bins) == len(sizes) and all(map(int.__lt__, cell.bins, sizes))
-        _require(fits, f"the cell {cell.bins} does not match the columns' bins")
-        _require(cell.classes[-1] < classes, f"the cell {cell.bins} has a class that is not there")
+        require(fits, f"the cell {cell.bins} does not match the columns' bins")
+        require(cell.classes[-1] < classes, f"the cell {cell.bins} has a class that is not there")

@@ -1,0 +1,1 @@
+"""Fitting a sum of small tables to the cells of some columns."""

@@ -1,0 +1,106 @@
+"""From a fit on codes to rules and a predictor that apply to new rows."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from catsieve import tuning
+from catsieve.arrays import Floats, Ints, sum_rows
+from catsieve.binning.levels import Binning
+from catsieve.binning.rules import Rule
+from catsieve.counting.counts import View
+from catsieve.fitting.fit import Fit
+from catsieve.fitting.shapes import Feature
+from catsieve.fitting.tables import Table
+from catsieve.model.predictor import Predictor, Term, softmax
+
+# Effects are rounded, so that a saved model and its SQL are short and still agree exactly.
+_DECIMALS = 4
+
+
+def finish(fit: Fit, features: Mapping[int, Feature]) -> tuple[list[Rule], list[View], Predictor]:
+    """Each column's rule and the view that bins as it does, and the predictor on those bins.
+
+    A column's own tables become one, with as few bins as lose next to nothing. Its rule also has
+    the cuts that its interactions need.
+    """
+    joint = [table for table in fit.tables if len(table.shape.views) > 1]
+    intercept, rules, views, terms = fit.tables[0].effects[0], [], [], []
+    for place, (column, feature) in enumerate(features.items()):
+        own, effects = _own_table(fit, column, feature)
+        axes = [view for table in joint for view in table.shape.views if view.column == column]
+        rule, view = _common_bins(feature, [own, *axes]).fitted()
+        rows = fit.sample.sums([own], fit.sample.rows[:, None])[:, 0]
+        # A bin that held no rows has no entry, and so gets the column's average effect.
+        average = rows @ effects / rows.sum()
+        intercept = intercept + average
+        keys = np.flatnonzero(rows)
+        terms.append(_term([place], [_indexes(own, view)], keys[:, None], effects[keys] - average))
+        rules.append(rule)
+        views.append(view)
+    places = {column: place for place, column in enumerate(features)}
+    terms += [_interaction(table, places, views) for table in joint]
+    terms = [term for term in terms if len(term.keys)]
+    return (
+        rules,
+        views,
+        Predictor(intercept.round(_DECIMALS) + 0.0 if terms else intercept, tuple(terms)),
+    )
+
+
+def _own_table(fit: Fit, column: int, feature: Feature) -> tuple[View, Floats]:
+    axis, classes = feature.axis, fit.sample.classes
+    tables = [table for table in fit.tables if table.shape.columns == {column}]
+    if not tables or not len(axis.levels):
+        # A column that was forced in and has no effect at all still shows a few bins.
+        interacts = any(column in table.shape.columns for table in fit.tables)
+        view = (axis.even(1) if interacts else feature.coarse).view
+        return view, np.zeros((view.size, classes))
+    effects = np.sum([one.effects[one.shape.views[0].bin_of_each_code()] for one in tables], 0)
+    sample, codes = fit.sample, axis.levels.codes
+    doubt = sample.rows[:, None] * fit.shares * (1 - fit.shares) * fit.tie
+    curvatures, rows = sample.sums([axis.codes], doubt) + 1e-12, axis.levels.weight[:, None]
+    # Curvature misses the harm of moving a sure class, which the roots of probabilities show.
+    centred = effects[codes] - (rows * effects[codes]).sum(0) / rows.sum()
+    roots = np.sqrt(softmax(centred + np.log(sample.counts.sum(0) + 1e-12)))
+    weights = np.hstack(
+        [curvatures[codes], np.tile(rows * sample.rows.sum() / rows.sum() / 4, classes)]
+    )
+    price = max(0.1, tuning.DETAIL_SHARE * fit.stake)
+    view = axis.simplest(
+        np.hstack([effects[codes], roots]), weights, price, not feature.is_label
+    ).view
+    bins = view.bin_of_each_code()
+    totals = np.maximum(sum_rows(bins, curvatures, view.size), 1e-300)
+    return view, sum_rows(bins, effects * curvatures, view.size) / totals
+
+
+def _common_bins(feature: Feature, views: Sequence[View]) -> Binning:
+    """The coarsest bins that none of the views splits."""
+    levels = feature.axis.levels
+    bins = np.column_stack([view.bin_of_each_code()[levels.codes] for view in views])
+    common = np.unique(bins, axis=0, return_inverse=True)[1].ravel()
+    return Binning(levels, common, is_cut=not feature.is_label)
+
+
+def _indexes(axis: View, view: View) -> Ints:
+    """For each of a rule's bins, its bin on a table's axis: one past the last if it has none."""
+    indexes = np.full(view.size, axis.size)
+    indexes[view.bin_of_each_code()] = axis.bin_of_each_code()
+    return indexes
+
+
+def _interaction(table: Table, places: Mapping[int, int], views: Sequence[View]) -> Term:
+    axes = table.shape.views
+    features = [places[axis.column] for axis in axes]
+    indexes = [_indexes(axis, views[at]) for axis, at in zip(axes, features, strict=True)]
+    keys = np.indices([axis.size for axis in axes]).reshape(len(axes), -1).T
+    return _term(features, indexes, keys, table.effects)
+
+
+def _term(features: Sequence[int], indexes: Sequence[Ints], keys: Ints, effects: Floats) -> Term:
+    effects = effects.round(_DECIMALS) + 0.0  # not -0.0
+    used = effects.any(1)
+    return Term(tuple(features), tuple(indexes), keys[used], effects[used])

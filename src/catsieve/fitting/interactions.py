@@ -1,0 +1,84 @@
+"""The search for the further tables that pay, among columns that have been chosen."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Mapping
+from itertools import combinations
+from math import comb, inf, log
+
+import numpy as np
+
+from catsieve import tuning
+from catsieve.fitting.fit import Fit
+from catsieve.fitting.shapes import Feature, best_table, rough_evidence
+
+_ROUNDS = 3
+# Coarse bins may show only this share of a table's evidence. Only a table with as much to spare is
+# tried with one more column.
+_ROUGH_SHARE = 1 / 3
+# Among so few columns, all threes and the table of all are tried too.
+_FEW_COLUMNS = 8
+
+Columns = tuple[int, ...]
+
+
+def add_tables(
+    fit: Fit, features: Mapping[int, Feature], new: Collection[int], interactions: bool
+) -> bool:
+    """Add tables while they pay: of the `new` columns, of their pairs, and so on. True if any."""
+    waiting: set[Columns] = {(column,) for column in new}
+    if interactions:
+        waiting |= {_joined((one,), other) for one in new for other in features}
+        if len(features) <= _FEW_COLUMNS:
+            waiting |= {*combinations(sorted(features), 3), tuple(sorted(features))}
+    before = len(fit.tables)
+    for _ in range(_ROUNDS):
+        count = len(fit.tables)
+        waiting, strong = _add_best(fit, features, waiting)
+        if len(fit.tables) == count:
+            break
+        fit.settle(sweeps=2)
+        waiting |= {_joined(columns, other) for columns in strong for other in features}
+    return len(fit.tables) > before
+
+
+def _add_best(
+    fit: Fit, features: Mapping[int, Feature], waiting: set[Columns]
+) -> tuple[set[Columns], list[Columns]]:
+    """One round. It gives the sets of columns to try again, and the interactions that stood out."""
+    least = tuning.DETAIL_SHARE * fit.stake
+    found = Counter(len(table.shape.views) for table in fit.tables)
+    found[1] = 0  # each column's first table paid in another way
+    in_use = {tuple(sorted(table.shape.columns)) for table in fit.tables}
+
+    def bar(columns: Columns) -> float:
+        """The more tables of this size have paid, the likelier is the next."""
+        rivals = comb(len(features), min(len(columns), 3))
+        return max(log(rivals / (1 + found[len(columns)])), least)
+
+    def rough(columns: Columns) -> float:
+        some = [features[column] for column in columns]
+        if columns in in_use and any(len(one.axis.levels) > one.coarse.size for one in some):
+            return inf  # what is left lies in finer bins
+        return rough_evidence(fit.residuals, some)
+
+    evidence = {columns: rough(columns) for columns in sorted(waiting)}
+    hopeful = [columns for columns, nats in evidence.items() if nats > _ROUGH_SHARE * bar(columns)]
+    again, strong = {columns for columns in hopeful if evidence[columns] < inf}, []
+    for columns in sorted(hopeful, key=lambda one: -float(np.float32(evidence[one] / len(one)))):
+        fit.loosen(frozenset(columns))
+        if not fit.is_exact and rough(columns) > _ROUGH_SHARE * bar(columns):
+            offer = best_table(fit.residuals, [features[column] for column in columns])
+            # However few the rivals, a large table must be worth reading.
+            if offer.nats > max(bar(columns), log(offer.shape.size)):
+                if len(columns) > 1 and _ROUGH_SHARE * offer.nats > bar(columns):
+                    strong.append(columns)
+                fit.add(offer.shape, offer.evidence.variance)
+                found[len(columns)] += 1
+                again.add(columns)
+    return again, strong
+
+
+def _joined(columns: Columns, other: int) -> Columns:
+    return tuple(sorted({*columns, other}))

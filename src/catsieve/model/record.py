@@ -1,0 +1,144 @@
+"""All that a profile knows, as plain data. It comes in three parts, each costlier than the last."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from catsieve.arrays import Floats
+from catsieve.counting.counts import Cells
+from catsieve.measures.class_weights import ClassWeights
+from catsieve.model.bins import Bins
+from catsieve.model.predictor import Predictor
+
+
+@dataclass(eq=False, repr=False)
+class Findings:
+    """What the search found.
+
+    Attributes:
+        features: The chosen columns, in the order chosen.
+        stop_reason: Why the search stopped.
+        roles: Each column's role: "nominal", "numeric" or "set aside".
+        set_aside: The columns that were not tried, with the reason.
+        alternatives: For a chosen column, others that would serve nearly as well in its place,
+            each with the share of its worth that they have.
+        leaks: Columns that all but determine the target, each with its tau.
+        unpaired: Columns whose pairs were not tried, because the table is too wide.
+        titles: The chosen columns' labels in a survey file.
+        notes: What to know about the rows.
+        class_shares: Each class's share of the rows.
+        class_scales: The factor on each class's errors in tau, from the class weights.
+    """
+
+    features: list[Hashable]
+    stop_reason: str
+    roles: dict[Hashable, str]
+    set_aside: dict[Hashable, str]
+    alternatives: dict[Hashable, dict[Hashable, float]]
+    leaks: dict[Hashable, float]
+    unpaired: list[Hashable]
+    titles: dict[Hashable, str]
+    notes: list[str]
+    class_shares: Floats
+    class_scales: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """The bins and the predictor, with what they give on the training rows.
+
+    `expected` has, for each column, the rows that are predicted at [bin, class]. Unlike the counts,
+    they do not flatter bins that were chosen by looking at the target.
+    """
+
+    bins: Bins
+    predictor: Predictor
+    tau: float
+    importance: Floats
+    expected: list[Floats]
+
+
+@dataclass(frozen=True)
+class Step:
+    """One chosen column.
+
+    Attributes:
+        column: Its name.
+        gain: What it adds to tau on new rows, after the columns before it.
+        tau: The tau of the columns so far, on new rows.
+        p_value: From when it entered, allowing for all that had been tried and found.
+        passed_guard: Whether it beat chance. Columns from `k` and `keep` need not have.
+        partner: The column that it entered with, if the two matter only together.
+        chosen_in: The share of the folds whose own search chose it too.
+        cells: Only in a profile from version 1 of the format, the combinations of bins so far.
+    """
+
+    column: Hashable
+    gain: float
+    tau: float | None
+    p_value: float | None
+    passed_guard: bool
+    partner: Hashable | None = None
+    chosen_in: float | None = None
+    cells: int | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """A profile's figures on the rows of so many `folds`. Version 1 had only the first two."""
+
+    tau: float
+    standard_error: float
+    auc: float | None = None
+    vector: Floats | None = None
+    matrix: Floats | None = None
+    folds: int | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class CrossTable:
+    """The training rows' cells, from which version 1 of the format took its figures."""
+
+    counts: Cells
+    class_weights: ClassWeights
+    weighted: bool
+    no_inference: str | None
+    notes: list[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Checked:
+    """The figures that take held-out rows to find."""
+
+    steps: list[Step]
+    held_out: HeldOut | None
+    cross_table: CrossTable | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    """A whole profile."""
+
+    findings: Findings
+    fitted: Fitted
+    checked: Checked
+
+
+class Parts(Protocol):
+    """A record, or a search that works out each of its parts when asked."""
+
+    @property
+    def findings(self) -> Findings: ...
+    @property
+    def fitted(self) -> Fitted: ...
+    @property
+    def checked(self) -> Checked: ...
+
+
+def leading_steps(steps: Sequence[Step]) -> int:
+    """How few of the first steps give nine tenths of the whole. None do if that is nothing."""
+    taus = [step.tau for step in steps if step.tau is not None]
+    enough = (at for at, tau in enumerate(taus, 1) if tau >= 0.9 * taus[-1] > 0)
+    return next(enough, 0)

@@ -1,0 +1,168 @@
+"""Version 2 of the format, in which a profile is a sum of small tables."""
+
+from dataclasses import asdict
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from catsieve.model import predictor, record
+from catsieve.model.bins import Bins
+from catsieve.model.saved import converting, records
+from catsieve.model.saved.records import Count, Figure, Finite, Label, Position, Record, require
+
+Place = Annotated[int, Field(ge=0, lt=2**31)]
+
+
+class Term(Record):
+    features: list[Position] = Field(min_length=1)
+    indexes: list[list[Place]]
+    keys: list[list[Place]]
+    effects: list[list[Finite]]
+
+    @classmethod
+    def of(cls, term: predictor.Term) -> Self:
+        return cls(
+            features=list(map(int, term.features)),
+            indexes=[one.tolist() for one in term.indexes],
+            keys=term.keys.tolist(),
+            effects=term.effects.tolist(),
+        )
+
+    def check(self, sizes: list[int], classes: int) -> None:
+        """Refuse a term that does not match a binning."""
+        require(max(self.features) < len(sizes), "a term is of a column that is not there")
+        fits = list(map(len, self.indexes)) == [sizes[feature] for feature in self.features]
+        fits &= records.has_shape(self.keys, [len(self.keys), len(self.features)])
+        fits &= records.has_shape(self.effects, [len(self.keys), classes])
+        require(fits, "a term does not match its columns' bins")
+        require(records.are_distinct(list(map(tuple, self.keys))), "a term repeats an entry")
+
+    def restored(self, classes: int) -> predictor.Term:
+        keys = np.array(self.keys, np.int64).reshape(-1, len(self.features))
+        effects = np.array(self.effects).reshape(-1, classes)
+        return predictor.Term(
+            tuple(self.features), tuple(map(np.array, self.indexes)), keys, effects
+        )
+
+
+class Predictor(Record):
+    intercept: list[Finite]
+    terms: list[Term]
+
+
+class Step(Record):
+    column: Label
+    gain: Figure
+    tau: Figure | None
+    p_value: Figure | None
+    passed_guard: bool
+    partner: Label
+    chosen_in: Figure | None
+    cells: Position | None
+
+
+class HeldOut(Record):
+    tau: Figure
+    standard_error: Figure
+    auc: Figure | None
+    vector: list[Figure] | None
+    matrix: list[list[Figure]] | None
+    folds: Position | None
+
+
+class Profile(records.Findings):
+    steps: list[Step]
+    held_out: HeldOut | None
+    tau: Figure
+    importance: list[Count]
+    expected: list[list[list[Count]]]
+    predictor: Predictor
+    association: records.Association | None
+
+    @classmethod
+    def of(cls, profile: record.Record) -> Self:
+        fitted, held_out, table = (
+            profile.fitted,
+            profile.checked.held_out,
+            profile.checked.cross_table,
+        )
+        return cls(
+            **converting.saved_findings(profile.findings),
+            steps=[Step(**asdict(step)) for step in profile.checked.steps],
+            held_out=HeldOut(**_each(vars(held_out), np.ndarray.tolist)) if held_out else None,
+            tau=fitted.tau,
+            importance=fitted.importance.tolist(),
+            expected=[one.tolist() for one in fitted.expected],
+            predictor=Predictor(
+                intercept=fitted.predictor.intercept.tolist(),
+                terms=list(map(Term.of, fitted.predictor.terms)),
+            ),
+            association=converting.saved_cross_table(table) if table else None,
+        )
+
+
+class Model(Record):
+    """A whole file. A binning has no `profile`."""
+
+    format: Literal["catsieve"]
+    version: Literal[2]
+    binning: records.Binning
+    profile: Profile | None
+
+    @classmethod
+    def of(cls, model: Bins | record.Record) -> Self:
+        bins, profile = (
+            (model, None) if isinstance(model, Bins) else (model.fitted.bins, Profile.of(model))
+        )
+        return cls(
+            format="catsieve", version=2, binning=converting.saved_bins(bins), profile=profile
+        )
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if (profile := self.profile) is None:
+            return self
+        sizes, classes, held_out = self.binning.sizes, len(self.binning.classes), profile.held_out
+        self.binning.check(
+            profile, [one.column for one in profile.steps], profile.predictor.intercept
+        )
+        fits = len(profile.importance) == len(profile.expected) == len(sizes)
+        shapes = ([size, classes] for size in sizes)
+        fits &= all(map(records.has_shape, profile.expected, shapes))
+        require(fits, "a list by column does not match the columns")
+        require(all(any(map(any, one)) for one in profile.expected), "a column expects no rows")
+        for term in profile.predictor.terms:
+            term.check(sizes, classes)
+        if profile.association:
+            profile.association.check(sizes, classes)
+        else:
+            by_class = [held_out.vector or [], *(held_out.matrix or [])] if held_out else []
+            fits = records.has_shape(by_class, [classes + 1, classes])
+            require(fits, "the held-out figures do not match the classes")
+        return self
+
+    def restored(self) -> Bins | record.Record:
+        bins = converting.restored_bins(self.binning)
+        if (saved := self.profile) is None:
+            return bins
+        terms = tuple(term.restored(len(bins.classes)) for term in saved.predictor.terms)
+        model = predictor.Predictor(np.array(saved.predictor.intercept), terms)
+        figures = saved.tau, np.array(saved.importance), list(map(np.array, saved.expected))
+        checked = record.Checked(
+            [record.Step(**dict(step)) for step in saved.steps],
+            record.HeldOut(**_each(dict(saved.held_out), np.array)) if saved.held_out else None,
+            converting.restored_cross_table(saved.association, self.binning)
+            if saved.association
+            else None,
+        )
+        findings = converting.restored_findings(saved, bins)
+        return record.Record(findings, record.Fitted(bins, model, *figures), checked)
+
+
+def _each(fields: dict[str, Any], convert: Any) -> dict[str, Any]:
+    """The fields, with those that hold several numbers converted."""
+    return {
+        name: convert(value) if isinstance(value, list | np.ndarray) else value
+        for name, value in fields.items()
+    }

@@ -1,0 +1,160 @@
+"""Where a search stands: the columns so far, their fit, and their cells while those are filled."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from math import log
+
+import numpy as np
+
+from catsieve import tuning
+from catsieve.arrays import first_best
+from catsieve.counting.counts import Cells
+from catsieve.fitting.fit import Fit
+from catsieve.fitting.interactions import add_tables
+from catsieve.fitting.shapes import Feature, best_table, introduce, rough_evidence
+from catsieve.fitting.tables import Sample
+from catsieve.measures.baseline import Baseline
+from catsieve.selection.screening import Screen
+
+# The fit holds every combination of the chosen columns' codes that occurs, in this process.
+MOST_CELLS = 2**21
+
+
+class TooManyCellsError(Exception):
+    """The fit would grow with the rows, so the search should start again on a sample."""
+
+
+@dataclass(frozen=True)
+class Pick:
+    """A chosen column, with its evidence and its p-value from when it entered."""
+
+    feature: Feature
+    nats: float = 0.0
+    p_value: float = 1.0
+    partner: int | None = None
+    alternatives: dict[int, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Stage:
+    """The picks in order, and their fit. `cells` are those of their coarse bins, if well filled."""
+
+    screen: Screen
+    picks: dict[int, Pick]
+    fit: Fit
+    cells: Baseline | None
+
+    @classmethod
+    def start(cls, screen: Screen) -> Stage:
+        """The stage without columns."""
+        return cls(screen, {}, Fit.of(Sample(screen.counter.root)), screen.start)
+
+    @property
+    def features(self) -> dict[int, Feature]:
+        return {column: pick.feature for column, pick in self.picks.items()}
+
+    @property
+    def is_thinning(self) -> bool:
+        """Whether one more column would leave the cells too thin."""
+        cells = self.cells.cells if self.cells else self.fit.sample.cells
+        return bool(len(cells) * tuning.COARSE_BINS * tuning.ROWS_A_CELL > cells.weight.sum())
+
+    def trying(self, columns: Sequence[int]) -> Trial:
+        """A trial of some more columns, each with its best table."""
+        counter, fit = self.screen.counter, self.fit
+        for column in columns:
+            before = fit.sample.cells
+            if min(len(counter), len(before) * counter.schema.sizes[column]) > MOST_CELLS:
+                raise TooManyCellsError
+            cells = counter.refine(before, counter.view(column))
+            keys = cells.keys[:, :-1]
+            fit = fit.on(cells, np.append(0, np.cumsum((keys[1:] != keys[:-1]).any(1))))
+        trial = Trial(self, fit)
+        for column, axis in zip(columns, self.screen.axes(columns), strict=True):
+            trial.features[column], offer = introduce(fit.residuals, axis)
+            if offer.nats > 0:
+                fit.add(offer.shape, offer.evidence.variance)
+        return trial
+
+    def without(self, column: int) -> Stage:
+        """The stage that the other columns would be at."""
+        counter, fit = self.screen.counter, self.fit.without(column)
+        fine, merged = counter.without(fit.sample.cells, column)
+        alike = np.empty(len(fine), np.int64)
+        alike[merged] = np.arange(len(merged))
+        fit = fit.on(fine, alike)
+        fit.settle(sweeps=3)
+        picks = {other: pick for other, pick in self.picks.items() if other != column}
+        if self.cells is None:
+            cells = self.split(self.screen.start, [pick.feature for pick in picks.values()])
+        else:
+            cells = self.screen.baseline_of(counter.without(self.cells.cells, column)[0])
+        return Stage(self.screen, picks, fit, cells)
+
+    def split(self, baseline: Baseline | None, features: Sequence[Feature]) -> Baseline | None:
+        """Some cells split by the features' coarse bins, or None once they are too thin."""
+        if baseline is None:
+            return None
+        cells: Cells = baseline.cells
+        for feature in features:
+            cells = self.screen.counter.refine(cells, feature.coarse.view)
+            if len(cells) * tuning.ROWS_A_CELL > cells.weight.sum():
+                return None
+        return self.screen.baseline_of(cells) if features else baseline
+
+
+class Trial:
+    """A fit with some columns that may not be kept."""
+
+    def __init__(self, stage: Stage, fit: Fit) -> None:
+        self.stage, self.fit = stage, fit
+        self.features: dict[int, Feature] = {}
+        self._known = len(fit.tables)
+        self._cost_before, self._log_ways = stage.fit.cost(self._known), 0.0
+
+    def add_interaction(self, pair: Sequence[int] = ()) -> None:
+        """Add the table of a pair or, without one, the best of a new column with chosen ones."""
+        features = self.stage.features | self.features
+        options = [pair] if pair else [[other, *self.features] for other in self.stage.picks]
+        options += [list(features)] * (not pair and len(features) > 2)
+        tables = [[features[column] for column in sorted(columns)] for columns in options]
+        rough = [rough_evidence(self.fit.residuals, one) for one in tables]
+        if max(rough, default=0) > 0:
+            offer = best_table(self.fit.residuals, tables[first_best(np.array(rough))])
+            if offer.nats > log(len(options)):
+                self.fit.add(offer.shape, offer.evidence.variance)
+                self._log_ways = log(len(options))
+
+    def is_recode(self, column: int) -> bool:
+        """Whether a chosen column with well-filled levels determines this one."""
+        sample = self.fit.sample
+        codes = sample.bins(self.features[column].axis.codes)
+        for axis in (pick.feature.axis for pick in self.stage.picks.values()):
+            if axis.codes.size * tuning.ROWS_A_CELL <= axis.levels.total:
+                known, recode = sample.bins(axis.codes), np.empty(axis.codes.size, np.uint32)
+                recode[known] = codes
+                if (recode[known] == codes).all():
+                    return True
+        return False
+
+    def evidence(self) -> float:
+        """The evidence for the new tables once they are fitted. Rare classes cannot inflate it."""
+        if len(self.fit.tables) == self._known:
+            return 0.0
+        self.fit.settle(sweeps=3, resting=self._known)
+        return self._cost_before - self.fit.cost(self._known) - self._log_ways
+
+    def accept(self, nats: float = 0.0, p_value: float = 1.0, pair: Sequence[int] = ()) -> Stage:
+        """The stage with the new columns."""
+        stage, partners = self.stage, dict(zip(pair, reversed(pair), strict=True))
+        self.fit.settle(sweeps=2, resting=self._known)
+        # A copy of a column must not be chosen for what the column's own first table left.
+        add_tables(self.fit, stage.features | self.features, self.features, interactions=False)
+        picks = {
+            column: Pick(feature, nats, p_value, partners.get(column))
+            for column, feature in self.features.items()
+        }
+        cells = stage.split(stage.cells, list(self.features.values()))
+        return replace(stage, picks=stage.picks | picks, fit=self.fit, cells=cells)
