@@ -3,6 +3,7 @@
 import sqlite3
 import traceback
 from contextlib import closing
+from datetime import timedelta
 from pathlib import Path
 
 import duckdb
@@ -15,6 +16,7 @@ from polars.testing import assert_frame_equal
 import catsieve as cs
 from catsieve import limits
 from catsieve.inputs.files.options import File
+from catsieve.inputs.frames import open_frame
 from tests.model.sql import engines
 
 EXAMPLE = Path(__file__).parents[3] / "examples" / "customers.csv"
@@ -98,6 +100,14 @@ def test_a_password_is_never_shown(address, form):
     with pytest.raises(cs.FileError) as refusal:
         cs.read(form.format(address.rpartition("@")[2]))
     assert "sesame" not in "".join(traceback.format_exception(refusal.value))
+
+
+def test_intervals_and_keys(address):
+    key = "123e4567-e89b-12d3-a456-426614174000"
+    query = f"SELECT INTERVAL '1 month 36 hours' AS wait, CAST('{key}' AS UUID) AS key"
+    expected = [(timedelta(days=30, hours=36), key)]
+    assert cs.read(address, query=query).rows() == expected
+    assert open_frame(duckdb.sql(query)).native.rows() == expected
 
 
 def test_a_late_fraction_in_sqlite_is_kept(tmp_path):

@@ -17,6 +17,7 @@ from catsieve.runtime.extras import import_extra
 from catsieve.runtime.writing import Scratch
 
 _CELLS_AS_OBJECTS = 2**21
+_UUID_DIGITS = "^(.{8})(.{4})(.{4})(.{4})(.{12})$"
 _SQLITE_TABLES = (
     "SELECT 'main', name FROM sqlite_master "
     "WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*'"
@@ -55,7 +56,8 @@ def read_postgres(address: str, file: File, scratch: Scratch) -> Spooled:
         cursor.execute("SET default_transaction_read_only = on")
         tables = pl.DataFrame(cursor.execute(_POSTGRES_TABLES).fetch_arrow()).rows()
         schema, batches = arrow_batches(cursor.execute(_select(file, tables)).fetch_arrow())
-        return Spooled(batches, scratch, [name for name in schema if _is_numeric(schema[name])])
+        numeric = [name for name in schema if _is_numeric(schema[name])]
+        return Spooled(map(_with_bytes_as_text, batches), scratch, numeric)
 
 
 def _select(file: File, tables: Sequence[Any]) -> str:
@@ -89,6 +91,12 @@ def _text_batches(cursor: sqlite3.Cursor, names: Sequence[str]) -> Iterator[pl.D
             return
 
 
+def _with_bytes_as_text(table: pl.DataFrame) -> pl.DataFrame:
+    """The driver gives a UUID as bytes like any others."""
+    digits = pl.selectors.binary().bin.encode("hex")
+    return table.with_columns(digits.str.replace(_UUID_DIGITS, "$1-$2-$3-$4-$5"))
+
+
 def _is_numeric(kind: pl.DataType) -> bool:
     """The driver gives NUMERIC as text, since its precision has no bound."""
     return isinstance(kind, pl.BaseExtension) and '"numeric"' in (kind.ext_metadata() or "")
@@ -100,7 +108,7 @@ def _asking(engine: str, address: str = "") -> Iterator[None]:
         yield
     except (MemoryError, CatsieveError):
         raise
-    except Exception as error:  # each driver has errors of its own, and Polars wraps some
+    except (Exception, pl.exceptions.PanicException) as error:  # each driver has its own
         cause = " ".join(without_password(str(error), address).split())[:300]
     else:
         return

@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from catsieve.inputs.batches import batch_rows
-from catsieve.inputs.files.arrow_types import plain_columns
+from catsieve.inputs.files.arrow_types import allow_any_stream, plain_columns
 from catsieve.inputs.files.content import Content, Part, Sheet
 from catsieve.inputs.files.parquet import ParquetFile
 from catsieve.inputs.files.source import Unchanged
@@ -34,6 +34,7 @@ class Spooled(Content):
 
 def arrow_batches(stream: Any) -> tuple[pl.Schema, Iterator[pl.DataFrame]]:
     """The types and the batches of anything that has `__arrow_c_stream__`."""
+    allow_any_stream()
     scan = pl.scan_arrow_c_stream(stream)
     schema = scan.collect_schema()
     batches = iter(scan.collect_batches(chunk_size=batch_rows(len(schema))))
