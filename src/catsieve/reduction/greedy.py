@@ -9,6 +9,9 @@ from catsieve.arrays import Floats
 from catsieve.reduction.counting.seam import Impurity, UnsettledCells
 from catsieve.reduction.goal import ROUNDING, Goal
 
+# The excess is followed by subtracting gains, until it is this small a share of the last measured.
+_TRUSTED_SHARE = 1e-4
+
 
 @dataclass(frozen=True)
 class Path:
@@ -41,15 +44,17 @@ class Greedy:
         """A step with no gain is still taken: in a parity, only the last column shows any."""
         added: list[int] = []
         candidates = np.arange(len(self.costs))
+        excess = measured = 0.0
         while not self.goal.is_met(cells):
+            if excess <= _TRUSTED_SHARE * measured:
+                excess = measured = abs(cells.excess(self.impurity))
             gains, new_cells = cells.gains(candidates, self.impurity)
             splits = new_cells > 0  # a column that splits no cell now never will
             candidates, gains, new_cells = candidates[splits], gains[splits], new_cells[splits]
             costs = self.costs[candidates]
-            noise = ROUNDING * abs(cells.excess(self.impurity))
-            tied = np.flatnonzero((gains + noise) / costs >= (gains / costs).max())
+            tied = np.flatnonzero((gains + ROUNDING * excess) / costs >= (gains / costs).max())
             best = tied[new_cells[tied].argmin()]
             added.append(int(candidates[best]))
-            cells = cells.refine(added[-1:])
+            cells, excess = cells.refine(added[-1:]), excess - gains[best]
             candidates = np.delete(candidates, best)
         return added

@@ -7,6 +7,7 @@ import numpy as np
 from catsieve.arrays import Codes, Ints
 
 WORD_BITS = 64
+_ROWS_IN_CACHE = 2**15
 
 
 class BitFields:
@@ -39,8 +40,11 @@ class BitFields:
     def pack(self, columns: Sequence[Codes] | Codes, rows: int) -> Codes:
         """The codes, as a matrix of words by rows."""
         words = np.zeros((len(self.slots), rows), np.uint64)
-        for codes, word, shift in zip(columns, self.word, self.shift.tolist(), strict=True):
-            words[word] |= np.left_shift(codes, shift, dtype=np.uint64)
+        places = list(zip(columns, self.word.tolist(), self.shift.tolist(), strict=True))
+        for start in range(0, rows, _ROWS_IN_CACHE):
+            some = slice(start, start + _ROWS_IN_CACHE)
+            for codes, word, shift in places:
+                words[word, some] |= np.left_shift(codes[some], shift, dtype=np.uint64)
         return words
 
     def unpack(self, words: Codes, column: int, rows: Ints | slice) -> Codes:

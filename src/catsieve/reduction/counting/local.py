@@ -17,7 +17,7 @@ from catsieve.counting.piece import Piece
 from catsieve.reduction.counting import kernels
 from catsieve.reduction.counting.bit_fields import WORD_BITS, BitFields
 from catsieve.reduction.counting.outcomes import number_mixes
-from catsieve.reduction.counting.seam import Impurity, Patterns, UnsettledCells
+from catsieve.reduction.counting.seam import Formula, Impurity, Patterns, UnsettledCells
 from catsieve.reduction.counting.twins import twin_columns
 from catsieve.runtime.threads import parallel_map
 from catsieve.runtime.workers import Answer
@@ -25,7 +25,8 @@ from catsieve.runtime.workers import Answer
 # Tasks do not depend on the thread count, so that sums of weights round alike with any.
 _ROWS_IN_A_TASK = 2**13
 _ROWS_WORTH_THREADS = 2**10
-_ROWS_WORTH_SORTING = 2**14  # in a cell
+# Larger cells, split by more bits, may need a hash table that does not fit in cache.
+_ROWS_WORTH_SORTING, _BITS_WORTH_SORTING = 2**14, 24
 
 
 class LocalPatterns(Patterns):
@@ -39,20 +40,31 @@ class LocalPatterns(Patterns):
         self.piece = piece = counter.piece
         self.threads = counter.threads
         self.fields = BitFields(counter.schema.sizes)
-        self.words = self.fields.pack(piece.columns.arrays, len(piece))
-        self.examples, self.weights, self.rows, self.starts = _distinct_rows(piece, self.words)
-        self.words = self.words.take(self.examples, axis=1)
-        self.classes = piece.classes[self.examples]
-        sizes = np.diff(self.starts)
-        self.count, self.mixed = len(sizes), int((sizes > 1).sum())
-        if counter.schema.target:
-            whole = piece.weights is None and bool(self.weights.max() < 2**53)
-            classes = self.classes.astype(np.int64)
-            outcomes = number_mixes(self.starts, classes, self.weights, whole=whole)
-        else:
-            outcomes = np.arange(self.count)
-        self.outcomes = np.repeat(outcomes.astype(np.uint32), sizes)
+        words = self.fields.pack(piece.columns.arrays, len(piece))
+        self.examples, self.weights, self.rows, self.starts = _distinct_rows(piece, words)
+        self.words, self.classes = words.take(self.examples, axis=1), piece.classes[self.examples]
+        del words
+        is_mixed = np.diff(self.starts) > 1
+        self.count, self.mixed = len(is_mixed), int(is_mixed.sum())
+        # Patterns of several rows come last, so in most tables few follow the first mixed one.
+        self._first_mixed = int(is_mixed.argmax()) if self.mixed else self.count
+        self.outcomes = (
+            self._outcomes() if counter.schema.target else np.arange(self.count, dtype=np.uint32)
+        )
         self._floors: dict[Impurity, Floats] = {}
+
+    def _outcomes(self) -> Codes:
+        """A pure pattern's outcome is its class, and each mix has a number after the classes."""
+        if not self.mixed:
+            return self.classes
+        starts, outcomes = self.starts[self._first_mixed :], self.classes.copy()
+        rest, sizes = slice(starts[0], None), np.diff(starts)
+        whole = self.piece.weights is None and bool(self.weights.max() < 2**53)
+        classes = self.classes[rest].astype(np.int64)
+        mixes = number_mixes(starts - starts[0], classes, self.weights[rest], whole=whole)
+        is_mixed = np.repeat(sizes > 1, sizes)
+        outcomes[rest] = np.where(is_mixed, np.repeat(mixes, sizes) + outcomes.max() + 1, classes)
+        return outcomes
 
     @property
     def root(self) -> UnsettledCells:
@@ -97,10 +109,14 @@ class LocalPatterns(Patterns):
         return twin_columns(self.piece)
 
     def floors(self, impurity: Impurity) -> Floats:
-        """Each pattern's impurity, at its first row."""
+        """Each pattern's impurity, at its first row, for the last rows. The others have none."""
         if impurity not in self._floors:
-            floors = np.zeros(len(self.classes))
-            floors[self.starts[:-1]] = impurities(impurity, self.classes, self.weights, self.starts)
+            is_of_classes = impurity.formula in (Formula.GINI, Formula.CLASS_ENTROPY)
+            starts = self.starts[self._first_mixed if is_of_classes else 0 :]
+            floors = np.zeros(starts[-1] - starts[0])
+            floors[starts[:-1] - starts[0]] = impurities(
+                impurity, self.classes, self.weights, starts
+            )
             self._floors[impurity] = floors
         return self._floors[impurity]
 
@@ -129,7 +145,9 @@ class LocalCells(UnsettledCells):
     def excess(self, impurity: Impurity) -> float:
         patterns, rows = self._patterns, self._rows
         cells = impurities(impurity, patterns.classes, patterns.weights, self._starts, rows)
-        return float(cells.sum() - patterns.floors(impurity)[rows].sum())
+        floors = patterns.floors(impurity)
+        first = len(patterns.classes) - len(floors)
+        return float(cells.sum() - floors[rows[rows >= first] - first].sum())
 
     def gains(self, columns: Ints, impurity: Impurity) -> tuple[Floats, Ints]:
         patterns, fields = self._patterns, self._patterns.fields
@@ -175,7 +193,7 @@ def _split(
 ) -> tuple[Codes, Ints]:
     """The unsettled cells that are left when cells are split by the masks of some words."""
     width = sum(mask.bit_count() for _, mask in masks)
-    if len(rows) >= _ROWS_WORTH_SORTING * (len(starts) - 1) > 0 and 2**width >= 2**8 * len(rows):
+    if len(rows) >= _ROWS_WORTH_SORTING * (len(starts) - 1) > 0 and width >= _BITS_WORTH_SORTING:
         rows, starts = _split_by_hash(words, masks, rows, starts)
     for word, mask in masks:
         if not len(rows):
@@ -229,7 +247,7 @@ def _distinct_rows(piece: Piece, words: Codes) -> tuple[Codes, Floats, Floats, I
     rows = sums(piece.counts)
     # A weight may have underflowed when it was rescaled, but its row still exists.
     mass = rows if piece.weights is None else sums(piece.mass).clip(np.finfo(float).tiny)
-    starts = np.append(np.arange(len(alone)), len(alone) + starts)
+    starts = np.append(np.arange(len(alone), dtype=np.uint32), len(alone) + starts)
     return np.append(alone, repeats[firsts]), mass, rows, starts
 
 
