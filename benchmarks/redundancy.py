@@ -111,7 +111,7 @@ def speed():
         if with_peer:
             with TemporaryDirectory() as folder:
                 np.save(path := Path(folder) / "table.npy", columns)
-                theirs = run_peer("desbordante", "pyro.py", path, 0.001)
+                theirs = run_peer("desbordante", "tane.py", path)
         right = sum(found.stand_ins.get(column) == some for column, some in truth.items())
         ours = f"{rows:,} x {width}", seconds, f"{right} of {len(found.drop)}"
         if theirs is None:
@@ -119,12 +119,12 @@ def speed():
         right = sum([some, column] in theirs["answer"] for column, some in truth.items())
         return *ours, theirs["seconds"], f"{right} of {len(theirs['answer']):,}"
 
-    shapes = (20_000, 50, True), (1_000_000, 50, True), (10_000_000, 50, False)
+    shapes = (20_000, 20, True), (1_000_000, 50, False), (10_000_000, 50, False)
     headers = [
         "table",
         "`redundancy` (s)",
         "planted, of those found",
-        "Pyro (s)",
+        "Tane (s)",
         "planted, of those found",
     ]
     print_table(headers, (row(*shape) for shape in shapes))

@@ -99,6 +99,7 @@ FUNCTIONS = {
     "reduct": lambda table, y, xs, **keywords: cs.reduct(table, y, **keywords),
     "key": lambda table, y, xs, **keywords: cs.reduct(table, smallest=True, **keywords),
     "reducts": lambda table, y, xs, **keywords: list(cs.reducts(table, y, **keywords)),
+    "redundancy": lambda table, y, xs, **keywords: cs.redundancy(table, **keywords),
     "is_reduct": lambda table, y, xs, **keywords: cs.is_reduct(table, xs, y, **keywords),
 }
 
@@ -136,6 +137,7 @@ ANSWERS = {
     "reduct": lambda result: result.features == ["cause"],
     "key": lambda result: {"target", "cause"} & set(result.features),
     "reducts": lambda result: result == [("cause",)],
+    "redundancy": lambda result: {"target", "cause"} & set(result.drop),
     "is_reduct": lambda result: result is True,
 }
 

@@ -111,6 +111,21 @@ def test_a_rare_flag_in_a_long_table():
     assert cs.redundancy(table).stand_ins == {"flag": ["x1", "x2", "x4"]}
 
 
+def test_a_better_set_is_found_among_many_that_fall_just_short():
+    table, random = independent(rows=100_000, columns=25)
+    is_odd = (table["x8"] == 0) & (table["x20"] == 0)
+    table["almost"] = (table["x0"] + is_odd) % 4
+    table["never"] = spoiled(table["x1"], random, 0.06)
+    assert cs.redundancy(table).stand_ins == {"almost": ["x0", "x8", "x20"]}
+
+
+def test_one_large_mixed_cell_does_not_hide_many_small_pure_ones():
+    random = np.random.default_rng(0)
+    place = np.where(random.random(30_000) < 0.05, 0, random.integers(1, 3000, 30_000))
+    region = np.where(place == 0, random.integers(5, size=30_000), place % 5)
+    assert cs.redundancy({"place": place, "region": region}).drop == ["region"]
+
+
 def test_weights_and_counts():
     table, random = independent(columns=3)
     is_odd = random.random(2000) < 0.3

@@ -21,9 +21,10 @@ from catsieve.reduction.criteria import CriterionName, choose_criterion
 from catsieve.reduction.exact.clock import Clock
 from catsieve.reduction.exact.listing import Listing
 from catsieve.reduction.goal import Goal
+from catsieve.reduction.rules import CellRule, label_of
 from catsieve.reduction.single import Found, find_reduct, read_criterion
 from catsieve.reduction.table import ReductTable, open_table
-from catsieve.reduction.worth import CellRule, appraise
+from catsieve.reduction.worth import appraise
 
 __all__ = ["Reduct", "is_reduct", "list_reducts", "reduct", "reducts"]
 
@@ -111,8 +112,8 @@ def reduct(
         mixed_patterns=patterns.mixed,
         twins=[table.names(group) for group in patterns.twins()],
         beats_chance=worth.beats_chance,
-        coverage=worth.coverage if schema.target else None,
-        accuracy=worth.accuracy if worth.coverage else None,
+        coverage=worth.coverage,
+        accuracy=worth.accuracy,
         rules=[_named(table, found.columns, rule) for rule in worth.rules],
         has_copies=worth.has_copies,
         cuts={schema.names[column]: rule.cuts for column, rule in table.cuts.items()},
@@ -243,7 +244,7 @@ def _named(table: ReductTable, columns: list[int], rule: CellRule) -> ReductRule
     for column, code in zip(columns, rule.codes, strict=True):
         coding = schema.codings[column]
         assert isinstance(coding, Nominal)
-        when[schema.names[column]] = coding.levels[code] if code < len(coding.levels) else None
+        when[schema.names[column]] = label_of(coding, code)
     share = rule.weight / float(table.class_totals.sum())
     return ReductRule(when, schema.classes[rule.klass], rule.rows, share, rule.accuracy)
 

@@ -12,6 +12,8 @@ _PAIRS_BETWEEN_CHECKS = 16
 _DEVIATIONS = 4.0
 # With less at stake, a set may have paired none of a column's rarer values.
 _LEAST_AT_STAKE = 2.0
+# With this much, a tau is known to about a hundredth.
+_ENOUGH_AT_STAKE = 1000.0
 _LOST, _SQUARES, _AT_STAKE = range(3)
 
 
@@ -43,15 +45,18 @@ def try_sets(
     stakes: Array,
     may_explain: Flags,
     room: float,
-    enough: float,
+    is_patient: bool,
     taus: Array,
 ) -> None:
     """Estimate `taus[s, c]` wherever set s may leave at most the share `room` of column c's loss.
 
     Each row is paired with the last one in its cell. The pair's loss in a column is 0 if the set
     determines it, and averages the two rows' `stakes` if the set says nothing of it. Most sets are
-    hopeless for every column after a few dozen pairs; the others go on until `enough` is at stake.
+    hopeless for every column after a few dozen pairs; the others go on until enough is at stake.
     `codes` has the stand-ins by rows, and `values` the rows by columns to explain.
+
+    Large cells pair first, so one that is mixed can condemn a good set. If the search `is_patient`,
+    a row that has no pair yet counts as explained.
     """
     rows, columns = values.shape
     bits = np.uint64(np.log2(rows) + 2)
@@ -69,7 +74,7 @@ def try_sets(
             for member in range(sets.shape[1]):
                 is_hopeful &= may_explain[sets[number, member], column]
             left += is_hopeful
-        paired, next_check = 0, _PAIRS_BETWEEN_CHECKS
+        paired, next_check, allowed = 0, _PAIRS_BETWEEN_CHECKS, room
         for row in range(rows if left else 0):
             key, is_complete = np.uint64(0), True
             for member in range(sets.shape[1]):
@@ -86,14 +91,15 @@ def try_sets(
             stamps[slot], keys[slot], last_rows[slot] = number + 1, key, row
             if paired == next_check:
                 next_check += max(_PAIRS_BETWEEN_CHECKS, paired // 4)
+                allowed = room * (row + 1) / paired if is_patient else room
                 before, left, least = left, 0, np.inf
                 for column in hopeful[:before]:
-                    if not _is_hopeless(sums, column, room):
+                    if not _is_hopeless(sums, column, allowed):
                         hopeful[left], least = column, min(least, at_stake[column])
                         left += 1
-                if least >= enough:
+                if least >= _ENOUGH_AT_STAKE:
                     break
         for column in hopeful[:left]:
             is_telling = at_stake[column] >= _LEAST_AT_STAKE
-            if is_telling and not _is_hopeless(sums, column, room):
+            if is_telling and not _is_hopeless(sums, column, allowed):
                 taus[number, column] = 1 - lost[column] / at_stake[column]

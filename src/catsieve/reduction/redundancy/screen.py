@@ -6,13 +6,13 @@ in it, and gets a sample of its own.
 """
 
 import math
-from collections import defaultdict
 from collections.abc import Sequence
 from itertools import chain, combinations
 
 import numpy as np
 
 from catsieve.arrays import Array, Codes, Flags, Floats, Ints
+from catsieve.counting.counts import run_starts
 from catsieve.counting.piece import Piece
 from catsieve.reduction.redundancy import kernels
 from catsieve.reduction.redundancy.columns import Column
@@ -30,9 +30,7 @@ _BIAS, _MARGIN = 0.02, 0.13
 # Passes of a set over a sample, for one size of set: a few seconds. Past it, only each column's
 # nearest relatives are combined. One pass serves about `_COLUMNS_A_PASS` columns.
 _MOST_PASSES, _COLUMNS_A_PASS = 2**21, 32
-_SETS_A_TASK = 2**11
-
-_Found = list[tuple[tuple[int, ...], int]]
+_SETS_A_TASK, _MOST_SETS_FOR_PATIENCE = 2**11, 2**13
 
 
 class Screen:
@@ -62,14 +60,13 @@ class Screen:
         for sample in self._samples:
             sample.may_explain[stand_in, sample.targets == column] = False
 
-    def candidates(self, size: int) -> dict[int, list[tuple[int, ...]]]:
-        """For each column, the sets of this size that may stand in for it."""
+    def candidates(self, size: int) -> dict[int, Ints]:
+        """For each column, the sets of this size that may stand in for it, likeliest first."""
         every = _subsets(self._count, size) if self.tries_all(size) else None
-        found = defaultdict(list)
+        found: dict[int, Ints] = {}
         for sample in self._samples:
             sets = sample.sets_of_relatives(size) if every is None else every
-            for members, column in sample.hopeful(sets, self._threads):
-                found[column].append(members)
+            found |= sample.hopeful(sets, self._threads)
         return found
 
 
@@ -91,31 +88,33 @@ class _Sample:
         self.may_explain[targets, range(len(targets))] = False
         self.may_explain[[column.is_identifier for column in columns]] = False
 
-    def hopeful(self, sets: Ints, threads: int) -> _Found:
-        """Each set with each column that it may stand in for."""
-        bins = self._bins(sets.shape[1])
+    def hopeful(self, sets: Ints, threads: int) -> dict[int, Ints]:
+        """For each target, those of the sets that may stand in for it, likeliest first."""
+        bins, is_patient = self._bins(sets.shape[1]), len(sets) <= _MOST_SETS_FOR_PATIENCE
 
-        def screen(some: Ints) -> _Found:
-            taus = self._taus(some, bins, self._room)
-            places, columns = np.nonzero(taus >= 1 - self._room - _MARGIN)
-            found = map(tuple, some[places].tolist()), self.targets[columns].tolist()
-            return list(zip(*found, strict=True))
+        def screen(first: int) -> tuple[Ints, Ints, Array]:
+            taus = self._taus(sets[first : first + _SETS_A_TASK], bins, self._room, is_patient)
+            places, targets = np.nonzero(taus >= 1 - self._room - _MARGIN)
+            return first + places, targets, taus[places, targets]
 
-        tasks = np.array_split(sets, len(sets) // _SETS_A_TASK + 1)
-        return list(chain.from_iterable(parallel_map(screen, tasks, threads)))
+        found = parallel_map(screen, range(0, max(len(sets), 1), _SETS_A_TASK), threads)
+        places, targets, taus = map(np.concatenate, zip(*found, strict=True))
+        order = np.lexsort((-taus, targets))
+        starts = run_starts(targets[order])
+        columns = self.targets[targets[order][starts]].tolist()
+        return dict(zip(columns, np.split(sets[places[order]], starts[1:]), strict=False))
 
     def sets_of_relatives(self, size: int) -> Ints:
         """For each target, the sets among the columns that say most of it alone."""
-        alone = self._taus(_subsets(len(self._columns), 1), self._bins(2), np.inf, np.inf)
+        alone = self._taus(_subsets(len(self._columns), 1), self._bins(2), np.inf, True)
         nearest = np.argsort(-alone, axis=0, kind="stable")[:NEAREST_RELATIVES].T
         sets = nearest[:, _subsets(NEAREST_RELATIVES, size)].reshape(-1, size)
         return np.unique(np.sort(sets), axis=0)
 
-    def _taus(self, sets: Ints, bins: Codes, room: float, enough: float = 1000.0) -> Array:
-        """With `enough` loss at stake, a tau is known to about a hundredth."""
+    def _taus(self, sets: Ints, bins: Codes, room: float, is_patient: bool) -> Array:
         taus = np.full((len(sets), len(self.targets)), -np.inf, np.float32)
         targets = self._values, self._stakes, self.may_explain
-        kernels.try_sets(sets, bins, *targets, room, enough, taus)
+        kernels.try_sets(sets, bins, *targets, room, is_patient, taus)
         return taus
 
     def _bins(self, size: int) -> Codes:

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache
-from itertools import groupby
 
 import numpy as np
 
+from catsieve.arrays import Ints
 from catsieve.coding.codes import MOST_INTEGER_CODES
 from catsieve.counting.counts import Tables
 from catsieve.counting.local import LocalCounter
@@ -16,6 +16,10 @@ from catsieve.reduction.redundancy.scoring import Score, Scorer
 from catsieve.reduction.redundancy.screen import Screen
 
 MOST_STAND_INS = 3
+
+# A column just short of being explained makes every larger set promising too. So of each size
+# only the likeliest are scored: all that this many visits to rows allow, and at least a few.
+_ROWS_SCORED, _FEWEST_SCORED = 2**21, 4
 
 _Set = tuple[int, ...]
 
@@ -83,14 +87,15 @@ class _Search:
     ) -> None:
         self._columns, self._scorer = columns, Scorer(counter, len(columns), min_tau)
         self._score = cache(self._score_anew)
-        self._options: dict[int, list[_Set]] = defaultdict(list)
+        self._options: dict[int, list[Ints]] = defaultdict(list)
+        self._most_scored = max(_ROWS_SCORED // len(counter.piece), _FEWEST_SCORED)
         screen = Screen(counter.piece, columns, min_tau, seed, counter.threads)
         for size in range(1, MOST_STAND_INS + 1):
             for column, sets in screen.candidates(size).items():
-                self._options[column] += sets
-                for one in sets:
-                    if size == 1 and self._score(column, one):
-                        screen.rule_out(one[0], column)
+                self._options[column].append(sets)
+                for one in sets[: self._most_scored, 0].tolist() if size == 1 else ():
+                    if self._score(column, (one,)):
+                        screen.rule_out(one, column)
         self.exhaustive = sum(map(screen.tries_all, range(1, MOST_STAND_INS + 1)))
 
     def drop(self) -> dict[int, tuple[list[int], Score]]:
@@ -118,8 +123,9 @@ class _Search:
 
     def _best(self, column: int, gone: set[int]) -> _Set:
         """The fewest stand-ins that are left, and of those the best; or none."""
-        left = (one for one in self._options[column] if gone.isdisjoint(one))
-        for _, sets in groupby(left, len):
+        for options in self._options[column]:
+            left = options[~np.isin(options, list(gone)).any(axis=1)]
+            sets = map(tuple, left[: self._most_scored].tolist())
             scores = {one: score for one in sets if (score := self._score(column, one))}
             if scores:
                 return min(scores, key=lambda one: (-round(scores[one].tau, 9), one))
