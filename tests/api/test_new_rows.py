@@ -51,7 +51,9 @@ def test_a_model_keeps_its_files_conventions(tmp_path, low, high, doubtful):
         "x,y\n" + "".join(f"{low},low\n{one},high\n" for one in high) * 40
     )
     (new := tmp_path / "new.csv").write_text(f"x,y\n{doubtful},high\n")
-    assert cs.select(path, "y").predict(new).tolist() == ["high"]
+    (profile := cs.select(path, "y")).save(tmp_path / "model.json")
+    for model in (profile, cs.load(tmp_path / "model.json")):
+        assert model.predict(new).tolist() == ["high"]
 
 
 def test_rows_whose_target_says_missing_are_not_scored():

@@ -75,7 +75,7 @@ class Axis:
     def curves(self, binning: Binning) -> tuple[Floats, Floats]:
         """A line and ever faster waves along the bins, orthonormal over the rows; and their pace.
 
-        Missing values get a component of their own.
+        Missing values and words each get a component of their own.
         """
         if binning not in self._curves:
             weights = np.bincount(binning.bins, self.levels.weight)
@@ -86,11 +86,11 @@ class Axis:
             waves[:, 1:2] = ndtri(places)[:, None]
             roots = np.sqrt(weights / weights.sum())[:, None]
             waves = (np.linalg.qr(waves * roots)[0] / roots).T[1:]
-            has_missing = self.levels.coding.has_missing
-            basis = np.zeros((len(waves) + has_missing, binning.view.size))
+            apart = len(self.levels.special) + self.levels.coding.has_missing
+            basis = np.zeros((len(waves) + apart, binning.view.size))
             basis[: len(waves), :count] = waves
-            basis[len(waves) :, count : count + 1] = 1
-            self._curves[binning] = basis, np.append(paces[1:], [1] * has_missing)
+            basis[len(waves) :, count : count + apart] = np.eye(apart)
+            self._curves[binning] = basis, np.append(paces[1:], [1] * apart)
         return self._curves[binning]
 
     def judge(self, binning: Binning, margin: Floats, freedom: float, log_ways: float) -> Choice:

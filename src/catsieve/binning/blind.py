@@ -43,7 +43,9 @@ def _is_many_valued(coding: Coding, rows: int) -> bool:
 
 def _even_view(table: Tables, coding: Coding, bins: int) -> View:
     weights = np.bincount(table.level, table.weight, coding.size).astype(np.float64)
-    lookup = even_bins(weights[: coding.size - coding.has_missing], bins)
+    words = len(coding.words) if isinstance(coding, Ordered) else 0
+    runs = even_bins(weights[words : coding.size - coding.has_missing], bins)
+    lookup = np.append(np.arange(words), words + runs)
     if coding.has_missing:
         lookup = np.append(lookup, lookup[-1] + 1)
     return View(int(table.columns[0]), int(lookup[-1]) + 1, lookup.astype(np.uint8))

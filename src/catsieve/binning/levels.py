@@ -23,7 +23,8 @@ MOST_LEVELS_TO_MERGE = 128
 class Levels:
     """The codes of a column that are free to share bins: those that occur, in order.
 
-    Missing and `special` values are not among them, since each keeps a bin to itself.
+    Missing and `special` values are not among them, since each keeps a bin to itself. The
+    coding's words are the last of the special values.
     """
 
     column: int
@@ -38,7 +39,8 @@ class Levels:
         """The levels in one column's table."""
         weight = np.bincount(table.level, table.weight, coding.size).astype(np.float64)
         free = weight[: coding.size - coding.has_missing] > 0
-        if special and isinstance(coding, Ordered):
+        if isinstance(coding, Ordered) and (special or coding.words):
+            special = (*special, *coding.low[: len(coding.words)].tolist())
             free &= ~np.isin(coding.low, special)
         codes = np.flatnonzero(free)
         if isinstance(coding, Nominal) and len(codes) <= MOST_LEVELS_TO_MERGE:
@@ -91,8 +93,10 @@ class Binning:
         """The view that counts rows by these bins."""
         levels, bins = self.levels, self.bins
         lookup = levels.lookup(bins)
-        if self.is_cut and len(bins) and not levels.special:  # a fold may lack some values
-            values = np.arange(levels.coding.size - levels.coding.has_missing)
+        if (
+            self.is_cut and len(bins) and isinstance(levels.coding, Ordered)
+        ):  # a fold may lack some values
+            values = np.flatnonzero(~np.isin(levels.coding.low, levels.special))
             lookup[values] = bins[np.minimum(levels.codes.searchsorted(values), len(bins) - 1)]
         return View(levels.column, int(lookup.max()) + 1, lookup)
 
@@ -104,7 +108,10 @@ class Binning:
             below, above = self.levels.codes[starts - 1], self.levels.codes[starts]
             gaps = zip(coding.high[below].tolist(), coding.low[above].tolist(), strict=True)
             edges = tuple(roundest_cut(low, high, coding.unit) for low, high in gaps)
-            cuts = Cuts(edges, coding.unit, self.levels.special)
+            special = self.levels.special
+            cuts = Cuts(
+                edges, coding.unit, special[: len(special) - len(coding.words)], coding.words
+            )
             return cuts, view_of(cuts, self.levels.column, coding)
         codes = self.levels.codes
         if isinstance(coding, Nominal):

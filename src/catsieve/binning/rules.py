@@ -20,6 +20,7 @@ from catsieve.errors import DataError
 from catsieve.inputs.matching import match_labels
 from catsieve.inputs.raw import Indexed, Raw, as_labels, missing_values
 from catsieve.inputs.text.quantities import as_ordered
+from catsieve.inputs.text.words import with_words, word_values
 from catsieve.inputs.units import Quantity, Unit, from_number
 from catsieve.runtime.recoding import translate
 
@@ -29,19 +30,20 @@ UNSEEN_LABEL = "(unseen)"
 
 @dataclass(frozen=True)
 class Cuts:
-    """Intervals (a, b] between `edges`, then a bin for each `special` value.
+    """Intervals (a, b] between `edges`, then a bin for each `special` value and each word.
 
-    Both are floats in the sense of `inputs.units`.
+    Edges and special values are floats in the sense of `inputs.units`.
     """
 
     edges: tuple[float, ...]
     unit: Unit = "number"
     special: tuple[float, ...] = ()
+    words: tuple[str, ...] = ()
 
     @property
     def size(self) -> int:
         """The number of bins, without those for missing and unseen."""
-        return len(self.edges) + 1 + len(self.special)
+        return len(self.edges) + 1 + len(self.special) + len(self.words)
 
     @property
     def cuts(self) -> list[Quantity]:
@@ -53,11 +55,11 @@ class Cuts:
         ends = pairwise(["-inf", *self.cuts, "inf"])
         intervals = [f"({low}, {high}{')' if high == 'inf' else ']'}" for low, high in ends]
         special = [str(from_number(value, self.unit)) for value in self.special]
-        return [*intervals, *special, MISSING_LABEL, UNSEEN_LABEL]
+        return [*intervals, *special, *self.words, MISSING_LABEL, UNSEEN_LABEL]
 
     def assign(self, name: Hashable, column: Raw) -> Codes:
         """The bin of each row."""
-        column = as_ordered(name, column)
+        column = with_words(column, self.words) if self.words else as_ordered(name, column)
         if _kind(column.unit) != _kind(self.unit) and not missing_values(column.values).all():
             raise DataError(
                 f"Column {name!r} holds a {_kind(column.unit)} in each row, but it was fitted "
@@ -71,6 +73,10 @@ class Cuts:
         bins = intervals_of(values, np.array(self.edges), self.size, self.size + 2)
         for number, value in enumerate(self.special, len(self.edges) + 1):
             bins[values == value] = number
+        if self.words:
+            numbers = [*range(self.size - len(self.words), self.size), self.size + 1]
+            for number, value in zip(numbers, word_values(len(numbers)), strict=True):
+                bins[values == value] = number
         return bins
 
 

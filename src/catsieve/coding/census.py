@@ -12,6 +12,7 @@ from catsieve.arrays import Array, Floats, Ints, frozen, objects
 from catsieve.coding import kernels
 from catsieve.coding.sampling import MOST_SAMPLED, Sample
 from catsieve.inputs.raw import Indexed, Numbers, Raw, are_whole, in_common_type, missing_values
+from catsieve.inputs.text.words import with_words, word_values
 from catsieve.inputs.units import Unit
 
 MOST_BUCKETS = MOST_SAMPLED
@@ -100,6 +101,16 @@ def take_census(column: Raw, counts: Floats | None, breaks: Sequence[float] = ()
         return _label_census(values, tallies)
     order = np.argsort(values)
     return _number_census(values[order], tallies[order], column.unit, breaks)
+
+
+def numbers_beside(words: Sequence[str], census: LabelCensus, breaks: Sequence[float]) -> Census:
+    """The census of a column's numbers, from that of all its labels."""
+    column = with_words(
+        Indexed(np.arange(len(census.levels), dtype=np.uint32), census.levels), words
+    )
+    is_number = ~np.isin(column.values, word_values(len(words)))
+    numbers = take_census(Numbers(column.values[is_number]), census.counts[is_number], breaks)
+    return replace(numbers, missing=numbers.missing + census.missing)
 
 
 def tally(column: Indexed, counts: Floats | None) -> Floats:

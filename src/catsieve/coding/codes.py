@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +13,7 @@ from catsieve.arrays import Array, Codes, Floats, Ints, code_type, frozen
 from catsieve.coding import kernels
 from catsieve.coding.census import Census, LabelCensus, NumberCensus, with_breaks
 from catsieve.inputs.raw import Indexed, Raw, are_whole, in_common_type
+from catsieve.inputs.text.words import word_values
 from catsieve.inputs.units import Unit, narrowest_unit
 from catsieve.runtime.recoding import recode
 
@@ -55,13 +56,17 @@ class Nominal:
 
 @dataclass(frozen=True, eq=False)
 class Ordered:
-    """Code i covers the observed values from `low[i]` to `high[i]`."""
+    """Code i covers the observed values from `low[i]` to `high[i]`.
+
+    The first codes are those of `words`, whose values are as in `inputs.text.words`.
+    """
 
     low: Floats
     high: Floats
     has_missing: bool
     unit: Unit
     may_be_codes: bool
+    words: tuple[str, ...] = ()
 
     @property
     def size(self) -> int:
@@ -76,6 +81,11 @@ class Ordered:
     def codes_of(self, values: Floats) -> Codes:
         """The code of each value."""
         return intervals_of(values, self.high[:-1], len(self.low), self.size)
+
+    def after(self, words: tuple[str, ...]) -> Ordered:
+        """This coding, with a code for each word in front."""
+        low, high = (np.append(word_values(len(words)), ends) for ends in (self.low, self.high))
+        return replace(self, low=low, high=high, words=words)
 
 
 Coding = Nominal | Ordered

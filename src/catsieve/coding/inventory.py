@@ -15,6 +15,7 @@ from catsieve.coding.schema import RowTally
 from catsieve.coding.weights import WeightSums
 from catsieve.errors import DataError
 from catsieve.inputs.batches import Batches, Frame
+from catsieve.inputs.raw import Indexed
 from catsieve.inputs.series import NestedValuesError
 from catsieve.inputs.text.quantities import are_ordered, telling_values
 
@@ -30,6 +31,7 @@ class Finding:
     census: Census | None
     telling: Array | None = None
     nested: bool = False
+    declared: bool = False
 
 
 @dataclass(frozen=True)
@@ -90,10 +92,11 @@ def _of_batch(
             return Finding(None, nested=True)
         breaks = reader.request.breaks.get(name, ())
         census = take_census(rows.of(reader.typed(name, raw)), rows.counts, breaks)
+        declared = isinstance(raw, Indexed) and raw.declared
         if reader.is_alone:
-            return Finding(census)
+            return Finding(census, declared=declared)
         telling = None if reader.is_settled(name) else telling_values(raw)
-        return Finding(census if name in in_full else census.sampled(), telling)
+        return Finding(census if name in in_full else census.sampled(), telling, declared=declared)
 
     target = take_census(rows.target_labels(), rows.counts) if rows.target_names else None
     return Inventory(
@@ -131,4 +134,5 @@ def _merge_findings(findings: Sequence[Finding], in_full: bool) -> Finding:
         census if in_full or not census else census.sampled(),
         telling_values(np.concatenate(telling)) if len(telling) == len(findings) else None,
         any(one.nested for one in findings),
+        any(one.declared for one in findings),
     )

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from catsieve.arrays import code_type
-from catsieve.coding.census import Census, LabelCensus, take_census
-from catsieve.coding.codes import Coding, Nominal, Ordered, coding_from, encode
+from catsieve.coding.census import Census, LabelCensus, numbers_beside, take_census
+from catsieve.coding.codes import MOST_INTEGER_CODES, Coding, Nominal, Ordered, coding_from, encode
 from catsieve.coding.inventory import Inventory, inventory_pass, take_inventory
 from catsieve.coding.matrix import SmallIntegers
 from catsieve.coding.reader import Reader
@@ -28,6 +28,7 @@ from catsieve.errors import DataError
 from catsieve.inputs.batches import Batches, Frame
 from catsieve.inputs.raw import as_labels, from_integers
 from catsieve.inputs.series import library_of
+from catsieve.inputs.text.words import may_hold_words, words_among
 from catsieve.limits import (
     MOST_LABELS_IN_BATCHES,
     check_columns,
@@ -168,7 +169,12 @@ def plan_coding(table: Batches, request: Request) -> Plan:
         rows=inventory.tally,
         weighted=weights is not None,
         titles=table.titles,
-        notes=[*table.notes, *_no_class_notes(request), *_lookalikes(target, classes, columns)],
+        notes=[
+            *table.notes,
+            *_no_class_notes(request),
+            *_lookalikes(target, classes, columns),
+            *_word_notes(reader),
+        ],
         conventions=dict(opened.conventions),
     )
     uncoded = columns.names if columns.matrix is None else []
@@ -196,6 +202,14 @@ def _no_class_notes(request: Request) -> list[str]:
     ]
 
 
+def _word_notes(reader: Reader) -> list[str]:
+    return [
+        f"Column {name!r} is a measurement, with {', '.join(map(repr, words))} beside its bins. "
+        "If its numbers are codes, list it in nominal."
+        for name, words in reader.words.items()
+    ]
+
+
 def _with_missing(columns: _Columns) -> list[Hashable]:
     pairs = zip(columns.names, columns.codings, strict=True)
     return [name for name, coding in pairs if coding.has_missing]
@@ -205,7 +219,10 @@ def _decide(table: Batches, reader: Reader, inventory: Inventory) -> tuple[_Colu
     """The columns of use with their codings, and a reader that types them to match."""
     request = reader.request
     useful, set_aside = {}, {}
+    worded = _measurements_with_words(table, reader, inventory)
     for name, found in inventory.columns.items():
+        if name in worded:
+            found = replace(found, census=worded[name][1])
         if not found.census:
             set_aside[name] = _NESTED
         elif reason := _reason(name, found.census, request) or _numbers_counts(
@@ -214,7 +231,11 @@ def _decide(table: Batches, reader: Reader, inventory: Inventory) -> tuple[_Colu
             set_aside[name] = reason
         else:
             useful[name] = found.census
-    reader = reader.settling({name: not isinstance(useful[name], LabelCensus) for name in useful})
+    words = {name: worded[name][0] for name in worded if name in useful}
+    ordered = {
+        name: not (isinstance(one, LabelCensus) or name in words) for name, one in useful.items()
+    }
+    reader = replace(reader.settling(ordered), words=words)
     sampled = [
         name for name, one in useful.items() if isinstance(one, LabelCensus) and one.halvings
     ]
@@ -225,7 +246,37 @@ def _decide(table: Batches, reader: Reader, inventory: Inventory) -> tuple[_Colu
         again = inventory_pass(table, reader, sampled, in_full=sampled).columns
         useful |= {name: found.census for name, found in again.items() if found.census}
     codings = [_coding(name, census, request) for name, census in useful.items()]
+    codings = [
+        one.after(words[name]) if name in words and isinstance(one, Ordered) else one
+        for name, one in zip(useful, codings, strict=True)
+    ]
     return _Columns(list(useful), codings, set_aside), reader
+
+
+def _measurements_with_words(
+    table: Batches, reader: Reader, inventory: Inventory
+) -> dict[Hashable, tuple[tuple[str, ...], Census]]:
+    """For labels that are many numbers and a few words: the words, and the numbers' census."""
+    worded = {}
+    for name, found in inventory.columns.items():
+        census = found.census
+        if not isinstance(census, LabelCensus) or found.declared or reader.request.is_nominal(name):
+            continue
+        if not MOST_INTEGER_CODES < census.distinct <= MOST_LABELS_IN_BATCHES or not may_hold_words(
+            census.levels
+        ):
+            continue
+        if census.halvings:  # the sample may lack the words
+            census = (
+                inventory_pass(table, reader.settling({name: False}), [name], [name])
+                .columns[name]
+                .census
+            )
+        if isinstance(census, LabelCensus) and (words := words_among(census.levels)):
+            numbers = numbers_beside(words, census, reader.request.breaks.get(name, ()))
+            if numbers.distinct > MOST_INTEGER_CODES:
+                worded[name] = words, numbers
+    return worded
 
 
 def _reason(name: Hashable, census: Census, request: Request) -> str | None:

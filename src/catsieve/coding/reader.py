@@ -14,6 +14,7 @@ from catsieve.inputs.batches import Frame
 from catsieve.inputs.raw import Indexed, Raw, as_labels, missing_rows, without_labels
 from catsieve.inputs.series import raw_column
 from catsieve.inputs.text.quantities import as_meant, as_ordered
+from catsieve.inputs.text.words import with_words
 from catsieve.runtime.threads import parallel_map, thread_count
 from catsieve.runtime.workers import Answer
 
@@ -30,6 +31,7 @@ class Reader:
         no_answers: For some columns, the labels that count as missing.
         text_dates: Whether the container turns dates into text.
         ordered: For columns whose type has been settled, whether they are numbers or dates.
+        words: For columns of labels that are really measurements, the words among them.
         complete: Columns in which a row must have a value.
     """
 
@@ -40,6 +42,7 @@ class Reader:
     no_answers: Mapping[Hashable, Collection[str]]
     text_dates: bool
     ordered: Mapping[Hashable, bool] = field(default_factory=dict)
+    words: Mapping[Hashable, Sequence[str]] = field(default_factory=dict)
     complete: Sequence[Hashable] = ()
     _columns: dict[Hashable, Raw] = field(default_factory=dict)
     _rows: dict[int, Rows] = field(default_factory=dict)
@@ -93,7 +96,8 @@ class Reader:
 
     def column(self, frame: Frame, name: Hashable) -> Raw:
         """A typed column on all rows."""
-        return self._columns.get(name) or self.typed(name, self.raw(frame, name))
+        column = self._columns.get(name) or self.typed(name, self.raw(frame, name))
+        return with_words(column, self.words[name]) if name in self.words else column
 
     def each(
         self, step: Callable[[Any], Answer], columns: Sequence[Any], frame: Frame

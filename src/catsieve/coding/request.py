@@ -94,6 +94,7 @@ class Request:
         exact_up_to: A numeric column with no more distinct values than this has a code for each.
         breaks: For some numeric columns, values that no code may span.
         borrow: Whether codes may share the caller's memory. Not if they outlive the call.
+        inferred: Exceptions to `nominal="all"` whose values decide their role.
         no_class: Labels of the target that stand for a missing one.
         drops_no_answers: Whether the labels that a file declares missing are. It follows `missing`,
             and lasts when that is replaced in order to drop rows pair by pair.
@@ -116,6 +117,7 @@ class Request:
     exact_up_to: int = 0
     breaks: Mapping[Hashable, Sequence[float]] = field(default_factory=dict)
     borrow: bool = True
+    inferred: Collection[Hashable] = ()
     no_class: Collection[str] = ()
     drops_no_answers: bool = False
 
@@ -147,7 +149,7 @@ class Request:
     def is_nominal(self, name: Hashable) -> bool:
         """Whether a column was declared nominal. With "all", `numeric` names the exceptions."""
         if self.nominal_names == "all":
-            return name not in self.numeric_names
+            return name not in self.numeric_names and name not in self.inferred
         return name in self.nominal_names
 
     def no_answers(self, table: Batches) -> dict[Hashable, Collection[str]]:

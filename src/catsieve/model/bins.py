@@ -102,7 +102,8 @@ def fitted_types(columns: Mapping[Hashable, ColumnBins]) -> Wishes:
         name for name, r in rules.items() if isinstance(r, Groups) and name not in conventions
     }
     numeric = {name for name, r in rules.items() if isinstance(r, Cuts) and r.unit == "number"}
-    return Wishes(nominal, numeric, conventions)
+    worded = {name for name, r in rules.items() if isinstance(r, Cuts) and r.words}
+    return Wishes(nominal, numeric - worded, conventions)
 
 
 def assign(table: Batches, columns: Mapping[Hashable, ColumnBins]) -> dict[Hashable, Codes]:

@@ -19,7 +19,8 @@ from catsieve.counting.counter import Counter
 from catsieve.inputs.batches import Batches, Frame
 from catsieve.inputs.raw import as_floats
 from catsieve.inputs.series import raw_column
-from catsieve.inputs.text.quantities import as_ordered
+from catsieve.inputs.text.quantities import as_meant
+from catsieve.inputs.text.words import with_words, word_values
 from catsieve.measures.losses import bits
 from catsieve.runtime.threads import parallel_map
 from catsieve.runtime.workers import HERE
@@ -87,7 +88,7 @@ def sharpened(counter: Counter, column: int, rough: RoughCuts) -> Cuts:
     coding, edges = counter.schema.codings[column], list(rough.cuts.edges)
     assert isinstance(coding, Ordered)
     for place, (low, high) in rough.windows.items():
-        borders = [-np.inf, *edges, np.inf]
+        borders = [word_values(len(coding.words)).max(initial=-np.inf), *edges, np.inf]
         runs = np.flatnonzero((coding.high > borders[place]) & (coding.high <= borders[place + 2]))
         counts, tops = _counts(counter, column)[runs].cumsum(axis=0), coding.high[runs[:-1]]
         sides = np.stack([counts[:-1], (counts[-1] - counts[:-1]).clip(0)])
@@ -112,8 +113,9 @@ def _counts(counter: Counter, column: int) -> Floats:
 
 
 def _values(name: Hashable, frame: Frame) -> Floats:
-    values = as_floats(as_ordered(name, raw_column(name, frame.series(frame.position(name)))))
-    return values[~np.isnan(values)]
+    column = as_meant(raw_column(name, frame.series(frame.position(name))), text_dates=True)
+    values = as_floats(with_words(column, ()))
+    return values[~np.isnan(values) & ~np.isin(values, word_values(1))]
 
 
 def _within(name: Hashable, low: float, high: float, frame: Frame) -> Floats:

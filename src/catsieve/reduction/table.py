@@ -61,7 +61,9 @@ def open_table(
         rough, uncut = _cut_measurements(table, counter, asked)
         aside = {name: _NO_CUT for name in uncut if name not in required}
         breaks = {name: measurements.breaks_for(table, name, one) for name, one in rough.items()}
-        request = replace(_without(request, aside), numeric=list(rough), breaks=breaks)
+        worded = [name for name, one in rough.items() if one.cuts.words]
+        numeric = [name for name in rough if name not in worded]
+        request = replace(_without(request, aside), numeric=numeric, inferred=worded, breaks=breaks)
         del counter
         counter = open_counter(table, request)
 
@@ -130,6 +132,7 @@ def _nearly_all_different(schema: Schema, request: Request) -> dict[Hashable, st
         if size >= _MOST_VALUES_PER_ROW * rows
         and name not in request.named
         and name not in request.numeric_names
+        and name not in request.inferred
     }
 
 

@@ -213,6 +213,13 @@ def test_a_column_that_is_not_read_can_hide_one_that_is():
         profile.to_sql("data", dialect="duckdb")
 
 
+def test_words_beside_a_measurement(engine):
+    labels = check(
+        engine, Cuts((1.0,), words=("<5", "O'Brien")), ["0.5", " <5", "O'Brien", "7", "NA"]
+    )
+    assert labels == ["(-inf, 1]", "<5", "O'Brien", "(1, inf)", "(missing)"]
+
+
 def test_new_names_are_legal_in_bigquery():
     query = binning_of(**{"Don\u2019t \u2265 5 \u20ac é": Cuts((1.5,))}).to_sql(
         "data", dialect="bigquery"

@@ -338,4 +338,4 @@ def _why_labels(name: str, text: pl.Series) -> list[str]:
         cause += " as numbers or dates"
     else:
         cause = f"it holds {listed(labels.to_list())}"
-    return [f"Column {name!r} is read as labels, because {cause}."]
+    return [f"Column {name!r} is kept as text, because {cause}."]

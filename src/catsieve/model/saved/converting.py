@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from itertools import pairwise
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -20,7 +20,12 @@ def saved_bins(bins: Bins) -> records.Binning:
         target=list(bins.target),
         classes=list(bins.classes),
         columns=[
-            records.Column(name=name, rule=_saved_rule(one.rule), counts=one.counts.tolist())
+            records.Column(
+                name=name,
+                rule=_saved_rule(one.rule),
+                counts=one.counts.tolist(),
+                convention=cast(Any, one.convention),
+            )
             for name, one in bins.columns.items()
         ],
         set_aside=_saved_texts(bins.set_aside),
@@ -29,7 +34,10 @@ def saved_bins(bins: Bins) -> records.Binning:
 
 
 def restored_bins(saved: records.Binning) -> Bins:
-    columns = {one.name: ColumnBins(_rule(one.rule), np.array(one.counts)) for one in saved.columns}
+    columns = {
+        one.name: ColumnBins(_rule(one.rule), np.array(one.counts), one.convention)
+        for one in saved.columns
+    }
     return Bins(saved.target, saved.classes, columns, _texts(saved.set_aside), saved.notes)
 
 
@@ -119,13 +127,15 @@ def keys_of(cells: Sequence[records.Cell], sizes: list[int]) -> Codes:
 def _saved_rule(rule: Rule) -> records.CutsRule | records.GroupsRule:
     if isinstance(rule, Cuts):
         cuts, special = list(rule.edges), list(rule.special)
-        return records.CutsRule(kind="cuts", unit=rule.unit, cuts=cuts, special=special)
+        return records.CutsRule(
+            kind="cuts", unit=rule.unit, cuts=cuts, special=special, words=list(rule.words)
+        )
     return records.GroupsRule(kind="groups", groups=list(map(list, rule.groups)))
 
 
 def _rule(saved: records.CutsRule | records.GroupsRule) -> Rule:
     if isinstance(saved, records.CutsRule):
-        return Cuts(tuple(saved.cuts), saved.unit, tuple(saved.special))
+        return Cuts(tuple(saved.cuts), saved.unit, tuple(saved.special), tuple(saved.words))
     return Groups(tuple(map(tuple, saved.groups)))
 
 

@@ -21,7 +21,7 @@ _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 def write_model(model: Bins | Record, path: str | os.PathLike[str]) -> None:
     """Write the file whole, or leave what was there."""
     try:
-        text = _indented(version_2.Model.of(model).model_dump())
+        text = _indented(version_2.Model.of(model).model_dump(exclude_defaults=True))
     except ValueError as error:  # pydantic wraps the refusal of a label
         raise error.__cause__ or error from None
     with replacing(path) as draft:

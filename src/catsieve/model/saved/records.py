@@ -56,15 +56,17 @@ class CutsRule(Record):
     unit: Unit
     cuts: list[Point]
     special: list[Point]
+    words: list[str] = []
 
     @property
     def size(self) -> int:
-        return len(self.cuts) + 1 + len(self.special)
+        return len(self.cuts) + 1 + len(self.special) + len(self.words)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         require(_is_rising(self.cuts), "the cuts are out of order")
         require(are_distinct(self.special), "a special value is repeated")
+        require(are_distinct(self.words), "a word is repeated")
         for point in () if self.unit == "number" else (*self.cuts, *self.special):
             nearest = to_number(
                 from_number(point, "duration" if self.unit == "duration" else "datetime")
@@ -102,6 +104,7 @@ class Column(Record):
     name: Label
     rule: CutsRule | GroupsRule = Field(discriminator="kind")
     counts: list[list[Count]]
+    convention: Literal[".", ",", "day-first", "month-first"] | None = None
 
 
 class Binning(Record):

@@ -63,6 +63,8 @@ def _cut(rule: Cuts, reader: _Reader) -> Iterator[Branch]:
     yield f"{reader.column} IS NULL", rule.size
     # NaN prints as one of these.
     yield f"LOWER(TRIM({reader.text})) IN {reader.dialect.texts(MISSING_MARKERS)}", rule.size
+    for at, word in enumerate(rule.words, rule.size - len(rule.words)):
+        yield f"TRIM({reader.text}) = {reader.dialect.text(word)}", at
     for at, special in enumerate(rule.special, len(rule.edges) + 1):
         yield f"{value} = {reader.point(special, rule.unit)}", at
     for at, edge in enumerate(rule.edges):
