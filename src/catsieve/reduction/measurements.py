@@ -27,6 +27,7 @@ from catsieve.runtime.workers import HERE
 
 # Values are counted exactly in about this many rows, and in more from a sample of their hashes.
 _ROWS_COUNTED = 2**18
+_MOST_BINS = 32
 _MOST_BREAKS = 2**16  # around one cut
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
 
@@ -57,7 +58,8 @@ def values_per_row(table: Batches, counter: Counter, columns: Sequence[int]) -> 
 def rough_cuts(counter: Counter, columns: Sequence[int]) -> dict[Hashable, RoughCuts]:
     """The cuts of those columns that have any worth making."""
     found = {}
-    for rule, view in bin_each(counter, counter.root, columns, Recipe(measure="entropy")):
+    most = min(max(len(counter.schema.classes), Recipe.max_bins), _MOST_BINS)  # one for each class
+    for rule, view in bin_each(counter, counter.root, columns, Recipe(most, measure="entropy")):
         coding = counter.schema.codings[view.column]
         if not isinstance(rule, Cuts) or not isinstance(coding, Ordered) or not rule.edges:
             continue

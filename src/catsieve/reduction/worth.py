@@ -14,6 +14,8 @@ from catsieve.reduction.evidence import are_copies, is_convincing, rule_evidence
 from catsieve.reduction.rules import CellRule, ClassCounts, RulePicker
 from catsieve.reduction.table import ReductTable
 
+_ROWS_OF_A_TRUE_LEVEL = 10
+
 
 @dataclass(frozen=True)
 class Worth:
@@ -100,9 +102,11 @@ def _shortfall(repeats: float, expected: float) -> Floats:
 
 
 def _has_copies(table: ReductTable, columns: list[int]) -> bool:
-    # If one column names every pattern, its own repeats cannot be the yardstick.
-    if not table.schema.target and table.patterns.count in table.schema.sizes[columns]:
-        return table.patterns.count > MOST_INTEGER_CODES
+    # If one column names every pattern, its own repeats cannot be the yardstick. With a target it
+    # may yet be a true cause, such as a region, but then each value has many rows.
+    schema, count = table.schema, table.patterns.count
+    if count > MOST_INTEGER_CODES and count in schema.sizes[columns]:
+        return not schema.target or schema.rows.used < _ROWS_OF_A_TRUE_LEVEL * count
 
     def equal_pairs(part: LocalPatterns) -> float:
         rows = np.add.reduceat(part.rows, part.starts[:-1])

@@ -114,6 +114,20 @@ def test_a_measurement_is_cut_against_the_target(rows, caplog):
     assert not cs.reduct(table, "y", columns=["x", "a"]).cuts
 
 
+def test_a_measurement_gets_a_bin_for_each_class():
+    x = np.random.default_rng(0).normal(size=2000)
+    found = cs.reduct({"x": x, "n": np.arange(2000) % 3}, np.digitize(x, np.linspace(-1.5, 1.5, 7)))
+    assert (found.features, found.consistent, len(found.cuts["x"])) == (["x"], True, 7)
+
+
+def test_copies_do_not_make_a_measurement_a_cause():
+    random = np.random.default_rng(0)
+    x, y = random.normal(size=500), random.integers(2, size=500)
+    found = cs.reduct({"x": x.repeat(2)}, y.repeat(2))
+    assert (found.features, found.has_copies, found.beats_chance) == (["x"], True, False)
+    assert cs.reduct({"region": np.arange(50).repeat(40)}, y[:50].repeat(40)).beats_chance
+
+
 def test_two_measurements_with_gaps():
     x, z = np.random.default_rng(0).normal(size=(2, 3000))
     x[::7] = np.nan
