@@ -71,7 +71,7 @@ class Encoder:
             classes=classes,
             weights=None if weights is None or not self.weights else self.weights.scaled(weights),
             counts=rows.counts,
-            groups=rows.groups(),
+            **rows.design(),
         )
 
 
@@ -168,7 +168,7 @@ def plan_coding(table: Batches, request: Request) -> Plan:
         set_aside=columns.set_aside,
         rows=inventory.tally,
         weighted=weights is not None,
-        titles=table.titles,
+        titles=dict(table.titles),
         notes=[
             *table.notes,
             *_no_class_notes(request),
@@ -176,6 +176,7 @@ def plan_coding(table: Batches, request: Request) -> Plan:
             *_word_notes(reader),
         ],
         conventions=dict(opened.conventions),
+        design=sources.design,
     )
     uncoded = columns.names if columns.matrix is None else []
     encoder = Encoder(reader, uncoded, columns.codings, classes, weights)

@@ -9,6 +9,7 @@ from typing import Any, Literal, TypedDict
 
 import numpy as np
 
+from catsieve.coding.schema import Design
 from catsieve.errors import DataError, OptionError
 from catsieve.inputs.batches import Batches, Frame
 from catsieve.inputs.frames import open_frame
@@ -56,7 +57,7 @@ class Source:
 
 @dataclass(frozen=True)
 class Sources:
-    """The target's sources, and those of "weights", "counts" and "groups" that were given."""
+    """The target's sources, and those of the weights, counts and design that were given."""
 
     targets: list[Source]
     extras: dict[str, Source]
@@ -65,6 +66,12 @@ class Sources:
     def taken(self) -> list[Hashable]:
         """The table's columns that cannot be predictors."""
         return [one.name for one in (*self.targets, *self.extras.values()) if one.in_table]
+
+    @property
+    def design(self) -> Design:
+        """The design that was declared."""
+        groups, strata = (self.extras.get(purpose) for purpose in ("groups", "strata"))
+        return Design(groups and groups.name, strata and strata.name)
 
     @property
     def columns(self) -> list[Hashable]:
@@ -87,6 +94,7 @@ class Request:
         missing: "level" keeps missing as a level; "drop" drops rows with any missing value.
         threads: The most threads to use. By default, all cores.
         groups: Labels of rows that belong together, as a name or values.
+        strata: Labels of the parts of the population that were sampled apart, likewise.
         required: Columns to code besides `columns`, and never to set aside.
         keep_identifiers: Whether identifiers are of use, as in a search for keys.
         exact: Whether counts are only compared, so that no class is too light to matter.
@@ -110,6 +118,7 @@ class Request:
     missing: Literal["level", "drop"] = "level"
     threads: int | None = None
     groups: Any = None
+    strata: Any = None
     required: Names | None = None
     keep_identifiers: bool = False
     exact: bool = False
@@ -157,7 +166,7 @@ class Request:
         return dict(table.no_answers) if self.drops_no_answers else {}
 
     def sources(self, table: Batches) -> Sources:
-        """Where the target, weights, counts and groups come from."""
+        """Where the target, weights, counts and design come from."""
         absent = self.no_answers(table)
         targets = [
             replace(one, absent={*absent.get(one.name, ()), *self.no_class})
@@ -165,8 +174,8 @@ class Request:
         ]
         extras = {
             purpose: source_of(table, value, purpose)
-            for purpose in ("weights", "counts", "groups")
-            if (value := getattr(self, purpose)) is not None
+            for purpose in ("weights", "counts", "groups", "strata")
+            if (value := getattr(self, purpose)) is not None and value is not False
         }
         return Sources(targets, extras)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -28,7 +29,7 @@ class Rows:
     all_targets: list[Raw]
     all_weights: Floats | None
     all_counts: Floats | None
-    all_groups: Raw | None
+    all_design: dict[str, Raw]
 
     def of(self, column: Raw) -> Raw:
         """A column on the rows in use."""
@@ -56,13 +57,12 @@ class Rows:
     def _target_labels(self) -> Indexed:
         return joint_labels([self.of(column) for column in self.all_targets])
 
-    def groups(self) -> Codes | None:
-        """A hash of the group of each row in use, which is the same in any batch."""
-        if self.all_groups is None:
-            return None
-        column = self.of(self.all_groups)
-        hashed = hashes(column.values).astype(np.uint32)
-        return hashed[column.codes] if isinstance(column, Indexed) else hashed
+    def design(self) -> dict[str, Any]:
+        """Hashes of the "groups" and "strata" of the rows in use, the same in any batch."""
+        hashed = {name: row_hashes(self.of(column)) for name, column in self.all_design.items()}
+        if len(hashed) == 2:  # one label in two strata is two groups
+            hashed["groups"] += hashed["strata"] * np.uint32(0x9E3779B1)
+        return hashed
 
     def only(self, complete: Flags) -> Rows:
         """These rows less the incomplete ones. `complete` has an entry for each of the frame's."""
@@ -99,8 +99,16 @@ def rows_in_use(frame: Frame, sources: Sources) -> Rows:
         all_targets=columns,
         all_weights=weights,
         all_counts=counts,
-        all_groups=extras["groups"].column(frame) if "groups" in extras else None,
+        all_design={
+            one: extras[one].column(frame) for one in ("groups", "strata") if one in extras
+        },
     )
+
+
+def row_hashes(column: Raw) -> Codes:
+    """32 bits for each row's value."""
+    hashed = hashes(column.values).astype(np.uint32)
+    return hashed[column.codes] if isinstance(column, Indexed) else hashed
 
 
 def _count(rows: Flags, counts: Floats | None) -> int:

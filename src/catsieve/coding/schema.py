@@ -1,10 +1,10 @@
 """A coded table: what is known about it, and its rows."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import astuple, dataclass, field
+from dataclasses import astuple, dataclass, field, fields
 from functools import cached_property
 from operator import add
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -26,12 +26,34 @@ class RowTally:
 
 
 @dataclass(frozen=True)
+class Design:
+    """How the rows were sampled: the names of their `groups` and `strata`, if they have any.
+
+    `assumed` says what was found in the table and not declared, in sentences for the reader.
+    """
+
+    groups: Hashable | None = None
+    strata: Hashable | None = None
+    assumed: Sequence[str] = ()
+
+    @property
+    def has_groups(self) -> bool:
+        return self.groups is not None
+
+
+# "scale" is classes that may have an order, such as a few whole numbers. Tau ignores it.
+TargetKind = Literal["classes", "scale", "ordered", "quantity"]
+
+
+@dataclass(frozen=True)
 class Schema:
     """All that code above `counting` knows of a table, besides counts.
 
     Columns are numbered by their place in `names`. Without a target there is one class, None.
     `target` holds the target's column names, or a name for values that were passed directly.
     `conventions` are the decimal marks and orders of dates with which a file was read.
+
+    A quantity's rows have their `values`, and its `classes` only number a few bands of them.
     """
 
     names: Sequence[Hashable]
@@ -44,6 +66,8 @@ class Schema:
     titles: Mapping[str, str]
     notes: list[str]
     conventions: Mapping[Hashable, str] = field(default_factory=dict)
+    design: Design = Design()
+    kind: TargetKind = "classes"
 
     @cached_property
     def sizes(self) -> Ints:
@@ -64,21 +88,40 @@ class Schema:
         )
 
 
-@dataclass(frozen=True)
-class CodedRows:
-    """The rows in use. `columns` is a list of arrays, or a matrix with a row for each column.
+@dataclass(frozen=True, eq=False, kw_only=True)
+class RowFacts:
+    """What goes with each row besides its columns.
 
-    The table's sampling weights sum to its effective number of rows. `groups` are hashes.
+    Attributes:
+        classes: The target's class.
+        weights: Sampling weights. Over a whole table they sum to its effective number of rows.
+        counts: How many times the row is repeated.
+        groups: A hash of its group, which is nested in its stratum.
+        strata: A hash of its stratum.
+        values: The target, if it is a quantity.
     """
 
-    columns: Sequence[Codes] | Codes
     classes: Codes
-    weights: Floats | None
-    counts: Floats | None
-    groups: Codes | None
+    weights: Floats | None = None
+    counts: Floats | None = None
+    groups: Codes | None = None
+    strata: Codes | None = None
+    values: Floats | None = None
+
+    def facts(self, rows: Any = slice(None)) -> dict[str, Any]:
+        """The fields that are there, for some of the rows."""
+        arrays = {one.name: getattr(self, one.name) for one in fields(RowFacts)}
+        return {name: array[rows] for name, array in arrays.items() if array is not None}
+
+
+@dataclass(frozen=True, eq=False)
+class CodedRows(RowFacts):
+    """The rows in use. `columns` is a list of arrays, or a matrix with a row for each column."""
+
+    columns: Sequence[Codes] | Codes
 
     def __sizeof__(self) -> int:
-        return bytes_in(*self.columns, self.classes, self.weights, self.counts, self.groups)
+        return bytes_in(*self.columns, *self.facts().values())
 
 
 def bytes_in(*arrays: Array | None) -> int:
@@ -89,21 +132,21 @@ def bytes_in(*arrays: Array | None) -> int:
 def join_rows(batches: Iterable[CodedRows], rows: int) -> CodedRows:
     """Batches with so many rows in all as one. Each can be freed once it has been copied."""
     whole: list[Any] = []
-    filled = 0
+    filled, facts = 0, {}
     for batch in batches:
         start, filled = filled, filled + len(batch.classes)
         if filled > rows:
             break
         if filled - start == rows:
             return batch
-        parts = [*batch.columns, batch.classes, batch.weights, batch.counts, batch.groups]
-        whole = whole or [None if one is None else np.empty(rows, one.dtype) for one in parts]
+        facts = batch.facts()
+        parts = [*facts.values(), *batch.columns]
+        whole = whole or [np.empty(rows, one.dtype) for one in parts]
         for column, part in zip(whole, parts, strict=True):
-            if part is not None:
-                column[start:filled] = part
+            column[start:filled] = part
     if filled != rows:
         raise DataError(
             "The table changed while it was being read. If it is a query that draws random rows, "
             "or a file that is still being written, save it first."
         )
-    return CodedRows(whole[:-4], *whole[-4:])
+    return CodedRows(whole[len(facts) :], **dict(zip(facts, whole, strict=False)))

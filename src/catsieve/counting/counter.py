@@ -4,18 +4,23 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 import numpy as np
 
-from catsieve.arrays import Codes, Floats, Ints, code_type
+from catsieve.arrays import Codes, Flags, Floats, Ints, code_type
 from catsieve.coding.schema import Schema
+from catsieve.counting import folds
 from catsieve.counting.counts import Cells, States, Tables, View, run_starts
-from catsieve.counting.folds import Fold
 from catsieve.counting.pairs.tiles import PairTables
+from catsieve.counting.piece import Piece
+from catsieve.counting.units import Terms, Units, sum_by_unit
 
 Score = TypeVar("Score")
+Change = Callable[[Piece, int], dict[str, Any]]
+
+_MOST_UNIT_SUMS, _FEWEST_POOLS = 2**19, 128
 
 
 class Counter(ABC):
@@ -55,11 +60,15 @@ class Counter(ABC):
         """
 
     @abstractmethod
-    def split(self, fold: Fold) -> tuple[Counter, Counter]:
-        """Counters of the rows outside a fold and inside it."""
+    def total(self, count: Callable[[Piece, Codes], Score], cells: Cells, add: Any = sum) -> Score:
+        """What `count` gives for each piece and its rows' states, added up."""
 
     @abstractmethod
-    def gather(self, fold: Fold) -> Counter:
+    def changed(self, change: Change, schema: Schema | None = None) -> Counter:
+        """A counter of the same columns. `change(piece, first_row)` gives new `RowFacts` fields."""
+
+    @abstractmethod
+    def gather(self, fold: folds.Fold) -> Counter:
         """A counter in this process, with a copy of the rows inside a fold."""
 
     @abstractmethod
@@ -81,6 +90,44 @@ class Counter(ABC):
         classes = len(weight)
         states = States(np.zeros(classes, np.int64), np.arange(classes))
         return Cells((), np.empty((1, 0), np.uint8), states, weight, square, classes, rows)
+
+    @cached_property
+    def units(self) -> Units:
+        """The groups that the rows fall in or, without groups, their strata."""
+        return self.total(partial(Units.of, absent=self.root.classes), self.root, Units.merge)
+
+    @cached_property
+    def mean(self) -> float:
+        """The weighted mean of a quantity."""
+        count = partial(Piece.moments, states=self.root.classes, centre=0.0)
+        weight, total, _ = self.total(count, self.root)[0].sum(1)
+        return float(total / weight)
+
+    def moments(self, cells: Cells) -> Floats:
+        """A quantity's powers 0 to 2 about its mean, at [weight or square, power, state]."""
+        return self.total(partial(Piece.moments, states=len(cells.states), centre=self.mean), cells)
+
+    def by_unit(self, cells: Cells, terms: Terms) -> tuple[Floats, Ints | None]:
+        """Sums at [unit, slot, field], and each unit's stratum if there are strata.
+
+        A wide table is summed over fewer units, which its many sums make up for.
+        """
+        width = terms.size * terms.values.shape[1]
+        pooled = self.units.pooled(max(_MOST_UNIT_SUMS // width, _FEWEST_POOLS))
+        sums = self.total(partial(sum_by_unit, self.units, pooled, terms), cells)
+        return sums, None if self.schema.design.strata is None else pooled.strata
+
+    def split(self, fold: folds.Fold) -> tuple[Counter, Counter]:
+        """Counters of the rows outside a fold and inside it."""
+        outside, inside = (
+            self.changed(partial(folds.side, fold, side, len(self.schema.classes)))
+            for side in (False, True)
+        )
+        return outside, inside
+
+    def having(self, column: int, codes: Flags) -> Counter:
+        """A counter of the rows that have one of some codes in a column."""
+        return self.changed(partial(folds.having, column, codes, len(self.schema.classes)))
 
     def view(self, column: int) -> View:
         """A column with each code as its own bin."""

@@ -6,7 +6,7 @@ and the sum is scored on the worker that holds it.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import cycle, pairwise, repeat
@@ -18,7 +18,7 @@ from catsieve.arrays import Codes, Floats, Ints
 from catsieve.coding.plan import Plan
 from catsieve.coding.schema import CodedRows, Schema, join_rows
 from catsieve.counting import folds
-from catsieve.counting.counter import Counter, Score
+from catsieve.counting.counter import Change, Counter, Score
 from catsieve.counting.counts import Cells, States, Tables, View, run_starts
 from catsieve.counting.local import LocalCounter
 from catsieve.counting.merging import add_pair_tables, add_tables
@@ -49,30 +49,30 @@ class RowStates:
 class DistributedCounter(Counter):
     """Counts `pieces`, which are futures with `lengths` rows.
 
-    A side of a fold shares them with its table, and has futures of the fields that it `changes`.
+    A changed counter shares them with its table, and has futures of the fields that it `changes`.
     """
 
     def __init__(
         self,
         schema: Schema,
-        cluster: DaskWorkers,
+        workers: DaskWorkers,
         pieces: Sequence[Any],
         lengths: Sequence[int],
         threads: int,
         changes: Sequence[Any] | None = None,
     ) -> None:
         super().__init__(schema, threads)
-        self.cluster, self.pieces, self.lengths = cluster, pieces, lengths
+        self.workers, self.pieces, self.lengths = workers, pieces, lengths
         self.first_rows = np.cumsum([0, *lengths[:-1]]).tolist()
         self._changes = changes
 
     @classmethod
-    def of(cls, plan: Plan, cluster: DaskWorkers, threads: int) -> DistributedCounter:
+    def of(cls, plan: Plan, workers: DaskWorkers, threads: int) -> DistributedCounter:
         """Code the batches, and join neighbours into about one piece for each thread."""
-        places, kept = cluster.threads(), np.array(plan.rows_by_batch)
+        places, kept = workers.threads(), np.array(plan.rows_by_batch)
         filled = np.flatnonzero(kept)
         tasks = plan.coded()
-        batches, kept = cluster.keep([tasks[at] for at in filled]), kept[filled]
+        batches, kept = workers.keep([tasks[at] for at in filled]), kept[filled]
         rounds = 1 + kept.sum() * plan.bytes_a_row // (_MOST_PIECE_BYTES * max(len(places), 1))
         middles = kept.cumsum() - kept / 2
         starts = run_starts(middles * rounds * max(len(places), 1) // kept.sum())
@@ -81,17 +81,17 @@ class DistributedCounter(Counter):
             lengths.append(int(kept[start:stop].sum()))
             join = partial(_joined, plan.schema.sizes, lengths[-1])
             placement = {"workers": place, "allow_other_workers": True} if place else {}
-            pieces += cluster.keep(cluster.map(join, [batches[start:stop]]), **placement)
-        return cls(plan.schema, cluster, pieces, lengths, threads)
+            pieces += workers.keep(workers.map(join, [batches[start:stop]]), **placement)
+        return cls(plan.schema, workers, pieces, lengths, threads)
 
     def __getstate__(self) -> dict[str, Any]:
         """A callback may hold its counter. What travels with it can describe, but not count."""
         return {name: vars(self)[name] for name in ("schema", "root") if name in vars(self)}
 
-    def each(self, step: Callable[..., Any], *arguments: Sequence[Any]) -> list[Any]:
+    def each(self, step: Callable[..., Any], *arguments: Iterable[Any]) -> list[Any]:
         """The task `step(piece, ...)` for each piece, with its own entry of any arguments."""
         items = zip(self.pieces, self._changes or repeat(None), *arguments, strict=False)
-        return self.cluster.map(partial(_on_piece, step), items)
+        return self.workers.map(partial(_on_piece, step), items)
 
     def __len__(self) -> int:
         return sum(self.lengths)
@@ -105,12 +105,12 @@ class DistributedCounter(Counter):
         sums = []
         for start, stop in pairwise([*run_starts(load // _SLOTS_A_TASK), len(batches)]):
             count = partial(_count, cells.states, batches[start:stop])
-            sums.append(self.cluster.tree(self.each(count, cells.rows.futures), add))
-        scores = self.cluster.fetch(self.cluster.map(partial(_score_each, score), sums))
+            sums.append(self.workers.tree(self.each(count, cells.rows.futures), add))
+        scores = self.workers.fetch(self.workers.map(partial(_score_each, score), sums))
         return [one for some in scores for one in some]
 
     def sums(self, cells: Cells, columns: Ints, values: Floats) -> Floats:
-        return self._total(partial(Piece.sums, values=values, columns=columns), cells.rows.futures)
+        return self.total(partial(Piece.sums, values=values, columns=columns), cells)
 
     def cross(self, views: Sequence[View]) -> Floats:
         classes = len(self.schema.classes)
@@ -119,27 +119,28 @@ class DistributedCounter(Counter):
     def pairs(
         self, views: Sequence[View], visit: Callable[[PairTables], None], squares: bool = False
     ) -> None:
-        cluster = self.cluster
-        [has_mass] = cluster.fetch(self.each(lambda piece: piece.mass is not None)[:1])
+        workers = self.workers
+        [has_mass] = workers.fetch(self.each(lambda piece: piece.mass is not None)[:1])
         tiles = plan_tiles(np.array([view.size for view in views]), max(self.lengths), has_mass)
-        seen = cluster.keep(self.each(partial(Piece.seen_through, views=views)))
+        seen = workers.keep(self.each(partial(Piece.seen_through, views=views)))
         for start in range(0, len(tiles), _TILES_A_REQUEST):
             count = partial(_count_tiles, tiles[start : start + _TILES_A_REQUEST], squares)
-            for tables in cluster.reduce(count, seen, partial(_add_each, add_pair_tables)):
+            for tables in workers.reduce(count, seen, partial(_add_each, add_pair_tables)):
                 visit(tables)
 
-    def split(self, fold: folds.Fold) -> tuple[Counter, Counter]:
-        def side(number: int) -> Counter:
-            change = partial(_side_of, fold, number, len(self.schema.classes))
-            changes = self.cluster.keep(self.each(change, self.first_rows))
-            table = self.schema, self.cluster, self.pieces, self.lengths
-            return DistributedCounter(*table, self.threads, changes)
+    def total(self, count: Callable[[Piece, Codes], Score], cells: Cells, add: Any = sum) -> Score:
+        task = self.workers.tree(self.each(count, cells.rows.futures), add)
+        total: Score = self.workers.fetch([task])[0]
+        return total
 
-        return side(0), side(1)
+    def changed(self, change: Change, schema: Schema | None = None) -> Counter:
+        tasks = self.each(partial(_changes, change), self.first_rows, self._changes or repeat({}))
+        table = schema or self.schema, self.workers, self.pieces, self.lengths
+        return DistributedCounter(*table, self.threads, self.workers.keep(tasks))
 
     def gather(self, fold: folds.Fold) -> Counter:
         take = partial(folds.rows_inside, fold, len(self.schema.classes))
-        parts = self.cluster.fetch(self.each(take, self.first_rows))
+        parts = self.workers.fetch(self.each(take, self.first_rows))
         piece = _joined(self.schema.sizes, sum(len(part.classes) for part in parts), parts)
         return LocalCounter(self.schema, piece, self.threads)
 
@@ -152,15 +153,15 @@ class DistributedCounter(Counter):
         return self._row_states(refine, cells.rows.futures)
 
     def _merge_rows(self, cells: Cells, lookup: Codes) -> RowStates:
-        tasks = self.cluster.map(partial(translate, lookup=lookup), cells.rows.futures)
-        return RowStates(self.cluster.keep(tasks))
+        tasks = self.workers.map(partial(translate, lookup=lookup), cells.rows.futures)
+        return RowStates(self.workers.keep(tasks))
 
     def _row_states(self, step: Callable[..., Codes], *arguments: Sequence[Any]) -> RowStates:
-        return RowStates(self.cluster.keep(self.each(step, *arguments)))
+        return RowStates(self.workers.keep(self.each(step, *arguments)))
 
     def _total(self, count: Callable[..., Floats], *arguments: Sequence[Any]) -> Floats:
         tasks = self.each(count, *arguments)
-        total: Floats = self.cluster.fetch([self.cluster.tree(tasks, sum)])[0]
+        total: Floats = self.workers.fetch([self.workers.tree(tasks, sum)])[0]
         return total
 
 
@@ -173,11 +174,8 @@ def _on_piece(step: Callable[..., Any], item: tuple[Any, ...]) -> Any:
     return step(replace(piece, **changes) if changes else piece, *arguments)
 
 
-def _side_of(
-    fold: folds.Fold, number: int, classes: int, piece: Piece, first_row: int
-) -> dict[str, Any]:
-    side = folds.split(piece, fold, classes, first_row)[number]
-    return {"classes": side.classes, "counts": side.counts}
+def _changes(change: Change, piece: Piece, first_row: int, so_far: Any) -> dict[str, Any]:
+    return {**so_far, **change(piece, first_row)}
 
 
 def _count(states: States, batches: list[Ints], piece: Piece, row_states: Codes) -> list[Tables]:

@@ -1,6 +1,6 @@
-"""Rows to fit on and rows to score on, as two pieces that share their columns."""
+"""Rows to fit on and rows to score on, as changes to a piece that leave its columns shared."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -21,28 +21,24 @@ class Fold:
     seed: int
 
 
-def split(piece: Piece, fold: Fold, classes: int, first_row: int = 0) -> tuple[Piece, Piece]:
-    """The rows outside a fold and inside it. `first_row` places the piece in its table."""
+def side(fold: Fold, inside: bool, classes: int, piece: Piece, first_row: int) -> dict[str, Any]:
+    """Only the rows inside a fold, or outside it. `first_row` places the piece in its table."""
     if piece.groups is None and piece.counts is not None:
         held = _held_repeats(piece.counts, fold, first_row)
-        rest = piece.counts - held
-        return (
-            _only(replace(piece, counts=rest), rest > 0, classes),
-            _only(replace(piece, counts=held), held > 0, classes),
-        )
-    inside = _is_inside(piece, fold, first_row)
-    return _only(piece, ~inside, classes), _only(piece, inside, classes)
+        counts = held if inside else piece.counts - held
+        return {"counts": counts, **_only(piece, counts > 0, classes)}
+    return _only(piece, _is_inside(piece, fold, first_row) == inside, classes)
+
+
+def having(column: int, codes: Flags, classes: int, piece: Piece, _: int) -> dict[str, Any]:
+    """Only the rows that have one of some codes in a column."""
+    return _only(piece, codes[piece.columns.arrays[column]], classes)
 
 
 def rows_inside(fold: Fold, classes: int, piece: Piece, first_row: int = 0) -> CodedRows:
     """A copy of the rows in a fold, each with all its repeats."""
     rows = np.flatnonzero(_is_inside(piece, fold, first_row) & (piece.classes < classes))
-    extras: Any = (piece.weights, piece.counts, piece.groups)
-    return CodedRows(
-        [codes[rows] for codes in piece.columns.arrays],
-        piece.classes[rows],
-        *(None if one is None else one[rows] for one in extras),
-    )
+    return CodedRows([codes[rows] for codes in piece.columns.arrays], **piece.facts(rows))
 
 
 def _is_inside(piece: Piece, fold: Fold, first_row: int) -> Flags:
@@ -55,8 +51,8 @@ def _is_inside(piece: Piece, fold: Fold, first_row: int) -> Flags:
     return inside
 
 
-def _only(piece: Piece, rows: Flags, classes: int) -> Piece:
-    return replace(piece, classes=np.where(rows, piece.classes, np.uint32(classes)))
+def _only(piece: Piece, rows: Flags, classes: int) -> dict[str, Any]:
+    return {"classes": np.where(rows, piece.classes, np.uint32(classes))}
 
 
 def _held_repeats(counts: Floats, fold: Fold, first_row: int) -> Floats:

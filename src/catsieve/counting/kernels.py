@@ -183,3 +183,40 @@ def relabel(row_states: Codes, address: int, width: int, lookup: Codes, out: Cod
         _add_codes(slots[: len(block)], base, address + start * width, width, lookup.shape[1])
         for row in range(len(block)):
             block[row] = flat[slots[row]]
+
+
+@kernel
+def sum_powers(
+    states: Codes, values: Floats, centre: float, mass: Floats, squares: Floats, out: Floats
+) -> None:
+    """Add each row's powers 0 to 2 to its state, under both weights. Empty weights are all 1."""
+    for row in range(len(states)):
+        state, value = states[row], values[row] - centre
+        first, second = (mass[row], squares[row]) if len(mass) else (1.0, 1.0)
+        for power in range(3):
+            out[state, 0, power] += first
+            out[state, 1, power] += second
+            first, second = first * value, second * value
+
+
+@kernel
+def sum_by_unit(
+    units: Codes,
+    states: Codes,
+    mass: Floats,
+    own: Floats,
+    pools: Ints,
+    slots: Codes,
+    values: Floats,
+    slope: float,
+    out: Floats,
+) -> None:
+    """Add each row's `values[state] + slope * own` at [pool, slot]. Empty arrays play no part."""
+    for row in range(len(states)):
+        state = states[row]
+        if state < len(slots):
+            weight = mass[row] if len(mass) else 1.0
+            shift = slope * own[row] if len(own) else 0.0
+            pool, slot = pools[units[row]], slots[state]
+            for field in range(values.shape[1]):
+                out[pool, slot, field] += weight * (values[state, field] + shift)

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from catsieve.arrays import Codes, Floats, Ints
 from catsieve.coding.schema import Schema
 from catsieve.counting import folds
-from catsieve.counting.counter import Counter, Score
+from catsieve.counting.counter import Change, Counter, Score
 from catsieve.counting.counts import Cells, Tables, View
 from catsieve.counting.pairs import crossing
 from catsieve.counting.pairs.tile_counts import count_tile
@@ -63,12 +65,12 @@ class LocalCounter(Counter):
 
         parallel_map(count, tiles, self.threads)
 
-    def split(self, fold: folds.Fold) -> tuple[Counter, Counter]:
-        outside, inside = folds.split(self.piece, fold, len(self.schema.classes))
-        return (
-            LocalCounter(self.schema, outside, self.threads),
-            LocalCounter(self.schema, inside, self.threads),
-        )
+    def total(self, count: Callable[[Piece, Codes], Score], cells: Cells, add: Any = sum) -> Score:
+        return count(self.piece, cells.rows)
+
+    def changed(self, change: Change, schema: Schema | None = None) -> Counter:
+        piece = replace(self.piece, **change(self.piece, 0))
+        return LocalCounter(schema or self.schema, piece, self.threads)
 
     def gather(self, fold: folds.Fold) -> Counter:
         rows = folds.rows_inside(fold, len(self.schema.classes), self.piece)

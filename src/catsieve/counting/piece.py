@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -11,7 +11,7 @@ import numpy as np
 
 from catsieve.arrays import Codes, Floats, Ints, code_type
 from catsieve.coding.census import tally
-from catsieve.coding.schema import CodedRows, bytes_in
+from catsieve.coding.schema import CodedRows, RowFacts, bytes_in
 from catsieve.counting import bit_kernels, kernels
 from catsieve.counting.counts import States, Tables, View, collect, occupied
 from catsieve.inputs.raw import Indexed
@@ -74,37 +74,32 @@ class Columns:
 
 
 @dataclass(frozen=True, eq=False)
-class Piece:
+class Piece(RowFacts):
     """A table or a part of one.
 
     A row whose state is one past the last is absent, which is how a fold leaves rows out without
-    a copy. `weights` are sampling weights, on a scale common to all the pieces of a table.
+    a copy. `memo` keeps what is slow to work out for each row.
     """
 
     columns: Columns
-    classes: Codes
-    weights: Floats | None
-    counts: Floats | None
-    groups: Codes | None
+    memo: dict[str, Any] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(cls, rows: CodedRows, sizes: Ints) -> Piece:
         """The piece for coded rows whose columns have these numbers of codes."""
-        classes = rows.classes.astype(np.uint32)
-        return cls(Columns(rows.columns, sizes), classes, rows.weights, rows.counts, rows.groups)
+        facts: dict[str, Any] = rows.facts() | {"classes": rows.classes.astype(np.uint32)}
+        return cls(Columns(rows.columns, sizes), **facts)
 
     def __len__(self) -> int:
         return len(self.classes)
 
     def __sizeof__(self) -> int:
-        return bytes_in(*self.columns.arrays, self.classes, self.weights, self.counts, self.groups)
+        return bytes_in(*self.columns.arrays, *self.facts().values())
 
     def rows(self, start: int, stop: int) -> Piece:
         """Some consecutive rows, without a copy."""
         columns = Columns([codes[start:stop] for codes in self.columns.arrays], self.columns.sizes)
-        others: Any = (self.weights, self.counts, self.groups)
-        parts = [None if one is None else one[start:stop] for one in others]
-        return Piece(columns, self.classes[start:stop], *parts)
+        return Piece(columns, **self.facts(slice(start, stop)))
 
     @cached_property
     def mass(self) -> Floats | None:
@@ -146,6 +141,14 @@ class Piece:
         addresses, widths = self.columns.addresses[columns], self.columns.widths[columns]
         kernels.sum_by_code(addresses, widths, sizes, row_states, values, self.mass, out)
         return out
+
+    def moments(self, row_states: Codes, states: int, centre: float) -> Floats:
+        """At [0, p, state], the weighted sum of (value - centre)**p. At 1, with squared weights."""
+        assert self.values is not None
+        out, none = np.zeros((states + 1, 2, 3)), np.ones(0)
+        mass, squares = (none if one is None else one for one in (self.mass, self.squares))
+        kernels.sum_powers(row_states, self.values, centre, mass, squares, out)
+        return out[:states].transpose(1, 2, 0)
 
     def refine(self, row_states: Codes, states: States, view: View, table: Tables) -> Codes:
         """Each row's new state: the number of its entry in the view's table."""

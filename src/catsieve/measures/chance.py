@@ -50,13 +50,13 @@ class Statistic:
         excess, variance, scale = self.excess[varies], self.variance[varies], self.scale[varies]
         jump = np.minimum(_JUMP / self.thinnest[varies], _LARGEST_JUMP)
         log_p[varies] = np.maximum(
-            _log_gamma_tail(excess, variance, scale),
-            _log_gamma_tail(excess, variance, scale + jump),
+            log_gamma_tail(excess, variance, scale),
+            log_gamma_tail(excess, variance, scale + jump),
         )
         return log_p
 
 
-def _log_gamma_tail(excess: Floats, variance: Floats, scale: Floats) -> Floats:
+def log_gamma_tail(excess: Floats, variance: Floats, scale: Floats) -> Floats:
     """The log chance that a gamma of this variance and scale exceeds its mean by `excess`."""
     shape = variance / scale**2
     point = np.maximum(shape + excess / scale, 0)

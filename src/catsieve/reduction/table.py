@@ -152,8 +152,8 @@ def _in_bins(counter: Counter, cuts: dict[int, Cuts]) -> Counter:
     from catsieve.counting.distributed import DistributedCounter
 
     assert isinstance(counter, DistributedCounter)
-    pieces = counter.cluster.keep(counter.each(partial(Piece.seen_through, views=views)))
-    return DistributedCounter(schema, counter.cluster, pieces, counter.lengths, counter.threads)
+    pieces = counter.workers.keep(counter.each(partial(Piece.seen_through, views=views)))
+    return DistributedCounter(schema, counter.workers, pieces, counter.lengths, counter.threads)
 
 
 def _group_rows(counter: Counter) -> Patterns:

@@ -23,12 +23,11 @@ _FEW_WEIGHTED_ROWS = 100
 
 @dataclass(frozen=True)
 class Training:
-    """The coded rows, and how to search them. `grouped` if rows belong to groups."""
+    """The coded rows, and how to search them."""
 
     counter: Counter
     settings: Settings
     seed: int
-    grouped: bool
     notes: list[str]
 
     @cached_property
@@ -90,7 +89,13 @@ class Training:
     @cached_property
     def checked(self) -> Checked:
         outcome, names = self.outcome, self.counter.schema.names
-        found = validate(self.counter, self.settings, outcome.columns, self.seed, self.grouped)
+        found = validate(
+            self.counter,
+            self.settings,
+            outcome.columns,
+            self.seed,
+            self.counter.schema.design.has_groups,
+        )
         gains, steps = np.diff(found.taus, prepend=0).tolist(), []
         for at, column in enumerate(outcome.columns):
             pick = outcome.stage.picks.get(column)

@@ -85,4 +85,4 @@ def select(
             "Lower k, or use max_features."
         )
     settings = Settings(max_features, k, positions, class_weights, pair_columns, interactions)
-    return Profile(Training(counter, settings, seed, groups is not None, table_notes(schema)))
+    return Profile(Training(counter, settings, seed, table_notes(schema)))

@@ -33,7 +33,7 @@ class DistributedPatterns(Patterns):
     """Shards in which each pattern is whole, and a counter of their rows."""
 
     def __init__(self, counter: DistributedCounter) -> None:
-        self.workers = counter.cluster
+        self.workers = counter.workers
         shards = shuffle_by_cell(counter, range(len(counter.schema.names)))
         sizes = np.array(self.workers.fetch(self.workers.map(Shard.sizes, shards)))
         _, self.count, self.mixed = sizes.sum(axis=0).tolist()

@@ -37,7 +37,12 @@ class Shard:
         columns = patterns.piece.columns
         arrays = [codes[patterns.examples] for codes in columns.arrays]
         weights = None if patterns.piece.weights is None else patterns.weights / patterns.rows
-        return Piece(Columns(arrays, columns.sizes), patterns.classes, weights, patterns.rows, None)
+        return Piece(
+            Columns(arrays, columns.sizes),
+            classes=patterns.classes,
+            weights=weights,
+            counts=patterns.rows,
+        )
 
     def impurity(self, impurity: Impurity) -> float:
         """The impurity of the patterns."""
@@ -55,7 +60,7 @@ def shuffle_by_cell(counter: DistributedCounter, columns: Sequence[int]) -> list
     """The futures of as many shards as the counter has pieces."""
     import dask.dataframe as dd
 
-    workers, tables = counter.cluster, counter.each(partial(_as_table, columns), counter.first_rows)
+    workers, tables = counter.workers, counter.each(partial(_as_table, columns), counter.first_rows)
     [empty] = workers.fetch(counter.each(lambda piece: _as_table(columns, piece.rows(0, 0)))[:1])
     shuffled = dd.from_delayed(tables, meta=empty, verify_meta=False).shuffle("cell")
     return workers.keep(workers.map(partial(_as_shard, counter.schema), shuffled.to_delayed()))
@@ -85,5 +90,5 @@ def _as_shard(schema: Schema, table: Any) -> Shard:
         table[name].to_numpy(copy=True) if name in table else None for name in ("weights", "counts")
     )
     classes = table["class"].to_numpy(copy=True)
-    piece = Piece(Columns(arrays, schema.sizes), classes, weights, counts, None)
+    piece = Piece(Columns(arrays, schema.sizes), classes=classes, weights=weights, counts=counts)
     return Shard(LocalPatterns(LocalCounter(schema, piece, threads=1)))
