@@ -3,11 +3,9 @@
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
-from catsieve.coding.schema import Schema
+from catsieve.coding.schema import Design, Schema
 from catsieve.coding.target import label_text as label_text
 from catsieve.report.document import Section, Table
-
-INDEPENDENT_ROWS = "P-values, intervals and held-out figures assume that rows are independent."
 
 
 def listed(names: Sequence[Any], most: int = 12, joiner: str = "and") -> str:
@@ -37,6 +35,21 @@ def table_notes(schema: Schema) -> list[str]:
     if rows.with_missing:
         sentences.append(f"Left out {counted(rows.with_missing, 'row')} with missing values.")
     return [" ".join(sentences), *schema.notes]
+
+
+def design_note(design: Design) -> str:
+    """What the inference assumed. `design.assumed` belongs among a result's first lines."""
+    figures = "P-values, intervals and held-out figures"
+    if design.strata is None and not design.has_groups:
+        return f"{figures} assume that rows are independent."
+    units = f"the groups of {label_text(design.groups)}" if design.has_groups else "rows"
+    if design.strata is None:
+        return f"{figures} assume that {units} are independent, but not the rows of a group."
+    return (
+        f"{figures} assume that {units} were drawn independently within the strata of "
+        f"{label_text(design.strata)}. One that is alone in its stratum is compared with the "
+        "overall mean."
+    )
 
 
 def set_aside_sections(set_aside: Mapping[Hashable, str]) -> list[Section]:

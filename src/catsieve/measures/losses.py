@@ -72,11 +72,12 @@ def thetas(wrong: Floats, totals: Floats) -> Floats:
     return 1 - wrong / misses(totals, totals.sum(axis=-1, keepdims=True))
 
 
-def table_tau(counts: Floats) -> float:
-    """Goodman and Kruskal's tau of a matrix of cells by classes."""
-    totals = counts.sum(axis=0)
-    wrong = misses(counts, counts.sum(axis=1, keepdims=True))
-    return max(1 - float(wrong.sum() / misses(totals, totals.sum()).sum()), 0.0)
+def table_tau(counts: Floats, is_ordered: bool = False) -> float:
+    """Goodman and Kruskal's tau of a matrix of cells by classes, or that of the classes' order."""
+    rows = counts.sum(axis=1, keepdims=True)
+    counts = counts.cumsum(axis=1) if is_ordered else counts
+    whole = misses(counts.sum(axis=0), rows.sum())
+    return max(1 - float(misses(counts, rows).sum() / whole.sum()), 0.0)
 
 
 def beyond_chance(share: Floats, chance: Floats) -> Floats:

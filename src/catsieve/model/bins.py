@@ -1,4 +1,4 @@
-"""Fitted bins of several columns, with the class counts that they held."""
+"""Fitted bins of several columns, with what they held of the target."""
 
 from __future__ import annotations
 
@@ -9,36 +9,47 @@ from typing import Any
 
 import numpy as np
 
-from catsieve.arrays import Codes, Flags, Floats
+from catsieve.arrays import Codes, Flags, Floats, sum_rows
 from catsieve.binning.rules import Cuts, Groups, Rule
+from catsieve.coding.schema import TargetKind
 from catsieve.counting.counter import Counter
 from catsieve.counting.counts import View
 from catsieve.inputs.batches import Batches, Frame
 from catsieve.inputs.files.options import Wishes
 from catsieve.inputs.frames import open_batches
 from catsieve.inputs.series import raw_column
+from catsieve.measures.means import Means
 
 
 @dataclass(frozen=True, eq=False)
 class ColumnBins:
     """A rule, and `counts[bin, class]` for all its bins. Weighted counts sum to the rows used.
 
-    `convention` is the decimal mark or the order of dates that the column had in its file.
+    `convention` is the decimal mark or the order of dates that the column had in its file. For a
+    quantity `counts` has one column, and there are `means`.
     """
 
     rule: Rule
     counts: Floats
     convention: str | None = None
+    means: Means | None = None
 
     @classmethod
     def of(cls, counter: Counter, rule: Rule, view: View) -> ColumnBins:
-        """Count the classes in a view that bins as the rule does."""
-        table = counter.count(counter.root, view)
-        counts = np.zeros((rule.size + 2, counter.root.classes))
-        counts[table.level, table.state] = table.weight
-        if counter.schema.weighted:
-            counts *= counter.schema.rows.used / counts.sum()
-        return cls(rule, counts, counter.schema.conventions.get(counter.schema.names[view.column]))
+        """Count the target in a view that bins as the rule does."""
+        schema, size, means = counter.schema, rule.size + 2, None
+        if schema.kind == "quantity":
+            cells = counter.cells([view])
+            bins = cells.keys[cells.states.cell, 0].astype(np.int64)
+            counts = sum_rows(bins, cells.weight[:, None], size)
+            means = Means.of(counter, cells, bins, size)
+        else:
+            table = counter.count(counter.root, view)
+            counts = np.zeros((size, counter.root.classes))
+            counts[table.level, table.state] = table.weight
+        if schema.weighted:
+            counts *= schema.rows.used / counts.sum()
+        return cls(rule, counts, schema.conventions.get(schema.names[view.column]), means)
 
     @property
     def shown(self) -> list[int]:
@@ -47,16 +58,18 @@ class ColumnBins:
 
     def coarsened(self, most: int) -> ColumnBins:
         """At most so many intervals, by merging the neighbours that are most alike."""
-        rule, counts = self.rule, self.counts
+        rule, totals, starts = self.rule, self.counts, np.arange(len(self.counts))
+        if self.means:
+            totals = totals * np.nan_to_num(self.means.values)[:, None]
         while isinstance(rule, Cuts) and len(rule.edges) >= most:
-            rows = np.maximum(counts[: len(rule.edges) + 1].sum(1), 1e-300)
-            roots = np.sqrt(counts[: len(rows)] / rows[:, None])  # so that rare classes count
-            at = int(
-                ((np.diff(roots, axis=0) ** 2).sum(1) / (1 / rows[1:] + 1 / rows[:-1])).argmin()
-            )
+            rows = np.add.reduceat(self.counts.sum(1), starts)[: len(rule.edges) + 1].clip(1e-300)
+            points = np.add.reduceat(totals, starts)[: len(rows)] / rows[:, None]
+            steps = np.diff(points if self.means else np.sqrt(points), axis=0)  # rare classes count
+            at = int(((steps**2).sum(1) / (1 / rows[1:] + 1 / rows[:-1])).argmin())
             rule = replace(rule, edges=rule.edges[:at] + rule.edges[at + 1 :])
-            counts = np.add.reduceat(counts, np.delete(np.arange(len(counts)), at + 1))
-        return ColumnBins(rule, counts)
+            starts = np.delete(starts, at + 1)
+        means = self.means and self.means.merged(self.counts[:, 0], starts)
+        return ColumnBins(rule, np.add.reduceat(self.counts, starts), means=means)
 
     def is_unseen(self, bins: Codes) -> Flags:
         """Which of these bins held no row in fitting."""
@@ -70,10 +83,11 @@ class Bins:
 
     Attributes:
         target: The names of the target's columns.
-        classes: The target's classes, sorted.
+        classes: The target's classes, in order. A quantity has none.
         columns: Each column's rule and class counts.
         set_aside: The columns that were not binned, with the reason.
         notes: What to know about the rows and the method.
+        kind: Whether the target is classes, ordered classes or a quantity.
     """
 
     target: list[Hashable]
@@ -81,6 +95,7 @@ class Bins:
     columns: dict[Hashable, ColumnBins]
     set_aside: dict[Hashable, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    kind: TargetKind = "classes"
 
 
 def open_new(data: Any, columns: Mapping[Hashable, ColumnBins]) -> Batches:

@@ -16,7 +16,7 @@ from catsieve.api.measuring.crosstab import read_crosstab
 from catsieve.api.measuring.retention import Retention
 from catsieve.api.result import Result
 from catsieve.api.wording import (
-    INDEPENDENT_ROWS,
+    design_note,
     label_text,
     listed,
     p_value_text,
@@ -25,7 +25,7 @@ from catsieve.api.wording import (
 )
 from catsieve.binning.blind import blind_views, views_of
 from catsieve.coding.request import Names, Request, TableKeywords, name_list
-from catsieve.coding.schema import Schema
+from catsieve.coding.schema import Design, Schema
 from catsieve.counting.counts import Cells
 from catsieve.counting.opening import open_counter
 from catsieve.errors import DataError, OptionError, no_such_column
@@ -230,7 +230,7 @@ class Association(Measures, Result):
             if interval.reason:
                 lacking.setdefault(interval.reason, []).append(name)
         notes += [f"No interval for {listed(some, 4)}: {why}." for why, some in lacking.items()]
-        return [*notes, INDEPENDENT_ROWS]
+        return [*notes, design_note(Design())]
 
     def _attributes(self) -> Iterable[str]:
         small_print = ("intervals", "no_inference", "binned", "set_aside", "notes")

@@ -13,7 +13,7 @@ from catsieve.api.arguments import check_target, checks_keywords, measure_name
 from catsieve.api.measuring.blind import MEANINGS, bin_counts, binning_notes
 from catsieve.api.result import Result
 from catsieve.api.wording import (
-    INDEPENDENT_ROWS,
+    design_note,
     label_text,
     listed,
     p_value_text,
@@ -23,6 +23,7 @@ from catsieve.api.wording import (
 from catsieve.arrays import Floats, Ints
 from catsieve.binning.blind import blind_views, views_of
 from catsieve.coding.request import Names, Request, TableKeywords, name_list
+from catsieve.coding.schema import Design
 from catsieve.counting.opening import open_counter
 from catsieve.errors import DataError
 from catsieve.measures.class_weights import ClassWeights, class_alphas, class_scales
@@ -88,7 +89,7 @@ class Ranking(Result):
             title=f"Columns by how well they explain {listed(self.target)}",
             findings=[self._finding()],
             sections=[Section("Ranking", caption, bars), *set_aside_sections(self.set_aside)],
-            notes=[*self.notes, *binning_notes(self.binned), INDEPENDENT_ROWS],
+            notes=[*self.notes, *binning_notes(self.binned), design_note(Design())],
         )
 
     def _values(self) -> dict[str, Floats]:

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from catsieve.api.result import Result
-from catsieve.api.wording import INDEPENDENT_ROWS, counted, listed
+from catsieve.api.wording import counted, design_note, listed
+from catsieve.coding.schema import Design
 from catsieve.report.document import Document
 
 if TYPE_CHECKING:
@@ -48,7 +49,7 @@ class Retention(Result):
         ]
         caution = "More columns fit more noise, so with thin cells these shares are too low."
         return Document(
-            "Association retained", findings, (), [*self.notes, caution, INDEPENDENT_ROWS]
+            "Association retained", findings, (), [*self.notes, caution, design_note(Design())]
         )
 
     def _attributes(self) -> Iterable[str]:

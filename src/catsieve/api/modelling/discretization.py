@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from math import isfinite
+from math import floor, isfinite, log10
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 import numpy as np
+from scipy.special import ndtri
 
 from catsieve.api.arguments import check_choice, check_count, check_target, checks_keywords
 from catsieve.api.modelling.partitions import map_partitions
@@ -28,8 +29,10 @@ from catsieve.inputs.raw import Indexed
 from catsieve.inputs.series import plain_name
 from catsieve.inputs.units import Quantity, to_number
 from catsieve.measures.losses import table_tau
+from catsieve.measures.means import Means
 from catsieve.model.bins import Bins, ColumnBins, assign, open_new
 from catsieve.report.document import Bars, Document, Mix, Section, Table
+from catsieve.report.formatting import UNDEFINED, number, percent
 
 if TYPE_CHECKING:
     import polars as pl
@@ -60,7 +63,13 @@ class Discretization(Bins, Result):
     @property
     def tau(self) -> dict[Hashable, float]:
         """The tau of each binned column on its own, on the rows that it was fitted to."""
-        return {name: table_tau(one.counts) for name, one in self.columns.items()}
+        is_ordered = self.kind == "ordered"
+        return {
+            name: one.means.tau(one.counts[:, 0])
+            if one.means
+            else table_tau(one.counts, is_ordered)
+            for name, one in self.columns.items()
+        }
 
     def transform(self, data: Any, *, codes: bool = False) -> Any:
         """The binned columns, in the kind of table given and with its index.
@@ -82,7 +91,8 @@ class Discretization(Bins, Result):
         """A column's bins, with their rows and each class's count and share.
 
         With two classes it also has the weight of evidence, log(share of the first class's rows /
-        share of the second's), and each bin's part of the information value.
+        share of the second's), and each bin's part of the information value. A quantity has
+        its mean, with a standard error and a 95% interval, in place of classes.
         """
         import polars as pl
 
@@ -136,7 +146,7 @@ class Discretization(Bins, Result):
         )
 
     def _attributes(self) -> Iterable[str]:
-        return "target", "classes", "cuts", "groups", "tau", "set_aside", "notes"
+        return "target", "kind", "classes", "cuts", "groups", "tau", "set_aside", "notes"
 
     def _table(self, column: Hashable) -> dict[str, Any]:
         if column not in self.columns:
@@ -145,6 +155,8 @@ class Discretization(Bins, Result):
         counts, labels = bins.counts[bins.shown], bins.rule.labels()
         rows = counts.sum(1)
         table = {"bin": labels[: len(rows)], "count": rows, "share": rows / rows.sum()}
+        if bins.means:
+            return table | _mean_columns(bins.means, bins.shown)
         texts = list(map(label_text, self.classes))
         names = texts if len(set(texts)) == len(texts) else list(map(repr, self.classes))
         for kind, values in (("count", counts), ("share", _shares(counts))):
@@ -158,14 +170,37 @@ class Discretization(Bins, Result):
 
 
 def bins_section(name: Hashable, bins: ColumnBins, classes: Sequence[Any]) -> Section:
-    """A column's bins with their mix of classes."""
+    """A column's bins with their mix of classes, or with a quantity's means."""
     counts, labels = bins.counts[bins.shown], bins.rule.labels()[: len(bins.shown)]
-    sizes, texts = counts.sum(1) / counts.sum(), list(map(label_text, classes))
-    caption = "Each bin's share of the rows, and its mix of classes."
+    sizes, title = counts.sum(1) / counts.sum(), label_text(name)
+    figure: Bars | Mix
+    if bins.means:
+        means, _, low, high = _mean_columns(bins.means, bins.shown).values()
+        decimals = max(2 - floor(log10(bins.means.variance) / 2), 0)
+        spans = [
+            f"{number(one, decimals)} to {number(other, decimals)}" if isfinite(one) else UNDEFINED
+            for one, other in zip(low, high, strict=True)
+        ]
+        rows = list(zip(spans, map(percent, sizes), strict=True))
+        details = Table(["95% interval", "share of rows"], rows, [0, 1])
+        caption, figure = "Each bin's mean.", Bars(title, labels, "mean", means, details)
+    else:
+        caption = "Each bin's share of the rows, and its mix of classes."
+        figure = Mix(title, labels, sizes, list(map(label_text, classes)), _shares(counts))
     if isinstance(bins.rule, Cuts) and bins.rule.edges:
         caption += " (a, b] is above a, up to and including b."
-    mix = Mix(label_text(name), labels, sizes, texts, _shares(counts))
-    return Section(f"Bins of {label_text(name)}", caption, mix)
+    return Section(f"Bins of {title}", caption, figure)
+
+
+def _mean_columns(means: Means, shown: list[int]) -> dict[str, Floats]:
+    values, errors = means.values[shown], means.errors[shown]
+    margin = ndtri(0.975) * errors
+    return {
+        "mean": values,
+        "standard_error": errors,
+        "low": values - margin,
+        "high": values + margin,
+    }
 
 
 @checks_keywords
@@ -244,7 +279,8 @@ def discretize(
         notes.append("A class is rare, so cuts maximise entropy, which also tells low risks apart.")
     if known:
         notes.append(f"Each column was binned for what it adds to {listed(known)}.")
-    return Discretization(schema.target, schema.classes, columns, schema.set_aside, notes)
+    classes = [] if schema.kind == "quantity" else schema.classes
+    return Discretization(schema.target, classes, columns, schema.set_aside, notes, schema.kind)
 
 
 def _points(points: Mapping[Any, Iterable[Quantity]] | None) -> dict[Hashable, tuple[float, ...]]:

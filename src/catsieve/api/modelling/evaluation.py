@@ -11,10 +11,11 @@ import numpy as np
 
 from catsieve.api.modelling.predicting import Predicting
 from catsieve.api.result import Result
-from catsieve.api.wording import INDEPENDENT_ROWS, counted, label_text, listed
+from catsieve.api.wording import counted, design_note, label_text, listed
 from catsieve.arrays import Floats, Ints
 from catsieve.coding.request import Request, Sources
 from catsieve.coding.rows import rows_in_use
+from catsieve.coding.schema import Design
 from catsieve.coding.target import markers_besides
 from catsieve.errors import DataError
 from catsieve.inputs.batches import Frame
@@ -99,7 +100,7 @@ class Evaluation(Result):
             for kind, count in tallies.items()
             if count
         ]
-        return Document("Evaluation", findings, sections, [*notes, INDEPENDENT_ROWS])
+        return Document("Evaluation", findings, sections, [*notes, design_note(Design())])
 
     def _attributes(self) -> Iterable[str]:
         return [field.name.lstrip("_") for field in fields(self)]

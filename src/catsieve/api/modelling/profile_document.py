@@ -11,13 +11,14 @@ import numpy as np
 from catsieve.api.measuring.association_report import ByClass, lift_section, matrix_section
 from catsieve.api.modelling.discretization import bins_section
 from catsieve.api.wording import (
-    INDEPENDENT_ROWS,
     counted,
+    design_note,
     label_text,
     listed,
     p_value_text,
     set_aside_sections,
 )
+from catsieve.coding.schema import Design
 from catsieve.model.bins import ColumnBins
 from catsieve.model.record import Findings, Record, Step, leading_steps
 from catsieve.report.document import Bars, Document, Section, Table
@@ -48,7 +49,7 @@ def profile_document(
         title=f"What explains {listed(bins.target)}",
         findings=[*_findings(record, leading), *_cautions(findings)],
         sections=[*sections, *set_aside_sections(findings.set_aside)],
-        notes=[*findings.notes, *_notes(findings), INDEPENDENT_ROWS],
+        notes=[*findings.notes, *_notes(findings), design_note(Design())],
     )
 
 

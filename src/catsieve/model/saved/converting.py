@@ -10,6 +10,7 @@ from catsieve.arrays import Codes, code_type
 from catsieve.binning.rules import Cuts, Groups, Rule
 from catsieve.counting.counts import Cells, States
 from catsieve.measures.class_weights import class_alphas
+from catsieve.measures.means import Means
 from catsieve.model.bins import Bins, ColumnBins
 from catsieve.model.record import CrossTable, Findings
 from catsieve.model.saved import records
@@ -18,6 +19,7 @@ from catsieve.model.saved import records
 def saved_bins(bins: Bins) -> records.Binning:
     return records.Binning(
         target=list(bins.target),
+        kind=bins.kind,
         classes=list(bins.classes),
         columns=[
             records.Column(
@@ -25,6 +27,7 @@ def saved_bins(bins: Bins) -> records.Binning:
                 rule=_saved_rule(one.rule),
                 counts=one.counts.tolist(),
                 convention=cast(Any, one.convention),
+                means=_saved_means(one.means) if one.means else None,
             )
             for name, one in bins.columns.items()
         ],
@@ -35,10 +38,14 @@ def saved_bins(bins: Bins) -> records.Binning:
 
 def restored_bins(saved: records.Binning) -> Bins:
     columns = {
-        one.name: ColumnBins(_rule(one.rule), np.array(one.counts), one.convention)
+        one.name: ColumnBins(
+            _rule(one.rule), np.array(one.counts), one.convention, _means(one.means)
+        )
         for one in saved.columns
     }
-    return Bins(saved.target, saved.classes, columns, _texts(saved.set_aside), saved.notes)
+    return Bins(
+        saved.target, saved.classes, columns, _texts(saved.set_aside), saved.notes, saved.kind
+    )
 
 
 def saved_findings(findings: Findings) -> dict[str, Any]:
@@ -137,6 +144,21 @@ def _rule(saved: records.CutsRule | records.GroupsRule) -> Rule:
     if isinstance(saved, records.CutsRule):
         return Cuts(tuple(saved.cuts), saved.unit, tuple(saved.special), tuple(saved.words))
     return Groups(tuple(map(tuple, saved.groups)))
+
+
+def _saved_means(means: Means) -> records.Means:
+    return records.Means(
+        values=means.values.tolist(),
+        errors=means.errors.tolist(),
+        variance=means.variance,
+        correlation=means.correlation,
+    )
+
+
+def _means(saved: records.Means | None) -> Means | None:
+    if saved is None:
+        return None
+    return Means(np.array(saved.values), np.array(saved.errors), saved.variance, saved.correlation)
 
 
 def _saved_texts(texts: Mapping[Hashable, str]) -> list[records.ColumnText]:

@@ -100,19 +100,33 @@ class GroupsRule(Record):
         return self
 
 
+class Means(Record):
+    values: list[Figure]
+    errors: list[Figure]
+    variance: Positive
+    correlation: Annotated[float, Field(ge=0, le=1)]
+
+
 class Column(Record):
     name: Label
     rule: CutsRule | GroupsRule = Field(discriminator="kind")
     counts: list[list[Count]]
     convention: Literal[".", ",", "day-first", "month-first"] | None = None
+    means: Means | None = None
 
 
 class Binning(Record):
     target: list[Label]
-    classes: list[Label] = Field(min_length=2)
+    kind: Literal["classes", "scale", "ordered", "quantity"] = "classes"
+    classes: list[Label]
     columns: list[Column]
     set_aside: list[ColumnText]
     notes: list[str]
+
+    @property
+    def width(self) -> int:
+        """The length of a list by class, which for a quantity has one entry."""
+        return len(self.classes) or 1
 
     @property
     def sizes(self) -> list[int]:
@@ -123,18 +137,21 @@ class Binning(Record):
         """Refuse a profile of other columns or classes."""
         require(steps == [one.name for one in self.columns], "the steps are of other columns")
         for by_class in (findings.class_shares, findings.class_scales, intercept):
-            require(
-                len(by_class) == len(self.classes), "a list by class does not match the classes"
-            )
+            require(len(by_class) == self.width, "a list by class does not match the classes")
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        is_quantity, classes = self.kind == "quantity", len(self.classes)
+        require(not classes if is_quantity else classes > 1, "the classes do not suit the target")
         require(are_distinct(self.classes), "a class is repeated")
         require(are_distinct([one.name for one in self.columns]), "a column is repeated")
         for column, size in zip(self.columns, self.sizes, strict=True):
-            fits = has_shape(column.counts, [size, len(self.classes)])
+            fits = has_shape(column.counts, [size, self.width])
             require(fits, f"the counts of {column.name!r} do not match its bins and the classes")
             require(any(map(any, column.counts)), f"{column.name!r} counts no rows")
+            means = [column.means.values, column.means.errors] if column.means else []
+            fits = has_shape(means, [2 * is_quantity, size])
+            require(fits, f"the means of {column.name!r} do not match its bins and the target")
         return self
 
 
