@@ -7,7 +7,7 @@ from inspect import signature
 from numbers import Integral
 from typing import Any, TypeVar, cast
 
-from catsieve.coding.request import TableKeywords
+from catsieve.coding.request import DesignKeywords, TableKeywords
 from catsieve.errors import OptionError
 from catsieve.inputs.files.options import File
 
@@ -19,9 +19,10 @@ class _UnknownKeywordError(OptionError, TypeError):
 
 
 def checks_keywords(verb: Verb) -> Verb:
-    """Refuse any keyword but a public function's own and the `TableKeywords`."""
+    """Refuse any keyword but a public function's own and those that its `**keywords` unpack."""
     own = [one.name for one in signature(verb).parameters.values() if one.kind != one.VAR_KEYWORD]
-    known = [*own, *TableKeywords.__annotations__]
+    takes_design = DesignKeywords.__name__ in str(verb.__annotations__.get("keywords"))
+    known = [*own, *(DesignKeywords if takes_design else TableKeywords).__annotations__]
 
     @wraps(verb)
     def checked(*arguments: Any, **keywords: Any) -> Any:

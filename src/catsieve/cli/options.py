@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import csv
 import functools
 import inspect
 import json
@@ -98,6 +99,14 @@ class Table(Input):
     exclude: Annotated[list[str] | None, names_option("Leave these columns out.")] = None
     nominal: Annotated[list[str] | None, names_option("Take these, or all, as labels.")] = None
     numeric: Annotated[list[str] | None, names_option("Take these as numbers.")] = None
+    ordered: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME=LEVELS",
+            help="A column's levels from low to high, as in health=Poor,Fair,Good. Or just names.",
+            show_default=False,
+        ),
+    ] = None
     weights: Annotated[str | None, Option(help="A column of sampling weights.")] = None
     counts: Annotated[str | None, Option(help="A column that counts repeated rows.")] = None
     missing: Annotated[
@@ -160,6 +169,17 @@ class Table(Input):
         split = [[one] if self.name(one) in self._header else one.split(",") for one in typed]
         return [self.name(name) for names in split for name in names]
 
+    def _orders(self) -> dict[Any, list[str] | None]:
+        orders: dict[Any, list[str] | None] = {}
+        for typed in self.ordered or ():
+            name, _, levels = typed.partition("=")
+            if levels and self.name(typed) not in self._header:
+                # As in a CSV file, quotes keep a comma inside a level.
+                orders[self.name(name)] = next(csv.reader([levels], skipinitialspace=True))
+            else:
+                orders |= dict.fromkeys(self.names([typed]) or ())
+        return orders
+
     def keywords(self) -> dict[str, Any]:
         """The keywords to pass to a public function."""
         return {
@@ -167,11 +187,34 @@ class Table(Input):
             "exclude": self.names(self.exclude),
             "nominal": "all" if self.nominal == ["all"] else self.names(self.nominal),
             "numeric": self.names(self.numeric),
+            "ordered": self._orders() or None,
             "weights": self.name(self.weights),
             "counts": self.name(self.counts),
             "missing": self.missing,
             "threads": self.threads,
         }
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """How the rows were sampled."""
+
+    groups: Annotated[
+        str | None, Option(help="A column that marks rows which belong together.")
+    ] = None
+    strata: Annotated[
+        str | None, Option(help="A column that marks the parts which were sampled apart.")
+    ] = None
+    no_groups: Annotated[
+        bool, Option("--no-groups", help="Take rows as independent, whatever the table shows.")
+    ] = False
+
+    def keywords(self, table: Table) -> dict[str, Any]:
+        """The table's keywords, with `groups` and `strata`."""
+        if self.no_groups and self.groups is not None:
+            raise OptionError("Give --groups or --no-groups, not both.")
+        groups = False if self.no_groups else table.name(self.groups)
+        return table.keywords() | {"groups": groups, "strata": table.name(self.strata)}
 
 
 @dataclass(frozen=True)
@@ -195,9 +238,11 @@ class Output:
 
 
 def with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Turn a command's `Input`, `Table` and `Output` parameters into their fields' options."""
+    """Turn each parameter that is one of the groups above into its fields' options."""
     hints = get_type_hints(command, include_extras=True)
-    shared = {name: hint for name, hint in hints.items() if hint in (Input, Table, Output)}
+    shared = {
+        name: hint for name, hint in hints.items() if hint in (Input, Table, Sampling, Output)
+    }
     parameters = [
         parameter.replace(annotation=hints[name], kind=parameter.KEYWORD_ONLY)
         for name, parameter in inspect.signature(command).parameters.items()

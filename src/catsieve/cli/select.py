@@ -9,6 +9,7 @@ import catsieve
 from catsieve.cli.options import (
     ClassWeights,
     Output,
+    Sampling,
     Table,
     Target,
     names_option,
@@ -23,15 +24,13 @@ commands = Typer()
 @with_shared_options
 def select(
     table: Table,
+    sampling: Sampling,
     output: Output,
     target: Target,
     max_features: Annotated[int | None, Option(help="Choose at most this many columns.")] = None,
     k: Annotated[int | None, Option("--k", "-k", help="Choose exactly this many.")] = None,
     keep: Annotated[list[str] | None, names_option("Always include these columns.")] = None,
     class_weights: ClassWeights = "gk",
-    groups: Annotated[
-        str | None, Option(help="A column that marks rows to hold out together.")
-    ] = None,
     pair_columns: Annotated[int, Option(help="Try all pairs of this many columns.")] = 128,
     interactions: Annotated[bool, Option(help="Whether columns may act together.")] = True,
     seed: Annotated[int, Option(help="For the choice of held-out rows.")] = 0,
@@ -45,11 +44,10 @@ def select(
         k=k,
         keep=table.names(keep),
         class_weights=parse_class_weights(class_weights),
-        groups=table.name(groups),
         pair_columns=pair_columns,
         interactions=interactions,
         seed=seed,
-        **table.keywords(),
+        **sampling.keywords(table),
     )
     output.show(profile)
     if save is not None:

@@ -11,7 +11,15 @@ import numpy as np
 from catsieve.arrays import Array, Floats, Ints, frozen, objects
 from catsieve.coding import kernels
 from catsieve.coding.sampling import MOST_SAMPLED, Sample
-from catsieve.inputs.raw import Indexed, Numbers, Raw, are_whole, in_common_type, missing_values
+from catsieve.inputs.raw import (
+    Indexed,
+    Numbers,
+    Raw,
+    are_whole,
+    as_labels,
+    in_common_type,
+    missing_values,
+)
 from catsieve.inputs.text.words import with_words, word_values
 from catsieve.inputs.units import Unit
 
@@ -111,6 +119,12 @@ def numbers_beside(words: Sequence[str], census: LabelCensus, breaks: Sequence[f
     is_number = ~np.isin(column.values, word_values(len(words)))
     numbers = take_census(Numbers(column.values[is_number]), census.counts[is_number], breaks)
     return replace(numbers, missing=numbers.missing + census.missing)
+
+
+def labels_of(census: NumberCensus) -> LabelCensus:
+    """The census with each bucket of numbers as a label."""
+    levels = as_labels(Indexed(np.zeros(0, np.uint8), census.low, census.unit)).values
+    return LabelCensus(levels, census.counts, census.present, census.missing)
 
 
 def tally(column: Indexed, counts: Floats | None) -> Floats:

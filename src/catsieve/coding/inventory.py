@@ -9,13 +9,21 @@ from functools import partial
 import numpy as np
 
 from catsieve.arrays import Array
-from catsieve.coding.census import Census, LabelCensus, merge_censuses, take_census
+from catsieve.coding.census import (
+    Census,
+    LabelCensus,
+    NumberCensus,
+    labels_of,
+    merge_censuses,
+    take_census,
+)
 from catsieve.coding.reader import Reader
+from catsieve.coding.rows import Rows
 from catsieve.coding.schema import RowTally
 from catsieve.coding.weights import WeightSums
 from catsieve.errors import DataError
 from catsieve.inputs.batches import Batches, Frame
-from catsieve.inputs.raw import Indexed
+from catsieve.inputs.raw import Indexed, Listing, Raw
 from catsieve.inputs.series import NestedValuesError
 from catsieve.inputs.text.quantities import are_ordered, telling_values
 
@@ -32,6 +40,14 @@ class Finding:
     telling: Array | None = None
     nested: bool = False
     declared: bool = False
+    listing: Listing | None = None
+
+    @classmethod
+    def of(cls, raw: Raw, census: Census, telling: Array | None = None) -> Finding:
+        """The finding for one batch, with what the column's type declares."""
+        if not isinstance(raw, Indexed):
+            return cls(census, telling)
+        return cls(census, telling, declared=raw.declared, listing=raw.listing)
 
 
 @dataclass(frozen=True)
@@ -41,7 +57,7 @@ class Inventory:
     rows: int
     rows_by_batch: tuple[int, ...]
     tally: RowTally
-    target: Census | None
+    target: Finding | None
     weights: WeightSums | None
     columns: dict[Hashable, Finding]
 
@@ -92,32 +108,47 @@ def _of_batch(
             return Finding(None, nested=True)
         breaks = reader.request.breaks.get(name, ())
         census = take_census(rows.of(reader.typed(name, raw)), rows.counts, breaks)
-        declared = isinstance(raw, Indexed) and raw.declared
         if reader.is_alone:
-            return Finding(census, declared=declared)
+            return Finding.of(raw, census)
         telling = None if reader.is_settled(name) else telling_values(raw)
-        return Finding(census if name in in_full else census.sampled(), telling, declared=declared)
+        return Finding.of(raw, census if name in in_full else census.sampled(), telling)
 
-    target = take_census(rows.target_labels(), rows.counts) if rows.target_names else None
     return Inventory(
         rows=frame.rows,
         rows_by_batch=(frame.rows if rows.used is None else int(np.count_nonzero(rows.used)),),
         tally=rows.tally,
-        target=target and target.sampled(),
+        target=_of_target(reader, rows) if rows.target_names else None,
         weights=None if rows.weights is None else WeightSums.of(rows.weights, rows.counts),
         columns=dict(zip(names, reader.each(find, names, frame), strict=True)),
     )
 
 
+def _of_target(reader: Reader, rows: Rows) -> Finding:
+    raw = rows.all_targets[0]
+    is_number = reader.may_be_quantity and raw.unit == "number"
+    column = rows.of(raw) if is_number else rows.target_labels()
+    return Finding.of(raw, take_census(column, rows.counts).sampled())
+
+
+def _merge_targets(findings: Sequence[Finding]) -> Finding:
+    merged = _merge_findings(findings, in_full=False)
+    if merged.census:
+        return merged
+    as_labels = [
+        replace(one, census=labels_of(one.census)) if isinstance(one.census, NumberCensus) else one
+        for one in findings
+    ]
+    return _merge_findings(as_labels, in_full=False)
+
+
 def _merge(in_full: Collection[Hashable], parts: Sequence[Inventory]) -> Inventory:
     targets = [one.target for one in parts if one.target]
-    target = merge_censuses(targets) if targets else None
     weights = [one.weights for one in parts if one.weights]
     return Inventory(
         rows=sum(one.rows for one in parts),
         rows_by_batch=tuple(rows for one in parts for rows in one.rows_by_batch),
         tally=sum((one.tally for one in parts), RowTally(0)),
-        target=target and target.sampled(),
+        target=_merge_targets(targets) if targets else None,
         weights=WeightSums.merge(weights) if weights else None,
         columns={
             name: _merge_findings([one.columns[name] for one in parts], name in in_full)
@@ -135,4 +166,18 @@ def _merge_findings(findings: Sequence[Finding], in_full: bool) -> Finding:
         telling_values(np.concatenate(telling)) if len(telling) == len(findings) else None,
         any(one.nested for one in findings),
         any(one.declared for one in findings),
+        _common_listing([one for one in findings if one.census and one.census.present]),
     )
+
+
+def _common_listing(findings: Sequence[Finding]) -> Listing | None:
+    """The listing that all of them follow, if there is one."""
+    listings = [one.listing for one in findings if one.listing]
+    if not listings or len(listings) < len(findings):
+        return None
+    longest = max(listings, key=lambda one: len(one.labels))
+    for listing in listings:
+        later = iter(longest.labels)
+        if listing.claim is not longest.claim or not all(one in later for one in listing.labels):
+            return None
+    return longest

@@ -13,6 +13,7 @@ from catsieve.coding.census import Census, LabelCensus, numbers_beside, take_cen
 from catsieve.coding.codes import MOST_INTEGER_CODES, Coding, Nominal, Ordered, coding_from, encode
 from catsieve.coding.inventory import Inventory, inventory_pass, take_inventory
 from catsieve.coding.matrix import SmallIntegers
+from catsieve.coding.outcome import Outcome, outcome_of, spells_amounts
 from catsieve.coding.reader import Reader
 from catsieve.coding.request import Request
 from catsieve.coding.roles import (
@@ -22,11 +23,11 @@ from catsieve.coding.roles import (
     reason_to_set_aside,
 )
 from catsieve.coding.schema import CodedRows, Schema
-from catsieve.coding.target import classes_from, missing_markers
+from catsieve.coding.target import missing_markers
 from catsieve.coding.weights import WeightSums
 from catsieve.errors import DataError
 from catsieve.inputs.batches import Batches, Frame
-from catsieve.inputs.raw import as_labels, from_integers
+from catsieve.inputs.raw import as_floats, as_labels, from_integers
 from catsieve.inputs.series import library_of
 from catsieve.inputs.text.words import may_hold_words, words_among
 from catsieve.limits import (
@@ -40,7 +41,6 @@ from catsieve.runtime.threads import thread_count
 from catsieve.runtime.workers import HERE
 
 _NESTED = "nested: it holds lists or records"
-_NO_TARGET = Nominal(np.empty(0, object), has_missing=True)
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Encoder:
     reader: Reader
     names: Sequence[Hashable]
     codings: Sequence[Coding]
-    classes: Nominal
+    outcome: Outcome
     weights: WeightSums | None
 
     def __call__(self, frame: Frame) -> CodedRows:
@@ -61,8 +61,12 @@ class Encoder:
             codes = encode(rows.of(reader.column(frame, self.names[at])), self.codings[at])
             return codes if reader.request.borrow or codes.flags.owndata else codes.copy()
 
-        if rows.target_names:
-            classes = encode(rows.target_labels(), self.classes)
+        values = None
+        if self.outcome.kind == "quantity":
+            values = rows.among(as_floats(rows.all_targets[0]))
+            classes = self.outcome.coding.codes_of(values)
+        elif rows.target_names:
+            classes = encode(rows.target_labels(), self.outcome.coding)
         else:
             classes = rows.among(np.zeros(frame.rows, np.uint8))
         weights = rows.weights
@@ -71,6 +75,7 @@ class Encoder:
             classes=classes,
             weights=None if weights is None or not self.weights else self.weights.scaled(weights),
             counts=rows.counts,
+            values=values,
             **rows.design(),
         )
 
@@ -89,7 +94,8 @@ class Plan:
     def bytes_a_row(self) -> int:
         """The size of a coded row. Weights and counts come with their products."""
         codes = sum(code_type(size).itemsize for size in self.schema.sizes.tolist())
-        return codes + 16 * len(self.encoder.reader.sources.extras)
+        values = 8 * (self.schema.kind == "quantity")
+        return codes + values + 16 * len(self.encoder.reader.sources.extras)
 
     def coded(self) -> Any:
         """The CodedRows of each batch, as the table's workers hand them over."""
@@ -113,7 +119,7 @@ def plan_coding(table: Batches, request: Request) -> Plan:
     if not table.names or (isinstance(table, Frame) and not table.rows):
         raise _empty(table)
     sources = request.sources(table)
-    names, opened = request.predictors(table, sources.taken), table
+    names, opened = request.predictors(table, sources), table
     if isinstance(table, Frame):
         check_rows(table.rows)
     else:
@@ -127,7 +133,7 @@ def plan_coding(table: Batches, request: Request) -> Plan:
         sources,
         threads,
         isinstance(table, Frame),
-        request.no_answers(opened),
+        dict(opened.no_answers),
         library_of(opened.native) == "dask",
     )
 
@@ -139,6 +145,8 @@ def plan_coding(table: Batches, request: Request) -> Plan:
         raise DataError("No rows are left: each lacks a target or has a weight of 0.")
     if markers := _missing_classes(inventory, reader):
         return plan_coding(opened, replace(request, no_class=markers))
+    if spells_amounts(inventory.target, reader):
+        return plan_coding(opened, replace(request, target_as_numbers=True))
     if inventory.weights:
         inventory.weights.check_range()
     if not columns:
@@ -156,15 +164,13 @@ def plan_coding(table: Batches, request: Request) -> Plan:
         columns.set_aside.update(set_aside)
 
     target = [source.name for source in sources.targets]
-    classes = _NO_TARGET
-    if isinstance(inventory.target, LabelCensus):
-        classes = classes_from(target[0] if len(target) == 1 else tuple(target), inventory.target)
+    outcome = outcome_of(inventory.target, reader)
     weights = inventory.weights if inventory.weights and inventory.weights.vary else None
     schema = Schema(
         names=columns.names,
         codings=columns.codings,
         target=target,
-        classes=classes.labels(),
+        classes=outcome.classes,
         set_aside=columns.set_aside,
         rows=inventory.tally,
         weighted=weights is not None,
@@ -172,14 +178,17 @@ def plan_coding(table: Batches, request: Request) -> Plan:
         notes=[
             *table.notes,
             *_no_class_notes(request),
-            *_lookalikes(target, classes, columns),
+            *outcome.notes,
+            *_lookalikes(target, outcome.coding, columns),
             *_word_notes(reader),
         ],
         conventions=dict(opened.conventions),
         design=sources.design,
+        kind=outcome.kind,
+        extent=outcome.extent,
     )
     uncoded = columns.names if columns.matrix is None else []
-    encoder = Encoder(reader, uncoded, columns.codings, classes, weights)
+    encoder = Encoder(reader, uncoded, columns.codings, outcome, weights)
     return Plan(schema, inventory.rows_by_batch, table, encoder, columns.matrix)
 
 
@@ -189,8 +198,8 @@ def _empty(table: Batches) -> DataError:
 
 
 def _missing_classes(inventory: Inventory, reader: Reader) -> list[str]:
-    targets, census = reader.sources.targets, inventory.target
-    if len(targets) != 1 or reader.request.is_nominal(targets[0].name):
+    targets, census = reader.sources.targets, inventory.target and inventory.target.census
+    if len(targets) != 1 or reader.request.is_labels(targets[0].name):
         return []
     return missing_markers(census.levels) if isinstance(census, LabelCensus) else []
 
@@ -261,7 +270,7 @@ def _measurements_with_words(
     worded = {}
     for name, found in inventory.columns.items():
         census = found.census
-        if not isinstance(census, LabelCensus) or found.declared or reader.request.is_nominal(name):
+        if not isinstance(census, LabelCensus) or found.declared or reader.request.is_labels(name):
             continue
         if not MOST_INTEGER_CODES < census.distinct <= MOST_LABELS_IN_BATCHES or not may_hold_words(
             census.levels
@@ -303,7 +312,9 @@ def _coding(name: Hashable, census: Census, request: Request) -> Nominal | Order
 def _code_matrix(frame: Frame, reader: Reader, names: Sequence[Hashable]) -> _Columns | None:
     """Code a plain matrix of small integers, with one decision for each set of values."""
     request, rows = reader.request, reader.rows(frame)
-    declared = request.numeric_names or (request.nominal_names not in ("all", set()))
+    typed = [*request.numeric_names, *request.orders]
+    typed += [] if request.nominal_names == "all" else request.nominal_names
+    declared = any(name in frame for name in typed)
     if declared or request.named or rows.used is not None or frame.rows < 4 * FEWEST_ROWS_TO_TELL:
         return None
     matrix = SmallIntegers.of(frame.native, names, thread_count(request.threads))
@@ -325,10 +336,8 @@ def _code_matrix(frame: Frame, reader: Reader, names: Sequence[Hashable]) -> _Co
     return _Columns(names, codings, set_aside, codes)
 
 
-def _lookalikes(target: list[Hashable], classes: Nominal, columns: _Columns) -> list[str]:
-    named = [(name, classes) for name in target[:1]] + [
-        (name, coding)
-        for name, coding in zip(columns.names, columns.codings, strict=True)
-        if isinstance(coding, Nominal)
-    ]
+def _lookalikes(target: list[Hashable], classes: Coding, columns: _Columns) -> list[str]:
+    every = [(name, classes) for name in target[:1]]
+    every += zip(columns.names, columns.codings, strict=True)
+    named = [(name, coding) for name, coding in every if isinstance(coding, Nominal)]
     return [note for name, coding in named if (note := lookalike_note(name, coding.levels))]

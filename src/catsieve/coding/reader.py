@@ -28,7 +28,7 @@ class Reader:
 
     Attributes:
         is_alone: Whether the table is one batch. Then work on it is kept from pass to pass.
-        no_answers: For some columns, the labels that count as missing.
+        file_levels: The columns whose levels a file lists, with those that it declares missing.
         text_dates: Whether the container turns dates into text.
         ordered: For columns whose type has been settled, whether they are numbers or dates.
         words: For columns of labels that are really measurements, the words among them.
@@ -39,7 +39,7 @@ class Reader:
     sources: Sources
     threads: int | None
     is_alone: bool
-    no_answers: Mapping[Hashable, Collection[str]]
+    file_levels: Mapping[Hashable, Collection[str]]
     text_dates: bool
     ordered: Mapping[Hashable, bool] = field(default_factory=dict)
     words: Mapping[Hashable, Sequence[str]] = field(default_factory=dict)
@@ -54,7 +54,15 @@ class Reader:
     def is_settled(self, name: Hashable) -> bool:
         """Whether a column's type does not depend on its values."""
         request = self.request
-        return name in self.ordered or name in request.numeric_names or request.is_nominal(name)
+        return name in self.ordered or name in request.numeric_names or request.is_labels(name)
+
+    @property
+    def may_be_quantity(self) -> bool:
+        """Whether the target is a quantity if its values say so."""
+        request, targets = self.request, self.sources.targets
+        if not request.quantities or len(targets) != 1:
+            return False
+        return not request.is_nominal(targets[0].name) and targets[0].name not in request.orders
 
     def needs(self, names: Sequence[Hashable]) -> list[Hashable]:
         """The columns to load in order to read these."""
@@ -80,7 +88,8 @@ class Reader:
         if column := self._columns.get(name):
             return column
         column = raw_column(name, frame.series(frame.position(name)))
-        return without_labels(column, self.no_answers.get(name, ()))
+        absent = self.file_levels.get(name, ()) if self.request.drops_no_answers else ()
+        return without_labels(column, absent)
 
     def typed(self, name: Hashable, column: Raw) -> Raw:
         """A column as labels or as ordered values: as settled, or else as it seems meant."""

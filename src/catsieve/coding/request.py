@@ -16,8 +16,10 @@ from catsieve.inputs.frames import open_frame
 from catsieve.inputs.matching import match_labels
 from catsieve.inputs.raw import Raw, as_labels, without_labels
 from catsieve.inputs.series import is_column, library_of, plain_name, raw_column
+from catsieve.inputs.text.quantities import as_ordered
 
 Names = Hashable | Iterable[Hashable]
+Orders = Names | Mapping[Any, Iterable[Any] | None]
 
 # With missing, this many pre-bins fill one byte.
 DEFAULT_RESOLUTION = 255
@@ -30,10 +32,18 @@ class TableKeywords(TypedDict, total=False):
     exclude: Names | None
     nominal: Names | None
     numeric: Names | None
+    ordered: Orders | None
     weights: Any
     counts: Any
     missing: Literal["level", "drop"]
     threads: int | None
+
+
+class DesignKeywords(TableKeywords, total=False):
+    """The keywords of a function that allows for how the rows were sampled."""
+
+    groups: Any
+    strata: Any
 
 
 @dataclass(frozen=True)
@@ -44,6 +54,7 @@ class Source:
     series: Any  # None for a column
     in_table: bool
     absent: Collection[str] = ()  # labels that count as missing
+    is_number: bool = False  # whether text is read as numbers
 
     def column(self, frame: Frame) -> Raw:
         """Its values on the rows of a batch."""
@@ -52,7 +63,8 @@ class Source:
             if self.series is None
             else _beside(frame, self.series)
         )
-        return without_labels(raw_column(self.name, series), self.absent)
+        column = without_labels(raw_column(self.name, series), self.absent)
+        return as_ordered(self.name, column) if self.is_number else column
 
 
 @dataclass(frozen=True)
@@ -89,12 +101,15 @@ class Request:
         exclude: Columns to leave out.
         nominal: Columns to take as labels, or "all".
         numeric: Columns to take as numbers.
+        ordered: Columns whose levels have an order: names, or each name's levels from low to high.
         weights: Sampling weights, as a name or values. Their scale does not matter.
         counts: How many times each row is repeated, as a name or values.
         missing: "level" keeps missing as a level; "drop" drops rows with any missing value.
         threads: The most threads to use. By default, all cores.
-        groups: Labels of rows that belong together, as a name or values.
+        groups: Labels of rows that belong together, as a name or values. False finds none.
         strata: Labels of the parts of the population that were sampled apart, likewise.
+        finds_groups: Whether to look for repeated units and copies, unless `groups` is given.
+        quantities: Whether a target of numbers may be a quantity. If not, its values are classes.
         required: Columns to code besides `columns`, and never to set aside.
         keep_identifiers: Whether identifiers are of use, as in a search for keys.
         exact: Whether counts are only compared, so that no class is too light to matter.
@@ -104,6 +119,7 @@ class Request:
         borrow: Whether codes may share the caller's memory. Not if they outlive the call.
         inferred: Exceptions to `nominal="all"` whose values decide their role.
         no_class: Labels of the target that stand for a missing one.
+        target_as_numbers: Whether a target of text or objects is read as numbers.
         drops_no_answers: Whether the labels that a file declares missing are. It follows `missing`,
             and lasts when that is replaced in order to drop rows pair by pair.
     """
@@ -113,12 +129,15 @@ class Request:
     exclude: Names | None = None
     nominal: Names | None = None
     numeric: Names | None = None
+    ordered: Orders | None = None
     weights: Any = None
     counts: Any = None
     missing: Literal["level", "drop"] = "level"
     threads: int | None = None
     groups: Any = None
     strata: Any = None
+    finds_groups: bool = False
+    quantities: bool = False
     required: Names | None = None
     keep_identifiers: bool = False
     exact: bool = False
@@ -128,6 +147,7 @@ class Request:
     borrow: bool = True
     inferred: Collection[Hashable] = ()
     no_class: Collection[str] = ()
+    target_as_numbers: bool = False
     drops_no_answers: bool = False
 
     def __post_init__(self) -> None:
@@ -137,6 +157,22 @@ class Request:
             object.__setattr__(self, "drops_no_answers", True)
         if self.nominal_names != "all" and (both := self.numeric_names & set(self.nominal_names)):
             raise OptionError(f"Column {both.pop()!r} is both nominal and numeric. Choose one.")
+        for role, names in (("nominal", self.nominal_names), ("numeric", self.numeric_names)):
+            if names != "all" and (both := self.orders.keys() & set(names)):
+                raise OptionError(f"Column {both.pop()!r} is both {role} and ordered. Choose one.")
+
+    @cached_property
+    def orders(self) -> dict[Hashable, list[Any]]:
+        """The columns declared ordered, each with its levels if they were given."""
+        if not isinstance(self.ordered, Mapping):
+            return {name: [] for name in name_list(self.ordered)}
+        for name, levels in self.ordered.items():
+            if levels is not None and not is_column(levels):
+                raise OptionError(
+                    f"The order of {name!r} must be a list of its levels from low to high, "
+                    f"not {levels!r}."
+                )
+        return {plain_name(name): name_list(levels) for name, levels in self.ordered.items()}
 
     @cached_property
     def nominal_names(self) -> Collection[Hashable] | Literal["all"]:
@@ -161,17 +197,20 @@ class Request:
             return name not in self.numeric_names and name not in self.inferred
         return name in self.nominal_names
 
-    def no_answers(self, table: Batches) -> dict[Hashable, Collection[str]]:
-        """For some columns, the labels that count as missing."""
-        return dict(table.no_answers) if self.drops_no_answers else {}
+    def is_labels(self, name: Hashable) -> bool:
+        """Whether a column's values are labels, even if they are numbers."""
+        return self.is_nominal(name) or bool(self.orders.get(name))
 
     def sources(self, table: Batches) -> Sources:
         """Where the target, weights, counts and design come from."""
-        absent = self.no_answers(table)
+        absent = table.no_answers if self.drops_no_answers else {}
         targets = [
             replace(one, absent={*absent.get(one.name, ()), *self.no_class})
             for one in self._target_sources(table)
         ]
+        if self.quantities and len(targets) == 1:
+            is_number = self.target_as_numbers or targets[0].name in self.numeric_names
+            targets = [replace(targets[0], is_number=is_number)]
         extras = {
             purpose: source_of(table, value, purpose)
             for purpose in ("weights", "counts", "groups", "strata")
@@ -187,13 +226,17 @@ class Request:
             return [source_of(frame, name, "target") for name in target]
         return [source_of(frame, target, "target")]
 
-    def predictors(self, frame: Batches, taken: Iterable[Hashable]) -> Sequence[Hashable]:
+    def predictors(self, frame: Batches, sources: Sources) -> Sequence[Hashable]:
         """The columns to code, given those that serve as target, weights, counts or groups."""
         required = name_list(self.required)
         declared = () if self.nominal_names == "all" else self.nominal_names
-        for name in (*self.named, *name_list(self.exclude), *declared, *self.numeric_names):
+        targets = [one.name for one in sources.targets]  # which may lie beside the table
+        typed = [
+            one for one in (*declared, *self.numeric_names, *self.orders) if one not in targets
+        ]
+        for name in (*self.named, *name_list(self.exclude), *typed):
             frame.position(name)
-        left_out = {*name_list(self.exclude), *taken}
+        left_out = {*name_list(self.exclude), *sources.taken}
         wanted = frame.names if self.columns is None else name_list(self.columns)
         if self.columns is None and not left_out:
             frame.position(wanted[0])  # refuses repeated names

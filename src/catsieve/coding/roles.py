@@ -15,6 +15,7 @@ _LONE_SHARE = 0.9
 _CONVINCING_REPEATS = 12
 _FEWEST_NUMBERED_ROWS = 8
 NAMED_AS_KEY = re.compile(r"(?i:(^|[\W_])(id|key|nbr)|[\W_]no)$|[a-z](Id|ID)$")
+_NAMED_AS_CODE = re.compile(r"(?i)(code|class|label|type|category|zip)$")
 # What programs call a table's row labels when they save it.
 _NAMED_AS_ROWS = re.compile(
     r"(?i)row[\W_]?(names?|id|num|number)?|_?index|idx|unnamed: 0|column_1|\.\.\.1|"
@@ -41,6 +42,11 @@ def reason_to_set_aside(name: Hashable, census: Census, keep_identifiers: bool) 
     if sample.distinct > rows / 2 and NAMED_AS_KEY.search(str(name)):
         return f"identifier: named like one, with {values_in_rows(sample, rows)}"
     return None
+
+
+def is_named_as_code(name: Hashable) -> bool:
+    """Whether a name says that a column's numbers only tell things apart."""
+    return bool(NAMED_AS_KEY.search(str(name)) or _NAMED_AS_CODE.search(str(name)))
 
 
 def numbers_listed_rows(name: Hashable, census: Census, used: int, listed: int) -> str | None:

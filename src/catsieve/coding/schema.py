@@ -46,6 +46,16 @@ TargetKind = Literal["classes", "scale", "ordered", "quantity"]
 
 
 @dataclass(frozen=True)
+class Extent:
+    """A quantity's extreme values. `low` is its fifth lowest, and `high` its fifth highest."""
+
+    lowest: float
+    low: float
+    high: float
+    highest: float
+
+
+@dataclass(frozen=True)
 class Schema:
     """All that code above `counting` knows of a table, besides counts.
 
@@ -68,6 +78,7 @@ class Schema:
     conventions: Mapping[Hashable, str] = field(default_factory=dict)
     design: Design = Design()
     kind: TargetKind = "classes"
+    extent: Extent | None = None
 
     @cached_property
     def sizes(self) -> Ints:

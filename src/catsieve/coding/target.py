@@ -81,6 +81,11 @@ def check_balance(classes: Sequence[Any], weights: Floats) -> None:
         )
 
 
+def has_classes(census: LabelCensus) -> bool:
+    """Whether the values are few enough, and repeat enough, to be classes."""
+    return census.distinct <= MOST_CLASSES and not stands_alone(census)
+
+
 def classes_from(name: Hashable, census: LabelCensus) -> Nominal:
     """The sorted classes of a target, or an error if it has too few or too many."""
     if census.distinct == 1:

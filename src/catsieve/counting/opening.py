@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from catsieve.coding.plan import plan_coding
+from catsieve.coding.plan import Plan, plan_coding
 from catsieve.coding.request import Request
 from catsieve.coding.schema import join_rows
 from catsieve.coding.target import check_balance
+from catsieve.counting.amounts import amounts_or_codes
 from catsieve.counting.counter import Counter
 from catsieve.counting.local import LocalCounter
 from catsieve.counting.piece import Piece
@@ -18,17 +19,19 @@ from catsieve.runtime.threads import thread_count
 
 def open_counter(data: Any, request: Request) -> Counter:
     """Code a table, and return the counter that holds it."""
-    counter = _open(data, request)
+    table = open_batches(data, nominal=request.nominal_names, numeric=request.numeric_names)
+    plan = plan_coding(table, request)
+    counter = _open(plan, thread_count(request.threads))
+    if classes := plan.encoder.outcome.as_codes:
+        counter = amounts_or_codes(counter, classes)
     has_weights = request.weights is not None or request.counts is not None
     if counter.schema.target and has_weights and not request.exact:
         check_balance(counter.schema.classes, counter.root.by_class(counter.root.weight))
     return counter
 
 
-def _open(data: Any, request: Request) -> Counter:
-    table = open_batches(data, nominal=request.nominal_names, numeric=request.numeric_names)
-    threads = thread_count(request.threads)
-    plan = plan_coding(table, request)
+def _open(plan: Plan, threads: int) -> Counter:
+    table = plan.table
     if isinstance(table.workers, DaskWorkers):
         from catsieve.counting.distributed import DistributedCounter
 

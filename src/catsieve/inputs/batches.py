@@ -28,8 +28,9 @@ class Batches(ABC):
     There is always a batch, if only an empty one. `native` is what the user passed, or a stand-in
     of the kind that they should get back. `rows` may take a pass over the table to find.
 
-    A file may also give `no_answers`, the labels that it declares missing in some columns, and
-    `conventions`, the decimal marks and orders of dates with which its text was read.
+    A file may also give `no_answers`, the labels that it declares missing in each column whose
+    levels its header lists, and `conventions`, the decimal marks and orders of dates with which
+    its text was read.
     """
 
     native: Any

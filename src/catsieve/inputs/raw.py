@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time
+from enum import Enum
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,23 @@ from catsieve.inputs.units import Unit, from_number, narrowest_unit
 _LARGEST_EXACT = 2**53
 _FEW_LABELS = 24
 _WIDEST_RANGE = 2**16
+
+
+class Claim(Enum):
+    """How much a list of labels says about their order."""
+
+    NONE = "they are only listed"
+    CODES = "they are numbered, and may be a scale"
+    ENUM = "they compare in this order, whatever they mean"
+    ORDER = "they are a scale"
+
+
+@dataclass(frozen=True)
+class Listing:
+    """All the labels that a column's type allows, in its order."""
+
+    labels: Array
+    claim: Claim
 
 
 @dataclass(frozen=True)
@@ -30,6 +48,7 @@ class Indexed:
     values: Array
     unit: Unit | None = None
     declared: bool = False
+    listing: Listing | None = None
 
     def take(self, rows: Flags) -> Indexed:
         """The same column on some of its rows."""
@@ -61,6 +80,11 @@ def from_codes(codes: Array, labels: Array, *, declared: bool = False) -> Indexe
     if low < 0:
         values = np.concatenate([objects([None]), values])
     return Indexed(_rebase(codes, low, high), values, declared=declared)
+
+
+def from_listed(codes: Array, labels: Array, claim: Claim) -> Indexed:
+    """Labels of a type that lists them."""
+    return replace(from_codes(codes, labels, declared=True), listing=Listing(labels, claim))
 
 
 def from_integers(integers: Array, absent: Flags | None = None) -> Raw:

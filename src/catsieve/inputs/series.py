@@ -10,7 +10,16 @@ import numpy as np
 
 from catsieve.arrays import Array, code_type, objects
 from catsieve.errors import DataError
-from catsieve.inputs.raw import Indexed, Numbers, Raw, from_codes, from_integers
+from catsieve.inputs.raw import (
+    Claim,
+    Indexed,
+    Listing,
+    Numbers,
+    Raw,
+    from_codes,
+    from_integers,
+    from_listed,
+)
 from catsieve.inputs.units import Unit
 from catsieve.runtime.forking import check_polars_can_run
 
@@ -125,7 +134,8 @@ def _from_pandas(series: Any) -> Raw:
     values = getattr(series, "array", series)
     dtype = series.dtype
     if isinstance(dtype, pd.CategoricalDtype):
-        return from_codes(values.codes, _plain_labels(dtype.categories.tolist()), declared=True)
+        claim = Claim.ORDER if dtype.ordered else Claim.NONE
+        return from_listed(values.codes, _plain_labels(dtype.categories.tolist()), claim)
     if isinstance(dtype, pd.ArrowDtype):
         import pyarrow as pa
 
@@ -149,7 +159,9 @@ def _from_arrow(series: Any) -> Raw:
 
     dtype, types = series.type, pa.types
     if types.is_dictionary(dtype):
-        return replace(_from_arrow_dictionary(series), declared=True)
+        column = _from_arrow_dictionary(series)
+        listing = Listing(column.values, Claim.ORDER) if dtype.ordered else None
+        return replace(column, declared=True, listing=listing)
     if dtype in (pa.string(), pa.large_string(), pa.string_view()):
         return _from_arrow_dictionary(series.cast(pa.large_string()).dictionary_encode())
     if types.is_boolean(dtype):
@@ -234,4 +246,6 @@ def _from_polars_codes(series: pl.Series, declared: bool) -> Indexed:
     positions = codes.to_numpy()
     if not series.has_nulls():  # narrowed first, since the later passes are bound by memory
         positions = positions.astype(code_type(len(dictionary)), copy=False)
+    if series.dtype == pl.Enum:
+        return from_listed(positions, dictionary.to_numpy(), Claim.ENUM)
     return from_codes(positions, dictionary.to_numpy(), declared=declared)

@@ -8,7 +8,7 @@ from typing import Any, Unpack
 from catsieve.api.arguments import check_count, check_target, checks_keywords
 from catsieve.api.modelling.profile import Profile
 from catsieve.api.wording import counted, table_notes
-from catsieve.coding.request import Names, Request, TableKeywords, name_list
+from catsieve.coding.request import DesignKeywords, Names, Request, name_list
 from catsieve.counting.opening import open_counter
 from catsieve.errors import OptionError
 from catsieve.measures.class_weights import ClassWeights
@@ -29,11 +29,10 @@ def select(
     k: int | None = None,
     keep: Names = (),
     class_weights: ClassWeights = "gk",
-    groups: Any = None,
     pair_columns: int = DEFAULT_PAIR_COLUMNS,
     interactions: bool = True,
     seed: int = 0,
-    **keywords: Unpack[TableKeywords],
+    **keywords: Unpack[DesignKeywords],
 ) -> Profile:
     """Find the few columns that explain a target, and how to bin them.
 
@@ -46,13 +45,11 @@ def select(
         k: Choose exactly this many, for a model downstream, even past the evidence.
         keep: Columns to include whatever the evidence.
         class_weights: How much each class counts in tau: "gk", "equal", "inverse" or a mapping.
-        groups: A name or values that mark rows which belong together, such as a patient's
-            visits. `held_out_tau` keeps each group on one side.
         pair_columns: Try all pairs of this many columns, for two that matter only together.
         interactions: Whether columns may act together. If not, each has one table of its own.
         seed: For the rows that `held_out_tau` holds out. The search itself draws nothing.
-        **keywords: `columns`, `exclude`, `nominal`, `numeric`, `weights`, `counts`, `missing`
-            and `threads`, as everywhere.
+        **keywords: `columns`, `exclude`, `nominal`, `numeric`, `ordered`, `weights`, `counts`,
+            `missing` and `threads`, as everywhere; and the design's `groups` and `strata`.
     """
     check_target(target)
     check_count("max_features", max_features)
@@ -68,7 +65,6 @@ def select(
     request = Request(
         target=target,
         required=kept,
-        groups=groups,
         exact_up_to=_EXACT_VALUES,
         borrow=False,
         **keywords,

@@ -51,7 +51,11 @@ def read_arff(text: str) -> Sheet:
             columns.append(_as_declared(column, dates[name]) if dates.get(name) else column)
         else:
             columns.append(spellings.whole_if_possible(pl.Series(name, values, pl.Float64)))
-    return Sheet(pl.DataFrame(columns), untyped=[name for name in dates if not dates[name]])
+    return Sheet(
+        pl.DataFrame(columns),
+        untyped=[name for name in dates if not dates[name]],
+        no_answers={one.name: () for one in columns if one.dtype == pl.Enum},
+    )
 
 
 def _as_declared(text: pl.Series, pattern: str) -> pl.Series:

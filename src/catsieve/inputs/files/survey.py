@@ -14,6 +14,7 @@ import polars as pl
 from catsieve.inputs.files.content import Sheet, listed, reading
 from catsieve.inputs.files.options import Wishes, option
 from catsieve.inputs.text import spellings
+from catsieve.inputs.text.markers import NO_ANSWER
 from catsieve.runtime.extras import import_extra
 
 Code = Any  # a number, text, or the letter of a missing value such as Stata's .a
@@ -21,11 +22,6 @@ Code = Any  # a number, text, or the letter of a missing value such as Stata's .
 MAKERS = {"sav": "SPSS", "por": "SPSS", "dta": "Stata", "sas7bdat": "SAS", "xport": "SAS"}
 _PLAIN = re.compile(r"$|(F|BEST|NULL)[0-9.]*$|%-?[0-9]")  # formats that cannot be dates
 _SCALE_POINTS = set(range(11))
-_NO_ANSWER = re.compile(
-    r"refus|declin|missing|unknown|(don.?t|do not|not) know|no (answer|response)|inapplicable"
-    r"|not (applicable|answered|asked|stated|ascertained)|prefer not|^(dk|na|n/a|iap)$",
-    re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True)
@@ -88,7 +84,7 @@ class _Variable:
         if (is_declared := self._is_declared(code)) or isinstance(code, str):
             return is_declared
         label = self.labels.get(code, "")
-        if not label or _NO_ANSWER.search(label):
+        if not label or NO_ANSWER.search(label):
             return bool(label)
         # In any language, 999 or -1 beyond the real values is no quantity, unless it is "99+".
         if span is None or re.search("[0-9]", label):
@@ -138,6 +134,7 @@ def read_survey(data: bytes, kind: str, encoding: str | None, wishes: Wishes) ->
             if variable.no_answers:
                 reasons = _reasons(variable)
                 columns += reasons
+                no_answers |= {one.name: set() for one in reasons}
                 notes.append(_no_answer_note(variable, reasons))
     titles = {name: title for name, title in meta.column_names_to_labels.items() if title}
     return Sheet(pl.DataFrame(columns), titles, notes, is_verbatim=False, no_answers=no_answers)
