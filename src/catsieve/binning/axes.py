@@ -39,7 +39,7 @@ class Axis:
 
     def __init__(self, levels: Levels) -> None:
         self.levels = levels
-        self.is_ordered = isinstance(levels.coding, Ordered)
+        self.is_ordered = levels.coding.ranked > 0
         self.codes = View(levels.column, levels.coding.size)
         self._even: dict[int, Binning] = {}
         self._curves: dict[Binning, tuple[Floats, Floats]] = {}
@@ -51,10 +51,10 @@ class Axis:
 
     @cached_property
     def may_be_codes(self) -> bool:
-        """Whether these are integers whose order may mean nothing."""
+        """Whether these are integers, or a file's codes, whose order may mean nothing."""
         coding, levels = self.levels.coding, self.levels
-        if not isinstance(coding, Ordered):
-            return False
+        if not isinstance(coding, Ordered) or coding.is_scale:
+            return coding.may_be_codes
         repeat_well = levels.total >= tuning.ROWS_A_CELL * len(levels)
         return coding.may_be_codes or (repeat_well and coding.is_whole)
 

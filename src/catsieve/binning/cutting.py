@@ -89,7 +89,8 @@ def priced_cuts(
 def without_slivers(cuts: Ints, levels: Levels) -> Ints:
     """A pre-bin with a step inside it gets a cut on each side. Keep one of the two."""
     coding = levels.coding
-    assert isinstance(coding, Ordered)
+    if not isinstance(coding, Ordered):
+        return cuts
     is_inexact = (coding.low < coding.high)[levels.codes[cuts[:-1]]]
     return np.delete(cuts, np.flatnonzero((np.diff(cuts) == 1) & is_inexact))
 

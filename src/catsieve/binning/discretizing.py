@@ -14,7 +14,7 @@ from catsieve.arrays import Floats, Ints, first_best, sum_rows
 from catsieve.binning import cutting, grouping
 from catsieve.binning.levels import Binning, Levels, view_of
 from catsieve.binning.rules import Cuts, Rule
-from catsieve.coding.codes import Ordered
+from catsieve.coding.codes import Coding, Ordered
 from catsieve.counting.counter import Counter
 from catsieve.counting.counts import Cells, Tables, View, run_starts
 from catsieve.errors import OptionError
@@ -110,8 +110,8 @@ def _bin(counter: Counter, baseline: Baseline, column: int, recipe: Recipe) -> t
         cuts = Cuts(edges, "datetime" if is_finer else coding.unit, special)
         return cuts, view_of(cuts, column, coding)
     table = counter.count(baseline.cells, counter.view(column))
-    levels, is_cut = Levels.of(table, coding, special), isinstance(coding, Ordered)
-    if is_cut and recipe.bins and recipe.bins > len(levels):
+    levels, is_cut = Levels.of(table, coding, special), _is_cut(coding)
+    if isinstance(coding, Ordered) and recipe.bins and recipe.bins > len(levels):
         raise OptionError(
             f"Column {name!r} has only {len(levels)} values to cut between, too few for "
             f"{recipe.bins} bins. Ask for fewer, use max_bins, or leave the column out."
@@ -123,9 +123,11 @@ def _bin(counter: Counter, baseline: Baseline, column: int, recipe: Recipe) -> t
         baseline = _baseline(counter, counter.refine(baseline.cells, whole.view))
         table = counter.count(baseline.cells, counter.view(column))
     proposals = list((_cuts if is_cut else _groups)(baseline, table, levels, recipe))
+    if coding.ranked and not is_cut:  # a file's codes, which may be a scale
+        proposals = [*_cuts(baseline, table, levels, recipe), *proposals]
     if recipe.bins:
         finest = max((one.bins for one in proposals), key=np.max, default=whole.bins)
-        if is_cut and finest[-1] + 1 < recipe.bins:
+        if isinstance(coding, Ordered) and finest[-1] + 1 < recipe.bins:
             raise OptionError(
                 f"Column {name!r} cannot have {recipe.bins} bins that each hold "
                 f"{recipe.min_bin_share:.1%} of the rows. Ask for fewer bins or a smaller share."
@@ -139,6 +141,10 @@ def _bin(counter: Counter, baseline: Baseline, column: int, recipe: Recipe) -> t
     return (whole if bins is None else Binning(levels, bins, is_cut)).fitted()
 
 
+def _is_cut(coding: Coding) -> bool:
+    return isinstance(coding, Ordered) or (coding.ranked > 0 and not coding.may_be_codes)
+
+
 def _best(
     baseline: Baseline, table: Tables, levels: Levels, proposals: Sequence[_Proposal]
 ) -> Ints | None:
@@ -147,7 +153,7 @@ def _best(
     every = binned_gains(baseline, table, np.zeros(len(lookups), np.int64), list(lookups))
     log_ways, log_p = np.array([one.log_ways for one in proposals]), every.log_p()
     # Many levels may each differ too little for any grouping to pay for its search.
-    is_grouped = not isinstance(levels.coding, Ordered)
+    is_grouped = not _is_cut(levels.coding)
     searched, apart = (log_p[:-1] + log_ways).min(), log_p[-1] if is_grouped else 0
     if min(searched, apart) > _LOG_FALSE_ALARM_RATE:
         return None

@@ -24,7 +24,8 @@ class Levels:
     """The codes of a column that are free to share bins: those that occur, in order.
 
     Missing and `special` values are not among them, since each keeps a bin to itself. The
-    coding's words are the last of the special values.
+    coding's words are the last of the special values. Those of labels are the codes that are no
+    part of their scale.
     """
 
     column: int
@@ -41,9 +42,12 @@ class Levels:
         free = weight[: coding.size - coding.has_missing] > 0
         if isinstance(coding, Ordered) and (special or coding.words):
             special = (*special, *coding.low[: len(coding.words)].tolist())
-            free &= ~np.isin(coding.low, special)
+        elif isinstance(coding, Nominal):
+            special = tuple(range(coding.ranked, len(coding.levels))) if coding.ranked else ()
+        if special:
+            free &= ~np.isin(_values(coding), special)
         codes = np.flatnonzero(free)
-        if isinstance(coding, Nominal) and len(codes) <= MOST_LEVELS_TO_MERGE:
+        if isinstance(coding, Nominal) and not coding.ranked and len(codes) <= MOST_LEVELS_TO_MERGE:
             # Codes follow the rows' order, which must not decide between levels that tie exactly.
             codes = np.array(sorted(codes, key=lambda code: label_order(coding.levels[code])), int)
         return cls(int(table.columns[0]), coding, codes, weight[codes], weight.sum(), special)
@@ -66,9 +70,8 @@ class Levels:
         lookup = np.empty((*bins.shape[:-1], self.coding.size), code_type(int(size.max()) + 2))
         lookup[...] = size + 1
         lookup[..., self.codes] = bins
-        if isinstance(self.coding, Ordered):
-            for number, value in enumerate(self.special):
-                lookup[..., np.flatnonzero(self.coding.low == value)] = free + number
+        for number, value in enumerate(self.special):
+            lookup[..., np.flatnonzero(_values(self.coding) == value)] = free + number
         if self.coding.has_missing:
             lookup[..., -1:] = size
         return lookup
@@ -93,10 +96,8 @@ class Binning:
         """The view that counts rows by these bins."""
         levels, bins = self.levels, self.bins
         lookup = levels.lookup(bins)
-        if (
-            self.is_cut and len(bins) and isinstance(levels.coding, Ordered)
-        ):  # a fold may lack some values
-            values = np.flatnonzero(~np.isin(levels.coding.low, levels.special))
+        if self.is_cut and len(bins):  # a fold may lack some values
+            values = np.flatnonzero(~np.isin(_values(levels.coding), levels.special))
             lookup[values] = bins[np.minimum(levels.codes.searchsorted(values), len(bins) - 1)]
         return View(levels.column, int(lookup.max()) + 1, lookup)
 
@@ -113,17 +114,24 @@ class Binning:
                 edges, coding.unit, special[: len(special) - len(coding.words)], coding.words
             )
             return cuts, view_of(cuts, self.levels.column, coding)
-        codes = self.levels.codes
+        codes, apart = self.levels.codes, []
         if isinstance(coding, Nominal):
             labels = coding.levels[codes].tolist()
+            apart = [[coding.levels[int(code)]] for code in self.levels.special]
         else:
             labels = [from_number(value, coding.unit) for value in coding.low[codes].tolist()]
         members: dict[int, list[object]] = {}
-        for at in sorted(range(len(labels)), key=lambda at: label_order(labels[at])):
+        for at in sorted(
+            range(len(labels)), key=None if coding.ranked else lambda at: label_order(labels[at])
+        ):
             members.setdefault(int(self.bins[at]), []).append(labels[at])
-        groups = Groups(tuple(map(tuple, members.values())))
+        groups = Groups(tuple(map(tuple, [*members.values(), *apart])))
         lookup = self.levels.lookup(np.argsort(list(members))[self.bins])
         return groups, View(self.levels.column, groups.size + 2, lookup)
+
+
+def _values(coding: Coding) -> Floats:
+    return coding.low if isinstance(coding, Ordered) else np.arange(len(coding.levels), dtype=float)
 
 
 def view_of(cuts: Cuts, column: int, coding: Ordered) -> View:

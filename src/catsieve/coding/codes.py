@@ -26,10 +26,16 @@ _GAPS = 4
 
 @dataclass(frozen=True, eq=False)
 class Nominal:
-    """Code i is `levels[i]`. The order of the levels means nothing."""
+    """Code i is `levels[i]`.
+
+    The first `ranked` levels are a scale, and any after them stand apart, as "don't know" does.
+    With none ranked, the order of the levels means nothing. With `may_be_codes` it may not.
+    """
 
     levels: Array
     has_missing: bool
+    ranked: int = 0
+    may_be_codes: bool = False
 
     @property
     def size(self) -> int:
@@ -59,6 +65,7 @@ class Ordered:
     """Code i covers the observed values from `low[i]` to `high[i]`.
 
     The first codes are those of `words`, whose values are as in `inputs.text.words`.
+    `is_scale` is the user's word that the order counts, even of whole numbers.
     """
 
     low: Floats
@@ -67,6 +74,12 @@ class Ordered:
     unit: Unit
     may_be_codes: bool
     words: tuple[str, ...] = ()
+    is_scale: bool = False
+
+    @property
+    def ranked(self) -> int:
+        """The number of codes that have an order."""
+        return len(self.low)
 
     @property
     def size(self) -> int:

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
+from catsieve.arrays import objects
+from catsieve.coding.codes import MOST_INTEGER_CODES, Nominal
 from catsieve.coding.request import Request
 from catsieve.errors import OptionError
 from catsieve.inputs.matching import spelling
@@ -15,8 +17,9 @@ from catsieve.inputs.raw import Claim, Listing
 from catsieve.inputs.text.bands import in_band_order
 from catsieve.inputs.text.markers import is_no_answer
 
-MOST_RANKED_LEVELS = 1_000
-_MOST_SHOWN = 20
+_MOST_RANKED_LEVELS = 1_000
+_MOST_SHOWN = _GLANCE = 20
+_DIGIT = re.compile(r"\d")
 # Grades such as B, B2 or "3 - Fair", which a letter and a number put in order.
 _GRADE = re.compile(r"([A-Za-z]?)(?:$|(-?\d+(?:\.\d+)?))")
 
@@ -28,6 +31,11 @@ class Scale:
     ranked: list[Any]
     apart: list[Any]
     claim: Claim
+
+    def coding(self, has_missing: bool) -> Nominal:
+        """A code for each label, in order."""
+        levels = objects([*self.ranked, *self.apart])
+        return Nominal(levels, has_missing, len(self.ranked), self.claim is Claim.CODES)
 
 
 def scale_of(
@@ -43,7 +51,10 @@ def scale_of(
     order. It holds those that the file declares missing.
     """
     is_asked = name in request.orders
-    if not is_asked and (request.is_nominal(name) or len(levels) > MOST_RANKED_LEVELS):
+    if not is_asked and (request.is_nominal(name) or len(levels) > _MOST_RANKED_LEVELS):
+        return None
+    is_listed = listing and listing.claim is not Claim.NONE
+    if not (is_asked or is_listed or _DIGIT.search(str(levels[:_GLANCE]))):
         return None
     is_apart = {one: is_no_answer(one) or one in (file_missing or ()) for one in levels}
     answers = [one for one in levels if not is_apart[one]]
@@ -68,7 +79,7 @@ def scale_of(
     is_deliberate = listed != sorted(listed, key=str)
     if is_asked:
         return Scale(listed if is_deliberate else _graded(name, answers), apart, Claim.ORDER)
-    if claim is Claim.NONE:
+    if claim is Claim.NONE or (not is_deliberate and len(listed) > MOST_INTEGER_CODES):
         return None
     return Scale(listed, apart, claim if is_deliberate else Claim.CODES)
 

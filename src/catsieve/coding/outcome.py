@@ -8,7 +8,6 @@ from numbers import Real
 
 import numpy as np
 
-from catsieve.arrays import objects
 from catsieve.coding.census import Census, LabelCensus, NumberCensus, labels_of, take_census
 from catsieve.coding.codes import MOST_INTEGER_CODES, Nominal, Ordered, even_bins
 from catsieve.coding.inventory import Finding
@@ -68,7 +67,7 @@ def outcome_of(found: Finding | None, reader: Reader) -> Outcome:
     if not scale:
         are_numbers = all(isinstance(one, Real) for one in levels) and not request.is_nominal(name)
         return Outcome(classes, "scale" if are_numbers and len(levels) > 2 else "classes")
-    classes = Nominal(objects([*scale.ranked, *scale.apart]), has_missing=False)
+    classes = scale.coding(has_missing=False)
     if len(scale.ranked) < 3:  # an order of two says nothing
         return Outcome(classes)
     if scale.claim is not Claim.ORDER:

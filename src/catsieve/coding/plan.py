@@ -13,6 +13,7 @@ from catsieve.coding.census import Census, LabelCensus, numbers_beside, take_cen
 from catsieve.coding.codes import MOST_INTEGER_CODES, Coding, Nominal, Ordered, coding_from, encode
 from catsieve.coding.inventory import Inventory, inventory_pass, take_inventory
 from catsieve.coding.matrix import SmallIntegers
+from catsieve.coding.order import scale_of
 from catsieve.coding.outcome import Outcome, outcome_of, spells_amounts
 from catsieve.coding.reader import Reader
 from catsieve.coding.request import Request
@@ -27,7 +28,7 @@ from catsieve.coding.target import missing_markers
 from catsieve.coding.weights import WeightSums
 from catsieve.errors import DataError
 from catsieve.inputs.batches import Batches, Frame
-from catsieve.inputs.raw import as_floats, as_labels, from_integers
+from catsieve.inputs.raw import Listing, as_floats, as_labels, from_integers
 from catsieve.inputs.series import library_of
 from catsieve.inputs.text.words import may_hold_words, words_among
 from catsieve.limits import (
@@ -257,10 +258,21 @@ def _decide(table: Batches, reader: Reader, inventory: Inventory) -> tuple[_Colu
         useful |= {name: found.census for name, found in again.items() if found.census}
     codings = [_coding(name, census, request) for name, census in useful.items()]
     codings = [
-        one.after(words[name]) if name in words and isinstance(one, Ordered) else one
+        _in_order(name, one, inventory.columns[name].listing, reader)
         for name, one in zip(useful, codings, strict=True)
     ]
     return _Columns(list(useful), codings, set_aside), reader
+
+
+def _in_order(name: Hashable, coding: Coding, listing: Listing | None, reader: Reader) -> Coding:
+    """A coding, with what is known of the column's order besides its values."""
+    if isinstance(coding, Nominal):
+        levels, file_missing = coding.levels.tolist(), reader.file_levels.get(name)
+        scale = scale_of(name, levels, listing, reader.request, file_missing)
+        return scale.coding(coding.has_missing) if scale else coding
+    if name in reader.request.orders:
+        coding = replace(coding, may_be_codes=False, is_scale=True)
+    return coding.after(reader.words[name]) if name in reader.words else coding
 
 
 def _measurements_with_words(

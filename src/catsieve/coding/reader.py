@@ -42,7 +42,7 @@ class Reader:
     file_levels: Mapping[Hashable, Collection[str]]
     text_dates: bool
     ordered: Mapping[Hashable, bool] = field(default_factory=dict)
-    words: Mapping[Hashable, Sequence[str]] = field(default_factory=dict)
+    words: Mapping[Hashable, tuple[str, ...]] = field(default_factory=dict)
     complete: Sequence[Hashable] = ()
     _columns: dict[Hashable, Raw] = field(default_factory=dict)
     _rows: dict[int, Rows] = field(default_factory=dict)

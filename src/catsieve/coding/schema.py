@@ -92,11 +92,17 @@ class Schema:
         return {name: position for position, name in enumerate(self.names)}
 
     def roles(self) -> dict[Hashable, str]:
-        """Each column's role: "nominal", "numeric" or "set aside"."""
-        kinds = ["nominal" if isinstance(one, Nominal) else "numeric" for one in self.codings]
+        """Each column's role: "nominal", "ordered", "numeric" or "set aside"."""
+        kinds = map(_role, self.codings)
         return dict(zip(self.names, kinds, strict=True)) | dict.fromkeys(
             self.set_aside, "set aside"
         )
+
+
+def _role(coding: Coding) -> str:
+    if not isinstance(coding, Nominal):
+        return "numeric"
+    return "ordered" if coding.ranked and not coding.may_be_codes else "nominal"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -20,7 +20,7 @@ class Findings:
     Attributes:
         features: The chosen columns, in the order chosen.
         stop_reason: Why the search stopped.
-        roles: Each column's role: "nominal", "numeric" or "set aside".
+        roles: Each column's role: "nominal", "ordered", "numeric" or "set aside".
         set_aside: The columns that were not tried, with the reason.
         alternatives: For a chosen column, others that would serve nearly as well in its place,
             each with the share of its worth that they have.

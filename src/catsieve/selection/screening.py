@@ -12,7 +12,7 @@ from catsieve import tuning
 from catsieve.arrays import Floats, Ints
 from catsieve.binning.axes import Axis
 from catsieve.binning.levels import Levels
-from catsieve.coding.codes import Ordered, even_bins
+from catsieve.coding.codes import even_bins
 from catsieve.counting.counter import Counter, Score
 from catsieve.counting.counts import Cells, Tables, View
 from catsieve.counting.pairs.reuse import PairCounts
@@ -46,7 +46,7 @@ class Screen:
     Attributes:
         columns: The candidates, which are the columns that vary.
         start: The baseline of no columns.
-        values: For each column, the number of its ordered codes, which is 0 for labels.
+        values: For each column, the number of its ordered codes, which is 0 for plain labels.
     """
 
     def __init__(self, counter: Counter, scales: Floats) -> None:
@@ -54,8 +54,7 @@ class Screen:
         codings = counter.schema.codings
         self.columns = np.flatnonzero(counter.schema.sizes > 1)
         self.start = self.baseline_of(counter.root)
-        values = {one: len(one.low) if isinstance(one, Ordered) else 0 for one in set(codings)}
-        self.values = np.array([values[coding] for coding in codings], np.int64)
+        self.values = np.array([coding.ranked for coding in codings], np.int64)
         self._pair_counts: PairCounts | None = None
         self._axes: dict[int, Axis] = {}
         self._runs: dict[int, Ints] = {}
@@ -146,7 +145,7 @@ class Screen:
         if column not in self._runs:
             runs = even_bins(np.ones(self.values[column]), 2 * tuning.COARSE_BINS)
             missing = self.counter.schema.sizes[column] - len(runs)
-            self._runs[column] = np.append(runs, np.full(missing, runs[-1] + 1))
+            self._runs[column] = np.append(runs, runs[-1] + 1 + np.arange(missing))
         return self._runs[column]
 
 
@@ -185,4 +184,4 @@ def _project(margins: Floats, starts: Ints, values: Ints, sizes: Ints, out: Floa
                 before, wave = wave, 2 * first * wave - before
         for code in range(values[column], sizes[column]):
             for field in range(2 * classes):
-                out[column, _WAVES, field] = margin[code, field]
+                out[column, _WAVES, field] += margin[code, field]

@@ -129,7 +129,8 @@ def _remark(step: Step) -> str:
 
 def _notes(findings: Findings) -> Iterator[str]:
     roles = list(findings.roles.values())
-    tallies = [f"{roles.count(role):,} {role}" for role in ("nominal", "numeric", "set aside")]
+    kinds = ["nominal", *["ordered"] * ("ordered" in roles), "numeric", "set aside"]
+    tallies = [f"{roles.count(role):,} {role}" for role in kinds]
     yield f"Columns: {', '.join(tallies)}."
     for name, title in findings.titles.items():
         yield f"{label_text(name)}: {title}"

@@ -6,7 +6,7 @@ from itertools import pairwise
 from math import inf
 from typing import Any
 
-_NUMBER = r"(?:(?<![\w.])(?<![\d%] )-)?(?:inf|\d+(?:,\d{3})*(?:\.\d+)?(?: ?k\b)?)"
+_NUMBER = r"(?:(?<![\w.])(?<![\d%] )-)?(?:inf|\d+(?:[, ]\d{3})*(?:\.\d+)?(?: ?k\b)?)"
 _SPLIT = re.compile(f"({_NUMBER})")
 _BETWEEN = re.compile(r"(-|\u2013|\u2014|to|and|,|\.\.+|<=?\.*x?<=?|-<|to(under|lessthan))")
 _BELOW = re.compile(r"[<\u2264]|\b(under|below|less|fewer|younger|lower|up to|lt|at most)\b")
@@ -25,6 +25,8 @@ def in_band_order(labels: Sequence[Any]) -> list[Any] | None:
         spans.append(span)
     ranked = sorted(range(len(spans)), key=spans.__getitem__)
     rising = [spans[at] for at in ranked]
+    if all(high == inf for _, high in rising):  # each is named by its start, as in "over 20"
+        rising = [(low, low) for low, _ in rising]
     if any(one == other or one[1] > other[0] for one, other in pairwise(rising)):
         return None
     return [labels[at] for at in ranked] if any(low < high for low, high in spans) else None
@@ -34,6 +36,8 @@ def _span(label: Any) -> Span | None:
     if hasattr(label, "left") and hasattr(label, "right"):  # an interval, as from pandas.cut
         label = f"{label.left},  {label.right}"
     text = _CURRENCY.sub("", str(label).lower())
+    if text == "none":
+        return 0, 0
     parts = _SPLIT.split(text)
     if len(parts) not in (3, 5) or parts[0][-1:].isalpha():  # A12 is a code
         return None
@@ -47,4 +51,4 @@ def _span(label: Any) -> Span | None:
 
 
 def _value(text: str) -> float:
-    return float(text.replace(",", "").rstrip(" k")) * (1000 if text.endswith("k") else 1)
+    return float(re.sub("[, k]", "", text)) * (1000 if text.endswith("k") else 1)
