@@ -19,10 +19,12 @@ from catsieve.coding.reader import Reader
 from catsieve.coding.request import Request
 from catsieve.coding.roles import (
     FEWEST_ROWS_TO_TELL,
+    is_named_as_unit,
     lookalike_note,
     numbers_listed_rows,
     reason_to_set_aside,
 )
+from catsieve.coding.rows import Rows, row_hashes
 from catsieve.coding.schema import CodedRows, Schema
 from catsieve.coding.target import missing_markers
 from catsieve.coding.weights import WeightSums
@@ -46,13 +48,17 @@ _NESTED = "nested: it holds lists or records"
 
 @dataclass(frozen=True)
 class Encoder:
-    """Codes any batch of one table, in any process."""
+    """Codes any batch of one table, in any process.
+
+    `finest` holds the name of the measurement whose exact values give the rows' fingerprints.
+    """
 
     reader: Reader
     names: Sequence[Hashable]
     codings: Sequence[Coding]
     outcome: Outcome
     weights: WeightSums | None
+    finest: tuple[Hashable] | None
 
     def __call__(self, frame: Frame) -> CodedRows:
         reader = self.reader
@@ -62,33 +68,43 @@ class Encoder:
             codes = encode(rows.of(reader.column(frame, self.names[at])), self.codings[at])
             return codes if reader.request.borrow or codes.flags.owndata else codes.copy()
 
-        values = None
-        if self.outcome.kind == "quantity":
-            values = rows.among(as_floats(rows.all_targets[0]))
-            classes = self.outcome.coding.codes_of(values)
-        elif rows.target_names:
-            classes = encode(rows.target_labels(), self.outcome.coding)
-        else:
-            classes = rows.among(np.zeros(frame.rows, np.uint8))
+        exact = (
+            None if self.finest is None else row_hashes(rows.of(reader.column(frame, *self.finest)))
+        )
         weights = rows.weights
         return CodedRows(
             columns=reader.each(code, range(len(self.names)), frame),
-            classes=classes,
             weights=None if weights is None or not self.weights else self.weights.scaled(weights),
             counts=rows.counts,
-            values=values,
-            **rows.design(),
+            fingerprints=exact,
+            **self.target(rows, frame),
+            **rows.design(frame),
         )
+
+    def target(self, rows: Rows, frame: Frame) -> dict[str, Any]:
+        """The "classes" of the rows in use, and the "values" of a quantity."""
+        coding = self.outcome.coding
+        if self.outcome.kind == "quantity":
+            values = rows.among(as_floats(rows.all_targets[0]))
+            return {"classes": coding.codes_of(values), "values": values}
+        if rows.target_names:
+            return {"classes": encode(rows.target_labels(), coding)}
+        return {"classes": rows.among(np.zeros(frame.rows, np.uint8))}
 
 
 @dataclass(frozen=True)
 class Plan:
-    """What the coded table will be. `rows_by_batch` has the number of coded rows of each batch."""
+    """What the coded table will be. `rows_by_batch` has the number of coded rows of each batch.
+
+    `spare` are the columns that were left out, but whose names say that they may mark groups.
+    """
 
     schema: Schema
     rows_by_batch: Sequence[int]
     table: Batches
     encoder: Encoder
+    inventory: Inventory
+    spare: Sequence[Hashable]
     matrix: Any = None  # the columns, if they were coded while being tallied
 
     @property
@@ -121,12 +137,13 @@ def plan_coding(table: Batches, request: Request) -> Plan:
         raise _empty(table)
     sources = request.sources(table)
     names, opened = request.predictors(table, sources), table
+    spare = _spare(table, request, [*names, *sources.taken])
     if isinstance(table, Frame):
         check_rows(table.rows)
     else:
         if table.workers is HERE:
             check_room(table.known_rows, len(names))
-        table = table.held([*names, *sources.columns])
+        table = table.held([*names, *sources.columns, *spare])
     # Dask runs a batch on each of its threads.
     threads = request.threads if table.workers is HERE else 1
     reader = Reader(
@@ -189,8 +206,33 @@ def plan_coding(table: Batches, request: Request) -> Plan:
         extent=outcome.extent,
     )
     uncoded = columns.names if columns.matrix is None else []
-    encoder = Encoder(reader, uncoded, columns.codings, outcome, weights)
-    return Plan(schema, inventory.rows_by_batch, table, encoder, columns.matrix)
+    encoder = Encoder(
+        reader,
+        uncoded,
+        columns.codings,
+        outcome,
+        weights,
+        _finest(columns, inventory) if request.seeks_groups else None,
+    )
+    return Plan(schema, inventory.rows_by_batch, table, encoder, inventory, spare, columns.matrix)
+
+
+def _spare(table: Batches, request: Request, used: Sequence[Hashable]) -> list[Hashable]:
+    if not request.seeks_groups or len(used) == len(table.names):
+        return []
+    return sorted(filter(is_named_as_unit, set(table.names) - set(used)), key=str)
+
+
+def _finest(columns: _Columns, inventory: Inventory) -> tuple[Hashable] | None:
+    """The column with most values, of those whose codes do not tell all their values apart."""
+    if columns.matrix is not None:
+        return None
+    values = {
+        name: census.distinct
+        for name, coding in zip(columns.names, columns.codings, strict=True)
+        if (census := inventory.columns[name].census) and census.distinct > coding.size
+    }
+    return (max(values, key=values.__getitem__),) if values else None
 
 
 def _empty(table: Batches) -> DataError:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from catsieve.coding.request import Request, Sources
+from catsieve.coding.request import Request, Source, Sources
 from catsieve.coding.rows import Rows, rows_in_use
 from catsieve.inputs.batches import Frame
 from catsieve.inputs.raw import Indexed, Raw, as_labels, missing_rows, without_labels
@@ -50,6 +50,11 @@ class Reader:
     def settling(self, ordered: Mapping[Hashable, bool]) -> Reader:
         """A reader that takes these columns as ordered or as labels, whatever a batch suggests."""
         return replace(self, ordered={**self.ordered, **ordered})
+
+    def grouped_by(self, groups: Source) -> Reader:
+        """A reader that also reads the rows' groups."""
+        sources = replace(self.sources, extras=self.sources.extras | {"groups": groups})
+        return replace(self, sources=sources, _rows={})
 
     def is_settled(self, name: Hashable) -> bool:
         """Whether a column's type does not depend on its values."""

@@ -191,6 +191,11 @@ class Request:
         """The columns that are never set aside."""
         return {*name_list(self.columns), *name_list(self.required)}
 
+    @property
+    def seeks_groups(self) -> bool:
+        """Whether to look for groups. Rows with counts are independent on the user's word."""
+        return self.finds_groups and self.groups is None and self.counts is None
+
     def is_nominal(self, name: Hashable) -> bool:
         """Whether a column was declared nominal. With "all", `numeric` names the exceptions."""
         if self.nominal_names == "all":

@@ -16,6 +16,20 @@ _CONVINCING_REPEATS = 12
 _FEWEST_NUMBERED_ROWS = 8
 NAMED_AS_KEY = re.compile(r"(?i:(^|[\W_])(id|key|nbr)|[\W_]no)$|[a-z](Id|ID)$")
 _NAMED_AS_CODE = re.compile(r"(?i)(code|class|label|type|category|zip)$")
+_UNITS = (
+    "person|people|individual|indiv|subject|subj|participant|respondent|resp|patient|pat|client|"
+    "customer|cust|user|member|student|pupil|employee|account|borrower|household|hh|family|fam|"
+    "couple|cluster|panel|case"
+)
+_NAMED_AS_UNIT = re.compile(
+    rf"(?i)id|nr|[ph]id|({_UNITS})|(.*[\W_])?({_UNITS})[\W_]?(id|no|nr|nbr|num|number|key)"
+    rf"|id[\W_]?({_UNITS})"
+)
+# Things that have fixed traits, as people do, but come again in new rows.
+_NAMED_AS_PREDICTOR = re.compile(
+    r"(?i)(^|[\W_])(shop|store|branch|outlet|product|item|brand|model|zip|post(al)?|city|town|county"
+    r"|occupation|diagnosis|date|day|week)[\W_]?(id|no|nr|nbr|code|name)?$"
+)
 # What programs call a table's row labels when they save it.
 _NAMED_AS_ROWS = re.compile(
     r"(?i)row[\W_]?(names?|id|num|number)?|_?index|idx|unnamed: 0|column_1|\.\.\.1|"
@@ -47,6 +61,16 @@ def reason_to_set_aside(name: Hashable, census: Census, keep_identifiers: bool) 
 def is_named_as_code(name: Hashable) -> bool:
     """Whether a name says that a column's numbers only tell things apart."""
     return bool(NAMED_AS_KEY.search(str(name)) or _NAMED_AS_CODE.search(str(name)))
+
+
+def is_named_as_unit(name: Hashable) -> bool:
+    """Whether a name says that a column tells people or households apart."""
+    return bool(_NAMED_AS_UNIT.fullmatch(str(name)))
+
+
+def is_named_as_predictor(name: Hashable) -> bool:
+    """Whether a name says that a column's many levels are real ones, such as shops."""
+    return bool(_NAMED_AS_PREDICTOR.search(str(name)))
 
 
 def numbers_listed_rows(name: Hashable, census: Census, used: int, listed: int) -> str | None:

@@ -57,9 +57,18 @@ class Rows:
     def _target_labels(self) -> Indexed:
         return joint_labels([self.of(column) for column in self.all_targets])
 
-    def design(self) -> dict[str, Any]:
-        """Hashes of the "groups" and "strata" of the rows in use, the same in any batch."""
+    def design(self, frame: Frame) -> dict[str, Any]:
+        """Hashes of the "groups" and "strata" of the rows in use, the same in any batch.
+
+        A row without a group is a group of its own.
+        """
         hashed = {name: row_hashes(self.of(column)) for name, column in self.all_design.items()}
+        if (
+            "groups" in hashed
+            and (absent := missing_rows(self.of(self.all_design["groups"]))) is not None
+        ):
+            places = np.flatnonzero(absent) + frame.first_row + (frame.partition or 0) * 2.0**32
+            hashed["groups"][absent] = hashes(places + 0.5)  # unlike any whole label
         if len(hashed) == 2:  # one label in two strata is two groups
             hashed["groups"] += hashed["strata"] * np.uint32(0x9E3779B1)
         return hashed

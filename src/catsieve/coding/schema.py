@@ -116,6 +116,7 @@ class RowFacts:
         groups: A hash of its group, which is nested in its stratum.
         strata: A hash of its stratum.
         values: The target, if it is a quantity.
+        fingerprints: A hash of one measurement, which tells rows apart where codes do not.
     """
 
     classes: Codes
@@ -124,6 +125,7 @@ class RowFacts:
     groups: Codes | None = None
     strata: Codes | None = None
     values: Floats | None = None
+    fingerprints: Codes | None = None
 
     def facts(self, rows: Any = slice(None)) -> dict[str, Any]:
         """The fields that are there, for some of the rows."""

@@ -44,7 +44,7 @@ def amounts_or_codes(quantity: Counter, classes: Nominal) -> Counter:
     if not is_amount:
         return coded
     notes = [*schema.notes, quantity_note(name, reason)]
-    return quantity.changed(lambda *_: {}, replace(schema, notes=notes))
+    return quantity.described_by(replace(schema, notes=notes))
 
 
 def _classes(values: Floats, piece: Piece, _: int) -> dict[str, Any]:

@@ -117,6 +117,10 @@ class Counter(ABC):
         sums = self.total(partial(sum_by_unit, self.units, pooled, terms), cells)
         return sums, None if self.schema.design.strata is None else pooled.strata
 
+    def described_by(self, schema: Schema) -> Counter:
+        """A counter of the same rows, with another schema."""
+        return self.changed(lambda *_: {}, schema)
+
     def split(self, fold: folds.Fold) -> tuple[Counter, Counter]:
         """Counters of the rows outside a fold and inside it."""
         outside, inside = (

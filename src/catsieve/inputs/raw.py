@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from catsieve.arrays import Array, Codes, Flags, Floats, code_type, objects
+from catsieve.arrays import Array, Codes, Flags, Floats, Ints, code_type, objects
 from catsieve.inputs.units import Unit, from_number, narrowest_unit
 
 # Past this, neighbouring integers share a float. Such values are account numbers, not amounts.
@@ -50,7 +50,7 @@ class Indexed:
     declared: bool = False
     listing: Listing | None = None
 
-    def take(self, rows: Flags) -> Indexed:
+    def take(self, rows: Flags | Ints) -> Indexed:
         """The same column on some of its rows."""
         return replace(self, codes=self.codes[rows])
 
@@ -62,7 +62,7 @@ class Numbers:
     values: Floats
     unit: Unit = "number"
 
-    def take(self, rows: Flags) -> Numbers:
+    def take(self, rows: Flags | Ints) -> Numbers:
         """The same column on some of its rows."""
         return replace(self, values=self.values[rows])
 
