@@ -1,4 +1,4 @@
-"""How well the chosen columns predict: `python -m benchmarks.quality [five] [ten] [--seed N]`."""
+"""How well the chosen columns predict: `python -m benchmarks.quality [PART ...] [--seed N]`."""
 
 import argparse
 import tempfile
@@ -19,11 +19,20 @@ TABLES = [
     *("kr-vs-kp", "letter", "nhanes-2009-2012", "splice"),
 ]
 IDENTIFIERS = ["id", "ID", "Instance_name"]
+# Each table's quantity, and the columns that would give it away.
+QUANTITIES = {
+    "diamonds": ["price"],
+    "nhanes-2009-2012": ["BPSysAve", "BPSys1", "BPSys2", "BPSys3"],
+    "adult": ["hours-per-week"],
+    "diabetes-130": ["num_medications"],
+    "german-credit": ["credit_amount"],
+}
 
 
-def load(name, seed):
+def load(name, seed, target=None, *left_out):
     """A table with its target last, and how many of its first rows are for fitting."""
     table = cs.read(path_of(name)).drop("encounter_id", "patient_nbr", strict=False)
+    table = table.drop(target, *left_out).with_columns(table[target]) if target else table
     table = table.drop_nulls(table.columns[-1])
     table = table[np.random.default_rng(seed).permutation(len(table))[:30_000]]
     return table, int(0.7 * len(table))
@@ -41,6 +50,33 @@ def held_out_tau(table, fitted, classes, probabilities):
 
 def dense_codes(column):
     return column.rank("dense").fill_null(0)
+
+
+def all_columns(name, seed, folder):
+    """With no limit; and how far the figures that a profile shows are from those on other rows."""
+    table, fitted = load(name, seed)
+    profile = cs.select(table[:fitted], table.columns[-1])
+    tau = held_out_tau(table, fitted, profile.classes, profile.predict_proba(table[fitted:]))
+    observed = profile.evaluate(table[fitted:]).observed
+    misses = np.abs(profile.association.matrix - observed).diagonal()
+    gains = sum(step.gain for step in profile.steps)
+    size = len(profile.to_sql("t", dialect="snowflake").encode()) // 1000
+    return name, tau, len(profile.features), abs(gains - tau), float(np.nanmean(misses)), size
+
+
+def quantities(name, seed, folder):
+    table, fitted = load(name, seed, *QUANTITIES[name])
+    profile, values = cs.select(table[:fitted], table.columns[-1]), table[:, -1].to_numpy()
+    guesses = profile.predict(table[fitted:]), values[:fitted].mean()
+    model, plain = (float(((guess - values[fitted:]) ** 2).sum()) for guess in guesses)
+    share = 1 - model / plain
+    return (
+        name,
+        share,
+        len(profile.features),
+        profile.held_out_tau,
+        abs(profile.held_out_tau - share),
+    )
 
 
 def five_columns(name, seed, folder):
@@ -101,6 +137,8 @@ def ten_columns(name, seed, folder):
 
 
 PARTS = {
+    "all": (all_columns, ["tau", "columns", "error of the gains", "of the diagonal", "SQL kB"]),
+    "quantities": (quantities, ["R²", "columns", "`held_out_tau`", "its error"]),
     "five": (five_columns, ["catsieve", "Khiops", "`held_out_tau`", "its error"]),
     "ten": (ten_columns, ["catsieve", "JMI", "CMIM", "mutual information"]),
 }
@@ -114,7 +152,8 @@ def main():
     warnings.simplefilter("ignore", cs.UnseenLevelWarning)
     with tempfile.TemporaryDirectory() as folder:
         for measure, headers in (PARTS[part] for part in arguments.parts):
-            rows = (measure(name, arguments.seed, Path(folder)) for name in TABLES)
+            names = QUANTITIES if measure is quantities else TABLES
+            rows = (measure(name, arguments.seed, Path(folder)) for name in names)
             figures = [row[1:] for row in print_table(["table", *headers], rows)]
             print_row(["mean", *np.mean(figures, 0)])
             print()

@@ -43,6 +43,10 @@ class UnseenLevelWarning(UserWarning):
     """Some new rows hold a level, or a missing value, that fitting never saw."""
 
 
+class DateRangeWarning(UserWarning):
+    """Some new rows have a date outside those that the model was fitted to."""
+
+
 def no_such_column(name: Hashable, names: Iterable[Hashable]) -> ColumnError:
     """The error for an absent column, with the nearest name if one is near."""
     known = {str(other).casefold(): other for other in names}

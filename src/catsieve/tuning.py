@@ -12,8 +12,8 @@ PAIR_SHARE = 0.2
 # Once columns have been found, more are likely. A further one is tested at a level that is higher
 # by its gain over this share of the initial loss, and by at most 1 for each column found.
 EASING_SHARE = 2e-4
-# The test within cells does not use a column's order, and loses power as the cells thin out. In
-# either case its p-value may be this many times too large.
+# The test within cells does not use a column's order, and loses power under weights and as the
+# cells thin out. Then its p-value may be this many times too large.
 VETO_SLACK = 20
 
 # A column must gain this share of an average one's stake, and an interaction or a bin that share
@@ -25,6 +25,8 @@ DETAIL_SHARE = 1e-4
 ROWS_A_CELL = 10
 # A combination of columns with fewer rows gets no effect of its own.
 FEWEST_ROWS = 5
+# Within groups, an effect is taken to be as steady as in so many more, unless they show otherwise.
+PRIOR_GROUPS = 10
 
 # The even bins in which a number is first looked at, and in which its effect is fitted.
 COARSE_BINS = 4

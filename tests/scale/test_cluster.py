@@ -158,8 +158,6 @@ def test_models_return_dask_collections(client):
 
 def test_what_cannot_run_distributed_names_the_way_out(client):
     table = partitioned(TABLE, 1000)
-    with pytest.raises(cs.DataError, match="compute"):
-        cs.select(TABLE, "y").evaluate(table)
     with pytest.raises(cs.DataError, match="pass its name"):
         cs.rank(table, TABLE.y)
     with pytest.raises(cs.DataError, match="pass its name"):

@@ -31,6 +31,12 @@ def select(
     k: Annotated[int | None, Option("--k", "-k", help="Choose exactly this many.")] = None,
     keep: Annotated[list[str] | None, names_option("Always include these columns.")] = None,
     class_weights: ClassWeights = "gk",
+    time: Annotated[
+        str | None, Option(help="A column of dates or numbers. Check on the later rows.")
+    ] = None,
+    no_time: Annotated[
+        bool, Option("--no-time", help="Do not check a chosen date on the later rows.")
+    ] = False,
     pair_columns: Annotated[int, Option(help="Try all pairs of this many columns.")] = 128,
     interactions: Annotated[bool, Option(help="Whether columns may act together.")] = True,
     seed: Annotated[int, Option(help="For the choice of held-out rows.")] = 0,
@@ -44,6 +50,7 @@ def select(
         k=k,
         keep=table.names(keep),
         class_weights=parse_class_weights(class_weights),
+        time=False if no_time and time is None else table.name(time),
         pair_columns=pair_columns,
         interactions=interactions,
         seed=seed,

@@ -91,6 +91,11 @@ class Ordered:
         """Whether the values are integers, each with a code of its own."""
         return self.unit == "number" and bool((self.low == self.high).all()) and are_whole(self.low)
 
+    @property
+    def is_date(self) -> bool:
+        """Whether the values are days or moments."""
+        return self.unit in ("date", "datetime")
+
     def codes_of(self, values: Floats) -> Codes:
         """The code of each value."""
         return intervals_of(values, self.high[:-1], len(self.low), self.size)

@@ -103,9 +103,10 @@ class Counter(ABC):
         weight, total, _ = self.total(count, self.root)[0].sum(1)
         return float(total / weight)
 
-    def moments(self, cells: Cells) -> Floats:
-        """A quantity's powers 0 to 2 about its mean, at [weight or square, power, state]."""
-        return self.total(partial(Piece.moments, states=len(cells.states), centre=self.mean), cells)
+    def moments(self, cells: Cells, centre: float | None = None) -> Floats:
+        """A quantity's powers 0 to 2 about `mean` or `centre`: [weight/square, power, state]."""
+        centre = self.mean if centre is None else centre
+        return self.total(partial(Piece.moments, states=len(cells.states), centre=centre), cells)
 
     def by_unit(self, cells: Cells, terms: Terms) -> tuple[Floats, Ints | None]:
         """Sums at [unit, slot, field], and each unit's stratum if there are strata.

@@ -14,10 +14,7 @@ from catsieve.counting.counts import View
 from catsieve.fitting.fit import Fit
 from catsieve.fitting.shapes import Feature
 from catsieve.fitting.tables import Table
-from catsieve.model.predictor import Predictor, Term, softmax
-
-# Effects are rounded, so that a saved model and its SQL are short and still agree exactly.
-_DECIMALS = 4
+from catsieve.model.predictor import Predictor, Term
 
 
 def finish(fit: Fit, features: Mapping[int, Feature]) -> tuple[list[Rule], list[View], Predictor]:
@@ -37,21 +34,16 @@ def finish(fit: Fit, features: Mapping[int, Feature]) -> tuple[list[Rule], list[
         average = rows @ effects / rows.sum()
         intercept = intercept + average
         keys = np.flatnonzero(rows)
-        terms.append(_term([place], [_indexes(own, view)], keys[:, None], effects[keys] - average))
+        terms.append(Term((place,), (_indexes(own, view),), keys[:, None], effects[keys] - average))
         rules.append(rule)
         views.append(view)
     places = {column: place for place, column in enumerate(features)}
     terms += [_interaction(table, places, views) for table in joint]
-    terms = [term for term in terms if len(term.keys)]
-    return (
-        rules,
-        views,
-        Predictor(intercept.round(_DECIMALS) + 0.0 if terms else intercept, tuple(terms)),
-    )
+    return rules, views, Predictor(intercept, tuple(terms))
 
 
 def _own_table(fit: Fit, column: int, feature: Feature) -> tuple[View, Floats]:
-    axis, classes = feature.axis, fit.sample.classes
+    axis, classes = feature.axis, fit.sample.width
     tables = [table for table in fit.tables if table.shape.columns == {column}]
     if not tables or not len(axis.levels):
         # A column that was forced in and has no effect at all still shows a few bins.
@@ -60,18 +52,15 @@ def _own_table(fit: Fit, column: int, feature: Feature) -> tuple[View, Floats]:
         return view, np.zeros((view.size, classes))
     effects = np.sum([one.effects[one.shape.views[0].bin_of_each_code()] for one in tables], 0)
     sample, codes = fit.sample, axis.levels.codes
-    doubt = sample.rows[:, None] * fit.shares * (1 - fit.shares) * fit.tie
-    curvatures, rows = sample.sums([axis.codes], doubt) + 1e-12, axis.levels.weight[:, None]
-    # Curvature misses the harm of moving a sure class, which the roots of probabilities show.
-    centred = effects[codes] - (rows * effects[codes]).sum(0) / rows.sum()
-    roots = np.sqrt(softmax(centred + np.log(sample.counts.sum(0) + 1e-12)))
-    weights = np.hstack(
-        [curvatures[codes], np.tile(rows * sample.rows.sum() / rows.sum() / 4, classes)]
-    )
+    curvatures = sample.sums([axis.codes], sample.doubt(fit.means)) + 1e-12
+    points, weights, rows = effects[codes], curvatures[codes], axis.levels.weight[:, None]
+    if classes > 1:
+        # Curvature misses the harm of moving a sure class, which the roots of probabilities show.
+        roots = np.sqrt(sample.means(points - rows.T @ points / rows.sum() + sample.intercept()))
+        even = np.tile(rows * sample.rows.sum() / rows.sum() / 4, classes)
+        points, weights = np.hstack([points, roots]), np.hstack([weights, even])
     price = max(0.1, tuning.DETAIL_SHARE * fit.stake)
-    view = axis.simplest(
-        np.hstack([effects[codes], roots]), weights, price, not feature.is_label
-    ).view
+    view = axis.simplest(points, weights, price, not feature.is_label).view
     bins = view.bin_of_each_code()
     totals = np.maximum(sum_rows(bins, curvatures, view.size), 1e-300)
     return view, sum_rows(bins, effects * curvatures, view.size) / totals
@@ -97,10 +86,4 @@ def _interaction(table: Table, places: Mapping[int, int], views: Sequence[View])
     features = [places[axis.column] for axis in axes]
     indexes = [_indexes(axis, views[at]) for axis, at in zip(axes, features, strict=True)]
     keys = np.indices([axis.size for axis in axes]).reshape(len(axes), -1).T
-    return _term(features, indexes, keys, table.effects)
-
-
-def _term(features: Sequence[int], indexes: Sequence[Ints], keys: Ints, effects: Floats) -> Term:
-    effects = effects.round(_DECIMALS) + 0.0  # not -0.0
-    used = effects.any(1)
-    return Term(tuple(features), tuple(indexes), keys[used], effects[used])
+    return Term(tuple(features), tuple(indexes), keys, table.effects)

@@ -74,7 +74,7 @@ def _add_best(
             if offer.nats > max(bar(columns), log(offer.shape.size)):
                 if len(columns) > 1 and _ROUGH_SHARE * offer.nats > bar(columns):
                     strong.append(columns)
-                fit.add(offer.shape, offer.evidence.variance)
+                fit.add(offer.shape, offer.variance)
                 found[len(columns)] += 1
                 again.add(columns)
     return again, strong

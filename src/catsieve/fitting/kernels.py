@@ -5,8 +5,6 @@ import numpy as np
 from catsieve.arrays import Codes, Floats
 from catsieve.runtime.kernels import kernel, summing_kernel
 
-# Newton's method overshoots where a class is rare, so a step in log-odds is about this at most.
-_LONGEST_STEP = 1.5
 _MOST_PASSES = 8
 
 
@@ -53,17 +51,21 @@ def scale_odds(slots: Codes, factors: Floats, shares: Floats) -> None:
 
 @kernel
 def step_levels(
-    margin: Floats, prior: Floats, length: float, effects: Floats, step: Floats
+    margin: Floats, prior: Floats, length: float, longest: float, effects: Floats, step: Floats
 ) -> float:
-    """Part of Newton's step for unrelated slots, and its gain. `margin` then omits the effects."""
+    """Take part of Newton's step for unrelated slots, and give its gain.
+
+    `margin` then omits the effects.
+    """
     classes, gain = effects.shape[1], 0.0
     for slot in range(len(effects)):
         for klass in range(classes):
             total, curvature = margin[slot, klass], margin[slot, classes + klass]
             margin[slot, klass] = total + curvature * effects[slot, klass]
             best = margin[slot, klass] * prior[slot] / (1 + curvature * prior[slot])
-            move = min(max(best - effects[slot, klass], -_LONGEST_STEP), _LONGEST_STEP)
+            move = min(max(best - effects[slot, klass], -longest), longest)
             step[slot, klass] = move * length
+            effects[slot, klass] += move * length
             gain += curvature * move * move / 2
     return gain
 
@@ -75,6 +77,7 @@ def step_curves(
     is_centred: bool,
     prior: Floats,
     length: float,
+    longest: float,
     weights: Floats,
     step: Floats,
     components: Floats,
@@ -120,7 +123,7 @@ def step_curves(
                 break
         taken = length
         for slot in range(slots):
-            taken = min(taken, length * 2 * _LONGEST_STEP / (abs(moved[slot]) + 1e-300))
+            taken = min(taken, length * 2 * longest / (abs(moved[slot]) + 1e-300))
         for slot in range(slots):
             step[slot, klass] = moved[slot] * taken
         for at in range(len(basis)):
@@ -147,3 +150,24 @@ def list_residuals(counts: Floats, rows: Floats, shares: Floats, tie: float, out
             size = rows[cell] * shares[cell, klass]
             out[cell, klass] = counts[cell, klass] - size
             out[cell, classes + klass] = factor * size * (1 - shares[cell, klass])
+
+
+@summing_kernel
+def list_trends(counts: Floats, rows: Floats, shares: Floats, scores: Floats, out: Floats) -> None:
+    """Fill `out` with each cell's residual in the classes' scores, and its curvature."""
+    for cell in range(np.uint64(len(rows))):
+        total = first = second = 0.0
+        for klass in range(np.uint64(len(scores))):
+            total += counts[cell, klass] * scores[klass]
+            first += shares[cell, klass] * scores[klass]
+            second += shares[cell, klass] * scores[klass] ** 2
+        out[cell, 0] = total - rows[cell] * first
+        out[cell, 1] = rows[cell] * max(second - first * first, 0)
+
+
+@kernel
+def list_misses(totals: Floats, rows: Floats, means: Floats, precision: float, out: Floats) -> None:
+    """The same for a quantity."""
+    for cell in range(np.uint64(len(rows))):
+        out[cell, 0] = (totals[cell, 0] - rows[cell] * means[cell, 0]) * precision
+        out[cell, 1] = rows[cell] * precision

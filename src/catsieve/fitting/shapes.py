@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from math import log, prod, sqrt
 
@@ -14,9 +14,9 @@ from catsieve.binning.axes import Axis, Choice
 from catsieve.binning.levels import Binning
 from catsieve.coding.codes import MOST_INTEGER_CODES
 from catsieve.counting.counts import View
-from catsieve.fitting.fit import Residuals
-from catsieve.fitting.tables import Shape
-from catsieve.measures.evidence import Evidence
+from catsieve.fitting.checking import checked
+from catsieve.fitting.residuals import Residuals
+from catsieve.fitting.tables import Offer, Shape
 
 # How fast the prior variance of a curve falls with its pace: a line, a bend, a random walk.
 _DECAYS = (40, 4, 2)
@@ -24,19 +24,6 @@ _MOST_COMPONENTS = 64
 _MOST_COARSE_LABELS = 12
 _MOST_SLOTS = 2**14
 _MOST_SUMS = 2**22
-
-
-@dataclass(frozen=True)
-class Offer:
-    """A shape and its evidence."""
-
-    shape: Shape
-    evidence: Evidence
-
-    @property
-    def nats(self) -> float:
-        """The evidence, net of the search for the shape."""
-        return self.evidence.nats - self.shape.log_ways
 
 
 @dataclass(frozen=True)
@@ -48,8 +35,38 @@ class Feature:
     coarse: Binning
 
 
-def introduce(residuals: Residuals, axis: Axis) -> tuple[Feature, Offer]:
+def introduce(lenses: Sequence[Residuals], axis: Axis) -> tuple[Feature, Offer]:
     """A new column, taken as labels or as numbers by the evidence, and its best table."""
+    features: dict[Shape, Feature] = {}
+
+    def first_table(residuals: Residuals) -> Offer:
+        feature, offer = _introduce(residuals, axis)
+        features[offer.shape] = feature
+        return offer
+
+    offer = _best_checked(lenses, first_table)
+    return features[offer.shape], offer
+
+
+def best_table(lenses: Sequence[Residuals], features: Sequence[Feature]) -> Offer:
+    """The best further table of some columns."""
+    return _best_checked(lenses, lambda residuals: _further(residuals, features))
+
+
+def rough_evidence(lenses: Sequence[Residuals], features: Sequence[Feature]) -> float:
+    """The evidence for a table of some columns' coarse bins."""
+    grid = [feature.coarse for feature in features]
+    if prod(one.size for one in grid) > _MOST_SLOTS:
+        return 0.0
+    views = [one.view for one in grid]
+    return max(one.weigh(one.margin(views), one.freedom(grid)).nats for one in lenses)
+
+
+def _best_checked(lenses: Sequence[Residuals], table: Callable[[Residuals], Offer]) -> Offer:
+    return _best(checked(residuals, table(residuals), table) for residuals in lenses)
+
+
+def _introduce(residuals: Residuals, axis: Axis) -> tuple[Feature, Offer]:
     apart, *in_order = _alone(residuals, axis, axis.is_ordered)
     offer, groups = _best([apart, *in_order]), None
     if len(axis.levels) > 2 and (axis.may_be_codes or not axis.is_ordered):
@@ -57,7 +74,7 @@ def introduce(residuals: Residuals, axis: Axis) -> tuple[Feature, Offer]:
         bar = max(
             offer.nats, 0, *(lead * one.nats - log(tuning.FALSE_ALARM_RATE) for one in in_order)
         )
-        choices = axis.groups(_by_code(residuals, axis, []), 1 / residuals.tie)
+        choices = axis.groups(_by_code(residuals, axis, []), 1 / residuals.lens.tie)
         if (best := _best_choice(choices)) and best.nats > bar:
             offer, groups = _unrelated(residuals, [best]), best.binning
     if axis.is_ordered and not groups:
@@ -68,17 +85,8 @@ def introduce(residuals: Residuals, axis: Axis) -> tuple[Feature, Offer]:
     return Feature(axis, True, groups if groups and is_grouped else axis.even(most)), offer
 
 
-def rough_evidence(residuals: Residuals, features: Sequence[Feature]) -> float:
-    """The evidence for a table of some columns' coarse bins."""
-    grid = [feature.coarse for feature in features]
-    if prod(one.size for one in grid) > _MOST_SLOTS:
-        return 0.0
-    margin = residuals.margin([one.view for one in grid])
-    return residuals.weigh(margin, residuals.freedom(grid)).nats
-
-
-def best_table(residuals: Residuals, features: Sequence[Feature]) -> Offer:
-    """The best further table of some columns: on even bins, or on bins that are searched for."""
+def _further(residuals: Residuals, features: Sequence[Feature]) -> Offer:
+    """On even bins, or on bins that are searched for."""
     if len(features) == 1:
         return _best(_alone(residuals, features[0].axis, not features[0].is_label))
     grids = _ever_finer(features, residuals.sample.fewest_rows.sum() / tuning.ROWS_A_CELL)
@@ -95,7 +103,7 @@ def _alone(residuals: Residuals, axis: Axis, in_order: bool) -> list[Offer]:
     """Each level apart; and then, if they are taken in order, steps and curves."""
     offers = [_unrelated(residuals, [Choice(axis.apart, 0, 0)])]
     if in_order and len(axis.levels) > 2:
-        steps = axis.steps(_by_code(residuals, axis, []), 1 / residuals.tie)
+        steps = axis.steps(_by_code(residuals, axis, []), 1 / residuals.lens.tie)
         offers.append(_unrelated(residuals, [steps]))
         offers += _smooth(residuals, [axis], [axis.even(tuning.FINE_BINS)])
     return offers
@@ -121,7 +129,7 @@ def _searched(residuals: Residuals, features: Sequence[Feature]) -> list[Choice]
         sums = axis.levels.coding.size * contexts * residuals.values.shape[1]
         if len(axis.levels) <= 3 or sums > _MOST_SUMS:
             continue
-        margin, freedom = _by_code(residuals, axis, others), (1 - 1 / contexts) / residuals.tie
+        margin, freedom = _by_code(residuals, axis, others), (1 - 1 / contexts) / residuals.lens.tie
         finest = axis.even(tuning.FINE_BINS)
         rivals = (
             [axis.judge(finest, margin, freedom, 0), *axis.groups(margin, freedom)]
@@ -145,8 +153,8 @@ def _unrelated(residuals: Residuals, choices: Sequence[Choice]) -> Offer:
     views = tuple(choice.binning.view for choice in choices)
     freedom = residuals.freedom([choice.binning for choice in choices])
     log_ways = sum(choice.log_ways for choice in choices)
-    shape = Shape(views, _filled(residuals, views), None, freedom, log_ways)
-    return Offer(shape, residuals.weigh(residuals.margin(views), freedom, shape.spread))
+    shape = Shape(views, residuals.lens, _filled(residuals, views), None, freedom, log_ways)
+    return residuals.offer(shape, residuals.margin(views))
 
 
 def _smooth(
@@ -174,8 +182,8 @@ def _smooth(
     margin = np.hstack([basis @ sums, np.maximum(curvatures, 0)])
     for decay in _DECAYS:
         used = paces**-decay > 1e-6
-        shape = Shape(views, paces[used] ** -decay, basis[used], freedom)
-        yield Offer(shape, residuals.weigh(margin[used], freedom, shape.spread))
+        shape = Shape(views, residuals.lens, paces[used] ** -decay, basis[used], freedom)
+        yield residuals.offer(shape, margin[used])
 
 
 def _filled(residuals: Residuals, views: Sequence[View]) -> Floats:

@@ -9,6 +9,7 @@ that makes it largest. It pays for every free number, so a table of noise has no
 from __future__ import annotations
 
 from dataclasses import dataclass
+from math import log1p, sqrt
 
 import numpy as np
 from scipy.special import log_ndtr
@@ -52,6 +53,15 @@ def weigh_each(
 def log_p_values(nats: Floats) -> Floats:
     """The log chance of this much evidence from noise, as for any variance that may be 0."""
     return np.where(nats > 0, log_ndtr(-np.sqrt(2 * np.abs(nats))), 0.0)
+
+
+def sharpened(nats: float, dimensions: int) -> float:
+    """The evidence whose `log_p_values` is exact, if only one table of so many effects was tried.
+
+    It is Barndorff-Nielsen's correction. Where several shapes are tried, its absence pays for them.
+    """
+    root = sqrt(4 * max(nats, 0) / max(dimensions, 1))
+    return nats + log1p(root / 3 + root**2 / 36)
 
 
 @summing_kernel

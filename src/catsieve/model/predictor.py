@@ -1,11 +1,11 @@
-"""Class probabilities from bins, by adding up small tables of log-odds."""
+"""Class probabilities or a quantity from bins, by adding up small tables."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from math import prod
+from math import floor, log10, prod
 
 import numpy as np
 
@@ -14,19 +14,20 @@ from catsieve.arrays import Array, Codes, Floats, Ints
 # Probabilities this close are equal, so that Python and SQL, which round differently, agree.
 TIE = 1e-12
 
+_DECIMALS = 4
 _MOST_DENSE_SLOTS = 2**16
 _NUMBERS_AT_ONCE = 2**21
 
 
 @dataclass(frozen=True, eq=False)
 class Term:
-    """A table of log-odds for some features. A row that has no entry in it adds nothing.
+    """A table of effects for some features. A row that has no entry in it adds nothing.
 
     Attributes:
         features: The positions of its columns.
         indexes: For each of them, the place on the table's axis of each of the column's bins.
         keys: Each entry's place on each axis.
-        effects: Each entry's log-odds by class.
+        effects: Each entry's log-odds by class, or its one amount.
     """
 
     features: tuple[int, ...]
@@ -40,7 +41,7 @@ class Term:
         ends = zip(self.indexes, self.keys.T, strict=True)
         return [int(max(indexes.max(), keys.max(initial=0))) + 1 for indexes, keys in ends]
 
-    def log_odds(self, bins: Codes) -> Floats:
+    def of_rows(self, bins: Codes) -> Floats:
         """What the table adds to each row of bins."""
         places = [one[bins[:, at]] for at, one in zip(self.features, self.indexes, strict=True)]
         if prod(self.sizes) <= _MOST_DENSE_SLOTS:
@@ -59,22 +60,38 @@ class Term:
 
 @dataclass(frozen=True, eq=False)
 class Predictor:
-    """The softmax of `intercept` plus the terms."""
+    """The softmax of `intercept` plus the terms. For a quantity, that sum within `bounds`."""
 
     intercept: Floats
     terms: tuple[Term, ...]
+    bounds: tuple[float, float] | None = None
 
-    def log_odds(self, bins: Codes) -> Floats:
+    def sums(self, bins: Codes) -> Floats:
         """The sum of the tables, for rows of bins."""
-        log_odds = np.tile(self.intercept, (len(bins), 1))
+        sums = np.tile(self.intercept, (len(bins), 1))
         for term in self.terms:
-            log_odds += term.log_odds(bins)
-        return log_odds
+            sums += term.of_rows(bins)
+        return sums
 
-    def probabilities(self, bins: Codes) -> Floats:
-        """The probability of each class, for rows of bins."""
+    def link(self, sums: Floats) -> Floats:
+        """What sums of effects predict."""
+        return softmax(sums) if self.bounds is None else np.clip(sums, *self.bounds)
+
+    def means(self, bins: Codes) -> Floats:
+        """For rows of bins, the probability of each class, or a column of expected values."""
         distinct, places = distinct_rows(bins)
-        return softmax(self.log_odds(distinct)).take(places, axis=0)
+        return self.link(self.sums(distinct)).take(places, axis=0)
+
+    def rounded(self, unit: float = 1.0, origin: float = 0.0) -> Predictor:
+        """In other units, and so short that a saved model and its SQL agree exactly."""
+        decimals, terms = _DECIMALS - floor(log10(unit)), []
+        for term in self.terms:
+            effects = (term.effects * unit).round(decimals) + 0.0  # not -0.0
+            if (used := effects.any(1)).any():
+                terms.append(replace(term, keys=term.keys[used], effects=effects[used]))
+        intercept = self.intercept * unit + origin
+        intercept = intercept.round(decimals) + 0.0 if terms else intercept
+        return Predictor(intercept, tuple(terms), self.bounds)
 
     def batches(self, bins: Codes, width: int = 1) -> Iterator[slice]:
         """Runs of rows so short that `width` numbers for each row and class take little memory."""

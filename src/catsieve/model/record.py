@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
-from typing import Protocol
+from dataclasses import dataclass, field
+from typing import Literal, Protocol
 
 from catsieve.arrays import Floats
+from catsieve.coding.schema import Design, TargetKind
 from catsieve.counting.counts import Cells
 from catsieve.measures.class_weights import ClassWeights
 from catsieve.model.bins import Bins
 from catsieve.model.predictor import Predictor
+from catsieve.model.scoring import Yardstick
+
+# A column gives the target by itself, with one other, or by whether it has a value.
+LeakKind = Literal["alone", "pair", "filled"]
 
 
 @dataclass(eq=False, repr=False)
@@ -24,12 +29,15 @@ class Findings:
         set_aside: The columns that were not tried, with the reason.
         alternatives: For a chosen column, others that would serve nearly as well in its place,
             each with the share of its worth that they have.
-        leaks: Columns that all but determine the target, each with its tau.
+        leaks: Columns that give the target away, each with its tau. `leak_kinds` says how.
         unpaired: Columns whose pairs were not tried, because the table is too wide.
         titles: The chosen columns' labels in a survey file.
         notes: What to know about the rows.
-        class_shares: Each class's share of the rows.
+        class_shares: Each class's share of the rows, or a quantity's mean.
         class_scales: The factor on each class's errors in tau, from the class weights.
+        kind: What the target was taken for.
+        design: The groups and strata that the figures allow for.
+        dates: For each chosen date, its first and last value in fitting, as numbers.
     """
 
     features: list[Hashable]
@@ -43,13 +51,22 @@ class Findings:
     notes: list[str]
     class_shares: Floats
     class_scales: Floats
+    kind: TargetKind = "classes"
+    design: Design = field(default_factory=Design)
+    leak_kinds: dict[Hashable, LeakKind] = field(default_factory=dict)
+    dates: dict[Hashable, tuple[float, float]] = field(default_factory=dict)
+
+    @property
+    def yardstick(self) -> Yardstick:
+        """How errors count in tau."""
+        return Yardstick(self.class_scales, self.kind == "ordered")
 
 
 @dataclass(frozen=True, eq=False)
 class Fitted:
     """The bins and the predictor, with what they give on the training rows.
 
-    `expected` has, for each column, the rows that are predicted at [bin, class]. Unlike the counts,
+    `expected` has, for each column, the sum of the predictions at [bin, class]. Unlike the counts,
     they do not flatter bins that were chosen by looking at the target.
     """
 
@@ -87,7 +104,11 @@ class Step:
 
 @dataclass(frozen=True, eq=False)
 class HeldOut:
-    """A profile's figures on the rows of so many `folds`. Version 1 had only the first two."""
+    """A profile's figures on the rows of so many `folds`. Version 1 had only the first two.
+
+    If the rows were the `later` ones in a column that was not declared a time, `shuffled_tau` is
+    the higher figure that random rows gave.
+    """
 
     tau: float
     standard_error: float
@@ -95,6 +116,9 @@ class HeldOut:
     vector: Floats | None = None
     matrix: Floats | None = None
     folds: int | None = None
+    later: Hashable | None = None
+    shuffled_tau: float | None = None
+    tau_without_leaks: float | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,21 +14,41 @@ _DECIMALS = 6
 
 
 @dataclass(frozen=True, eq=False)
+class Yardstick:
+    """How errors count in tau: squared, each part of the target's vector on its scale.
+
+    For ordered classes the parts are cumulative, so that a near miss costs less than a far one.
+    """
+
+    scales: Floats
+    is_cumulative: bool = False
+
+    def vectors(self, by_class: Floats) -> Floats:
+        """The parts, from shares, counts or errors by class."""
+        return by_class.cumsum(-1) if self.is_cumulative else by_class
+
+    def loss(self, errors: Floats) -> Floats:
+        """What errors by class cost."""
+        return self.vectors(errors) ** 2 @ self.scales
+
+
+@dataclass(frozen=True, eq=False)
 class Score:
     """Weighted sums over rows. Scores of different rows add up.
 
     Attributes:
         misses: By class, the squared errors of the model and, below, of the plain class shares.
-        scales: The factor on each class's errors in tau.
+        losses: The whole loss of each of the two.
         moments: The sums of products of a row's two losses, under squared weights.
-        guesses: At [s, t], the probability given to class t on rows of class s.
+        guesses: At [s, t], the probability given to class t on rows of class s. For a quantity, the
+            sums of the weights, the predictions and the values.
         hits: The weight of the rows whose most likely class was right.
         ranks: With two classes, the distinct log-odds of the second, in order.
         ranked: The weight of each class at each of those.
     """
 
     misses: Floats
-    scales: Floats
+    losses: Floats
     moments: Floats
     guesses: Floats
     hits: float
@@ -40,7 +60,7 @@ class Score:
         cls,
         probabilities: Floats,
         shares: Floats,
-        scales: Floats,
+        yardstick: Yardstick,
         klass: Array,
         weight: Floats,
         square: Floats,
@@ -51,28 +71,37 @@ class Score:
         """
         classes = len(shares)
         truth = klass[:, None] == np.arange(classes)
-        errors = (probabilities - truth) ** 2, (shares - truth) ** 2
-        unknown = klass == classes
-        losses = np.stack([one @ scales + unknown for one in errors])
-        misses = np.stack([np.append(weight @ one, weight @ unknown) for one in errors])
+        errors, unknown = (probabilities - truth, shares - truth), klass == classes
+        losses = np.stack([yardstick.loss(one) + unknown for one in errors])
+        misses = np.stack([weight @ one**2 for one in errors])
         ranks, ranked = np.empty(0), np.empty((0, 2))
         if classes == 2:
             logs = np.log(np.maximum(probabilities, 1e-300))
             ranks, ranked = (logs[:, 1] - logs[:, 0]).round(_DECIMALS), truth * weight[:, None]
         return cls(
             misses,
-            np.append(scales, 1),
+            losses @ weight,
             losses * square @ losses.T,
             sum_rows(klass, probabilities * weight[:, None], classes + 1),
             float(weight @ (probabilities.argmax(1) == klass)),
             *_in_order(ranks, ranked),
         )
 
+    @classmethod
+    def of_values(
+        cls, predicted: Floats, plain: float, values: Floats, weight: Floats, square: Floats
+    ) -> Score:
+        """Score predictions of a quantity, against the `plain` one that ignores all columns."""
+        losses = np.stack([predicted - values, plain - values]) ** 2
+        total, moments = losses @ weight, losses * square @ losses.T
+        guesses = np.array([[weight.sum(), weight @ predicted, weight @ values]])
+        return cls(np.empty((2, 0)), total, moments, guesses, nan, np.empty(0), np.empty((0, 2)))
+
     def __add__(self, other: Score) -> Score:
         ranks, ranked = np.append(self.ranks, other.ranks), np.vstack([self.ranked, other.ranked])
         return Score(
             self.misses + other.misses,
-            self.scales,
+            self.losses + other.losses,
             self.moments + other.moments,
             self.guesses + other.guesses,
             self.hits + other.hits,
@@ -81,19 +110,13 @@ class Score:
 
     def scaled(self, factor: float) -> Score:
         """The score if all weights were so many times as large."""
-        sums = {
-            name: getattr(self, name) * factor for name in ("misses", "guesses", "hits", "ranked")
-        }
+        names = "misses", "losses", "guesses", "hits", "ranked"
+        sums = {name: getattr(self, name) * factor for name in names}
         return replace(self, moments=self.moments * factor**2, **sums)
 
     @property
-    def losses(self) -> Floats:
-        """The Brier scores of the model and of the class shares."""
-        return self.misses @ self.scales
-
-    @property
     def tau(self) -> float:
-        """The share of the Brier score that the model removes. NaN if there was none."""
+        """The share of the loss that the model removes. NaN if there was none."""
         model, plain = self.losses.tolist()
         return 1 - model / plain if plain > 0 else nan
 
@@ -106,7 +129,7 @@ class Score:
     @property
     def vector(self) -> Floats:
         """For each class, the share of its squared errors that the model removes."""
-        model, plain = self.misses[:, :-1]
+        model, plain = self.misses
         vector: Floats = 1 - model / np.where(plain > 0, plain, nan)
         return vector
 
@@ -127,12 +150,6 @@ class Score:
         first, second = self.ranked.T
         pairs = first.sum() * second.sum()
         return float(second @ (first.cumsum() - first / 2) / pairs) if pairs else nan
-
-
-def brier_score(probabilities: Floats, counts: Floats, scales: Floats) -> float:
-    """The scaled squared errors in cells that have these probabilities and counts by class."""
-    squares = counts.sum(1, keepdims=True) * probabilities**2 + counts * (1 - 2 * probabilities)
-    return float(squares.sum(0) @ scales)
 
 
 def _in_order(ranks: Floats, ranked: Floats) -> tuple[Floats, Floats]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from math import exp, log
 
@@ -9,9 +10,11 @@ import numpy as np
 
 from catsieve import tuning
 from catsieve.arrays import Flags, Floats, Ints, best_first
+from catsieve.fitting.fit import Fit
+from catsieve.fitting.samples import sample_of
 from catsieve.measures.evidence import log_p_values
 from catsieve.selection.screening import Look
-from catsieve.selection.stage import Stage
+from catsieve.selection.stage import Proof, Stage
 
 _LOG_RATE = log(tuning.FALSE_ALARM_RATE)
 # A column whose p-value within cells is above this gets no second look.
@@ -55,12 +58,45 @@ class Guard:
         """Whether this much evidence is worth another column, beside the average one so far."""
         return nats > tuning.COLUMN_SHARE * self.stage.fit.stake / (len(self.stage.picks) + 5)
 
+    def passes(self, proof: Proof) -> bool:
+        """Whether fitted tables beat chance, and matter."""
+        return self.p_value(proof.nats) <= tuning.FALSE_ALARM_RATE and self.matters(proof.gain)
+
     def is_sure(self, look: Look) -> Flags:
         """Which columns pass on the test within cells alone."""
         return look.log_p + log(self.chances) <= _LOG_RATE
 
-    def leads(self, columns: Ints) -> list[Lead]:
-        """The columns that may pass, best first. Well-filled cells have a veto, and rank them."""
+    def leads(self, columns: Ints) -> Iterator[list[Lead]]:
+        """The columns that may pass in each way that the target can be looked at, best first."""
+        stage, kind = self.stage, self.stage.screen.counter.schema.kind
+        has_trend = stage.fit.residuals[-1].lens.width == 1 and len(columns)
+        if has_trend and kind != "scale":
+            yield self._by_trend(columns)
+        if kind != "quantity" or stage.cells is not None:
+            yield self._by_class(columns)
+        if has_trend and kind == "scale":
+            yield self._by_trend(columns)
+
+    def _by_trend(self, columns: Ints) -> list[Lead]:
+        """Well-filled cells have a veto, which is as weak as they are less exact than the fit."""
+        stage, screen = self.stage, self.stage.screen
+        worth, nats = screen.beyond(stage.fit.residuals[-1], columns)
+        places = np.flatnonzero(self._is_hopeful(nats))
+        if stage.cells is not None and stage.picks and len(places):
+            sample = sample_of(screen.counter, stage.cells.cells)
+            cells = Fit(sample, [], sample.totals / np.maximum(sample.rows, 1e-300)[:, None])
+            noise = exp(max(2 * (cells.loss - stage.fit.loss) / sample.rows.sum(), 0))
+            within = screen.beyond(cells.residuals[-1], columns[places])[1]
+            places = places[self._is_hopeful(within * noise)]
+        places = places[best_first(worth[places])]
+        return [Lead(int(columns[at]), float(worth[at]), float(nats[at]), False) for at in places]
+
+    def _is_hopeful(self, nats: Floats) -> Flags:
+        """The best shape, once it is fitted, may have twice the evidence of the rough ones."""
+        return log_p_values(2 * nats) + self._log_chances(2 * nats) <= _LOG_RATE
+
+    def _by_class(self, columns: Ints) -> list[Lead]:
+        """Well-filled cells have a veto, and rank the columns."""
         stage, screen, look = self.stage, self.stage.screen, None
         if stage.cells is not None and len(columns):
             look = screen.within(stage.cells, columns)
@@ -69,12 +105,12 @@ class Guard:
             columns, look = columns[places], look[places]
         if not len(columns):
             return []
-        worth, nats = screen.beyond(stage.fit, columns)
-        # The best shape, once it is fitted, may have twice the evidence of these rough ones.
-        hopeful = log_p_values(2 * nats) + self._log_chances(2 * nats) <= _LOG_RATE
-        interacts = np.zeros(len(columns), bool)
+        worth, nats = screen.beyond(stage.fit.residuals[0], columns)
+        hopeful, interacts = self._is_hopeful(nats), np.zeros(len(columns), bool)
         if look is not None:
-            is_weak = (screen.values[columns] > 2) | stage.is_thinning
+            is_weak = (
+                (screen.values[columns] > 2) | stage.is_thinning | screen.counter.schema.weighted
+            )
             slack = log(tuning.VETO_SLACK) * is_weak
             hopeful &= look.log_p + self._log_chances(nats) - slack <= _LOG_RATE
             hopeful |= self.is_sure(look)
@@ -91,6 +127,6 @@ class Guard:
         return min(len(self.stage.picks) + 1, 1 / tuning.FALSE_ALARM_RATE)
 
     def _log_chances(self, nats: Floats) -> Floats:
-        gain = nats / max(tuning.EASING_SHARE * self.stage.fit.sample.initial_loss, 1e-300)
+        gain = nats / max(tuning.EASING_SHARE * self.stage.fit.initial_loss, 1e-300)
         log_chances: Floats = np.log(self.chances / np.clip(gain, 1, self._most_ease))
         return log_chances

@@ -9,27 +9,28 @@ from typing import TypeVar
 
 import numpy as np
 
-from catsieve.arrays import Codes, Ints
+from catsieve.arrays import Codes, Floats, Ints
 from catsieve.binning.rules import Rule
 from catsieve.counting.counter import Counter
 from catsieve.counting.counts import View
 from catsieve.counting.folds import Fold
 from catsieve.fitting.finishing import finish
 from catsieve.fitting.fit import Fit
+from catsieve.fitting.samples import Sample, sample_of
 from catsieve.fitting.shapes import Feature
-from catsieve.fitting.tables import Sample
 from catsieve.measures.class_weights import class_alphas, class_scales
 from catsieve.model.predictor import Predictor
+from catsieve.model.scoring import Yardstick
 from catsieve.selection import stage as stages
 from catsieve.selection.filling import fill
 from catsieve.selection.pairs import PairSearch
+from catsieve.selection.scaling import Scale
 from catsieve.selection.screening import Screen
 from catsieve.selection.stage import Stage, TooManyCellsError
 from catsieve.selection.stepwise import Settings, search_stepwise
 
 Answer = TypeVar("Answer")
 
-_LEAK_TAU = 0.9
 _LAST_SWEEPS = 12
 _MOST_SAMPLED_CODES = 2**30
 
@@ -57,6 +58,8 @@ class Outcome:
     filled: list[int]
     stop_reason: str
     unpaired: Ints
+    scale: Scale
+    plain: Floats  # the prediction without columns
 
     @property
     def columns(self) -> list[int]:
@@ -82,34 +85,29 @@ class Outcome:
         def with_filled(counter: Counter) -> tuple[Fit, dict[int, Feature]]:
             stage = self.stage
             if counter is not screen.counter:
-                sample = Sample(counter.cells(map(counter.view, stage.picks)))
+                sample = sample_of(counter, counter.cells(map(counter.view, stage.picks)))
                 fit = Fit.of(sample, stage.fit.tables)
-                stage = Stage(Screen(counter, screen.scales), stage.picks, fit, None)
+                stage = Stage(Screen(counter, screen.yardstick), stage.picks, fit, None)
             trial = stage.trying(self.filled)
             return trial.fit, stage.features | trial.features
 
         fit, features = _within_limit(with_filled, screen.counter)
         fit.settle(_LAST_SWEEPS)
-        return Finished(fit, *finish(fit, features))
-
-    def leaks(self) -> dict[int, float]:
-        """The columns whose bins all but determine the target, each with its tau."""
-        screen, leaks = self.stage.screen, {}
-        start = Stage.start(screen)
-        for column in screen.columns[screen.alone.worth > _LEAK_TAU / 2 * screen.start.initial]:
-            for table in start.trying([int(column)]).fit.tables[1:]:
-                if (tau := screen.refined(screen.start, table.shape.views[0]).tau) >= _LEAK_TAU:
-                    leaks[int(column)] = tau
-        return leaks
+        rules, views, predictor = finish(fit, features)
+        return Finished(fit, rules, views, self.scale.undone(predictor))
 
 
 def search_columns(counter: Counter, settings: Settings) -> Outcome:
     """Find the columns."""
+    scale, schema = Scale.of(counter), counter.schema
+    plain, yardstick = np.array([scale.origin]), Yardstick(np.ones(1))
+    if schema.kind != "quantity":
+        plain = counter.root.weight / counter.root.weight.sum()
+        scales = class_scales(class_alphas(settings.class_weights, schema.classes, plain), plain)
+        yardstick = Yardstick(scales, schema.kind == "ordered" and settings.class_weights == "gk")
 
     def search(rows: Counter) -> Outcome:
-        shares = rows.root.weight / rows.root.weight.sum()
-        alphas = class_alphas(settings.class_weights, rows.schema.classes, shares)
-        screen = Screen(rows, class_scales(alphas, shares))
+        screen = Screen(rows, yardstick, settings.barred)
         pairs = PairSearch(screen, settings.pair_columns)
         found = search_stepwise(screen, pairs, settings)
         wanted = (settings.k or 0) - len(found.now.picks)
@@ -119,9 +117,11 @@ def search_columns(counter: Counter, settings: Settings) -> Outcome:
             filled=fill(found.now, wanted) if wanted > 0 else [],
             stop_reason=found.stop_reason,
             unpaired=np.setdiff1d(screen.columns, paired, assume_unique=True),
+            scale=scale,
+            plain=plain,
         )
 
-    return _within_limit(search, counter)
+    return _within_limit(search, scale.applied(counter))
 
 
 def _within_limit(work: Callable[[Counter], Answer], counter: Counter) -> Answer:

@@ -76,7 +76,7 @@ def _interactions(
     squares = np.einsum("ijs,ijs,s->ij", counts, counts, start.scales)
     gain = beyond_each(squares / np.maximum(rows, 1e-300), total * start.layout.agreement[0])
     freedom = np.maximum(beyond_each((rows > 0).astype(np.float64), 1), 1)
-    noise = freedom * start.error / total
+    noise = np.maximum(freedom * start.error / total, 1e-300)
     # The cube root of a chi-squared over its mean is near normal (Wilson and Hilferty).
     concentration = max(start.layout.concentration[0], 1e-12)  # a very rare class rounds it to 0
     variance = 2 * concentration / (9 * freedom)

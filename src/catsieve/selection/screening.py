@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -16,10 +17,12 @@ from catsieve.coding.codes import even_bins
 from catsieve.counting.counter import Counter, Score
 from catsieve.counting.counts import Cells, Tables, View
 from catsieve.counting.pairs.reuse import PairCounts
-from catsieve.fitting.fit import Fit
+from catsieve.counting.piece import Piece
+from catsieve.fitting.residuals import Residuals
 from catsieve.measures.baseline import Baseline
 from catsieve.measures.evidence import weigh_each
 from catsieve.measures.gain import Gains, binned_gains, level_gains
+from catsieve.model.scoring import Yardstick
 from catsieve.runtime.kernels import kernel
 
 _WAVES = 6
@@ -44,15 +47,17 @@ class Screen:
     """Looks at columns within cells, and against a fit's residuals.
 
     Attributes:
-        columns: The candidates, which are the columns that vary.
+        columns: The candidates, which are the columns that vary and are not barred.
+        scales: The factor on each class's errors in the test within cells.
         start: The baseline of no columns.
         values: For each column, the number of its ordered codes, which is 0 for plain labels.
     """
 
-    def __init__(self, counter: Counter, scales: Floats) -> None:
-        self.counter, self.scales = counter, scales
+    def __init__(self, counter: Counter, yardstick: Yardstick, barred: Sequence[int] = ()) -> None:
+        self.counter, self.yardstick = counter, yardstick
+        self.scales = yardstick.scales * np.ones(counter.root.classes)
         codings = counter.schema.codings
-        self.columns = np.flatnonzero(counter.schema.sizes > 1)
+        self.columns = np.setdiff1d(np.flatnonzero(counter.schema.sizes > 1), barred).astype(int)
         self.start = self.baseline_of(counter.root)
         self.values = np.array([coding.ranked for coding in codings], np.int64)
         self._pair_counts: PairCounts | None = None
@@ -88,27 +93,40 @@ class Screen:
             return self.alone[np.searchsorted(self.columns, columns)]
         return self._within(baseline, columns)
 
-    def beyond(self, fit: Fit, columns: Ints) -> tuple[Floats, Floats]:
+    def beyond(self, residuals: Residuals, columns: Ints) -> tuple[Floats, Floats]:
         """The worth and the rough evidence of a table of each column, added to a fit."""
-        cells, doubt = fit.sample.cells, fit.shares * (1 - fit.shares)
-        values = np.hstack([-fit.shares, doubt * fit.tie])[cells.states.cell]
-        values[np.arange(len(values)), cells.states.klass] += 1
-        margins = self.counter.sums(cells, columns, values)
+        sample, means, lens = residuals.sample, residuals.means, residuals.lens
+        values, slope = sample.terms(means, lens)
+        margins = self.counter.sums(sample.cells, columns, values)
+        if slope:
+            margins[:, 0] += slope * np.concatenate([self._totals[at] for at in columns.tolist()])
         sizes = self.counter.schema.sizes[columns]
         starts = np.append(0, sizes.cumsum())
-        found = weigh_each(margins, starts, (1 - 1 / sizes) / fit.tie)
+        found = weigh_each(margins, starts, (1 - 1 / sizes) / lens.tie)
         if len(ordered := np.flatnonzero(self.values[columns] > 2)):
             waves = np.zeros((len(ordered), _WAVES + 1, margins.shape[1]))
             _project(margins, starts[ordered], self.values[columns[ordered]], sizes[ordered], waves)
             paces = np.tile(np.append(np.arange(1.0, _WAVES + 1), 1), len(ordered))
             starts = np.arange(len(ordered) + 1) * (_WAVES + 1)
-            freedom = np.full(len(ordered), 1 / fit.tie)
+            freedom = np.full(len(ordered), 1 / lens.tie)
             smooth = weigh_each(waves.reshape(len(paces), -1), starts, freedom, paces**-2)
             is_better = smooth[:, 0] > found[ordered, 0]
             found[ordered[is_better]] = smooth[is_better]
-        # A shift in log-odds moves a probability by about its doubt.
-        typical = fit.sample.rows @ doubt**2 / np.maximum(fit.sample.rows @ doubt, 1e-300)
-        return found[:, 2:] @ (self.scales * typical * fit.tie), found[:, 0]
+        if lens.width == 1:
+            return found[:, 2], found[:, 0]
+        doubt = means * (1 - means)  # by about which a shift in log-odds moves a probability
+        typical = sample.rows @ doubt**2 / np.maximum(sample.rows @ doubt, 1e-300)
+        return found[:, 2:] @ (self.scales * typical * lens.tie), found[:, 0]
+
+    @cached_property
+    def _totals(self) -> dict[int, Floats]:
+        """A quantity's sum for each code of each column."""
+        root, sizes = self.counter.root, self.counter.schema.sizes
+        counter = self.counter.changed(_weighed_by_value)
+        totals = counter.sums(root, self.columns, np.ones((root.classes, 1)))[:, 0]
+        return dict(
+            zip(self.columns.tolist(), np.split(totals, sizes[self.columns].cumsum()), strict=False)
+        )
 
     def cross(self, views: Sequence[View]) -> Floats:
         """The counts of all pairs of some views, which later scans may draw on."""
@@ -147,6 +165,10 @@ class Screen:
             missing = self.counter.schema.sizes[column] - len(runs)
             self._runs[column] = np.append(runs, runs[-1] + 1 + np.arange(missing))
         return self._runs[column]
+
+
+def _weighed_by_value(piece: Piece, _: int) -> dict[str, Any]:
+    return {"weights": piece.values, "counts": piece.mass}
 
 
 def _judge(gains: Gains) -> Floats:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from math import log
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,9 +14,11 @@ from catsieve.arrays import first_best
 from catsieve.counting.counts import Cells
 from catsieve.fitting.fit import Fit
 from catsieve.fitting.interactions import add_tables
+from catsieve.fitting.samples import sample_of
 from catsieve.fitting.shapes import Feature, best_table, introduce, rough_evidence
-from catsieve.fitting.tables import Sample
+from catsieve.fitting.tables import Offer
 from catsieve.measures.baseline import Baseline
+from catsieve.measures.evidence import sharpened
 from catsieve.selection.screening import Screen
 
 # The fit holds every combination of the chosen columns' codes that occurs, in this process.
@@ -26,12 +29,19 @@ class TooManyCellsError(Exception):
     """The fit would grow with the rows, so the search should start again on a sample."""
 
 
+class Proof(NamedTuple):
+    """What some tables gain in marginal likelihood, and how much of that the design bears out."""
+
+    gain: float = 0.0
+    nats: float = 0.0
+
+
 @dataclass(frozen=True)
 class Pick:
-    """A chosen column, with its evidence and its p-value from when it entered."""
+    """A chosen column, with its gain and its p-value from when it entered."""
 
     feature: Feature
-    nats: float = 0.0
+    gain: float = 0.0
     p_value: float = 1.0
     partner: int | None = None
     alternatives: dict[int, float] = field(default_factory=dict)
@@ -49,7 +59,7 @@ class Stage:
     @classmethod
     def start(cls, screen: Screen) -> Stage:
         """The stage without columns."""
-        return cls(screen, {}, Fit.of(Sample(screen.counter.root)), screen.start)
+        return cls(screen, {}, Fit.of(sample_of(screen.counter, screen.counter.root)), screen.start)
 
     @property
     def features(self) -> dict[int, Feature]:
@@ -75,7 +85,7 @@ class Stage:
         for column, axis in zip(columns, self.screen.axes(columns), strict=True):
             trial.features[column], offer = introduce(fit.residuals, axis)
             if offer.nats > 0:
-                fit.add(offer.shape, offer.evidence.variance)
+                trial.add(offer)
         return trial
 
     def without(self, column: int) -> Stage:
@@ -113,6 +123,12 @@ class Trial:
         self.features: dict[int, Feature] = {}
         self._known = len(fit.tables)
         self._cost_before, self._log_ways = stage.fit.cost(self._known), 0.0
+        self._offers: list[Offer] = []
+
+    def add(self, offer: Offer) -> None:
+        """Add a table."""
+        self.fit.add(offer.shape, offer.variance)
+        self._offers.append(offer)
 
     def add_interaction(self, pair: Sequence[int] = ()) -> None:
         """Add the table of a pair or, without one, the best of a new column with chosen ones."""
@@ -124,7 +140,7 @@ class Trial:
         if max(rough, default=0) > 0:
             offer = best_table(self.fit.residuals, tables[first_best(np.array(rough))])
             if offer.nats > log(len(options)):
-                self.fit.add(offer.shape, offer.evidence.variance)
+                self.add(offer)
                 self._log_ways = log(len(options))
 
     def is_recode(self, column: int) -> bool:
@@ -139,21 +155,34 @@ class Trial:
                     return True
         return False
 
-    def evidence(self) -> float:
+    def evidence(self) -> Proof:
         """The evidence for the new tables once they are fitted. Rare classes cannot inflate it."""
-        if len(self.fit.tables) == self._known:
-            return 0.0
+        if not self._offers:
+            return Proof()
         self.fit.settle(sweeps=3, resting=self._known)
-        return self._cost_before - self.fit.cost(self._known) - self._log_ways
+        gain = self._cost_before - self.fit.cost(self._known) - self._log_ways
+        nats, (first, *others) = gain, [offer.shape for offer in self._offers]
+        if any(offer.is_checked for offer in self._offers):
+            temper = max(shape.lens.temper for shape in (first, *others))
+            nats = min(gain / temper, sum(offer.nats for offer in self._offers) - self._log_ways)
+        axes = [feature.axis for feature in self.features.values()]
+        is_plain = not any(axis.is_ordered and len(axis.levels) > 2 for axis in axes)
+        is_plain &= (
+            len(self.fit.sample.lenses) == 1
+            and not self.fit.sample.counter.schema.design.has_groups
+        )
+        if is_plain and not (others or first.log_ways):
+            nats = sharpened(nats, (first.size - 1) * max(first.lens.width - 1, 1))
+        return Proof(gain, nats)
 
-    def accept(self, nats: float = 0.0, p_value: float = 1.0, pair: Sequence[int] = ()) -> Stage:
+    def accept(self, gain: float = 0.0, p_value: float = 1.0, pair: Sequence[int] = ()) -> Stage:
         """The stage with the new columns."""
         stage, partners = self.stage, dict(zip(pair, reversed(pair), strict=True))
         self.fit.settle(sweeps=2, resting=self._known)
         # A copy of a column must not be chosen for what the column's own first table left.
         add_tables(self.fit, stage.features | self.features, self.features, interactions=False)
         picks = {
-            column: Pick(feature, nats, p_value, partners.get(column))
+            column: Pick(feature, gain, p_value, partners.get(column))
             for column, feature in self.features.items()
         }
         cells = stage.split(stage.cells, list(self.features.values()))

@@ -5,6 +5,8 @@ from __future__ import annotations
 import logging
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import chain
+from math import inf
 
 import numpy as np
 
@@ -15,7 +17,7 @@ from catsieve.measures.class_weights import ClassWeights
 from catsieve.selection.guard import Guard, Lead
 from catsieve.selection.pairs import PairSearch
 from catsieve.selection.screening import Screen
-from catsieve.selection.stage import Stage, Trial
+from catsieve.selection.stage import Proof, Stage, Trial
 
 logger = logging.getLogger("catsieve")
 
@@ -27,7 +29,10 @@ _NEAR_EQUAL = 0.9
 
 @dataclass(frozen=True)
 class Settings:
-    """What the user asked of the search. Columns are numbers in the schema."""
+    """What the user asked of the search. Columns are numbers in the schema.
+
+    A `time` is among the `barred` columns, which are never chosen.
+    """
 
     max_features: int | None = None
     k: int | None = None
@@ -35,6 +40,9 @@ class Settings:
     class_weights: ClassWeights = "gk"
     pair_columns: int = DEFAULT_PAIR_COLUMNS
     interactions: bool = True
+    barred: tuple[int, ...] = ()
+    time: int | None = None
+    checks_dates: bool = True
 
 
 def search_stepwise(screen: Screen, pairs: PairSearch, settings: Settings) -> Stepwise:
@@ -65,13 +73,13 @@ class Stepwise:
         self.now, self.stop_reason = Stage.start(screen), ""
         self._barred: set[int] = set()
         self._promising: set[int] = set()
-        self._refused: dict[int, float] = {}  # each with the rough evidence that it then had
+        self._refused: dict[tuple[int, bool], float] = {}  # the rough evidence for another try
         self._tried_pairs: set[tuple[int, int]] = set()
         self._was_too_small = False
         for column in settings.keep:
             trial = self.now.trying([column])
-            nats = trial.evidence()
-            self.now = trial.accept(nats, Guard(self.now, 1).p_value(nats))
+            proof = trial.evidence()
+            self.now = trial.accept(proof.gain, Guard(self.now, 1).p_value(proof.nats))
 
     def start_without(self, columns: Iterable[int]) -> None:
         """Take two steps without these columns, which may come in later."""
@@ -118,28 +126,35 @@ class Stepwise:
 
     def _with_best(self, columns: Ints) -> Stage | None:
         guard = Guard.of_singles(self.now)
-        leads = guard.leads(columns)
-        self._promising |= {lead.column for lead in leads}
-        for lead in leads:
-            if not lead.interacts and lead.nats < 1.5 * self._refused.get(lead.column, -1):
-                continue
-            if not lead.interacts and not guard.matters(2 * lead.nats):
-                self._was_too_small = True
-            elif stage := self._with(guard, lead):
-                return stage
-            else:
-                self._refused[lead.column] = lead.nats
+        for leads in guard.leads(columns):
+            self._promising |= {lead.column for lead in leads}
+            for lead in leads:
+                if self._is_worth_trying(guard, lead) and (stage := self._with(guard, lead)):
+                    return stage
         return None
 
+    def _is_worth_trying(self, guard: Guard, lead: Lead) -> bool:
+        """A column that was refused must look clearly better than it did then."""
+        schema = self.screen.counter.schema
+        if lead.interacts and not schema.design.has_groups:
+            return True
+        if lead.nats < self._refused.get((lead.column, lead.interacts), -inf):
+            return False
+        is_small = not lead.interacts and not guard.matters(2 * lead.nats)
+        self._was_too_small |= is_small
+        return not is_small
+
     def _with(self, guard: Guard, lead: Lead) -> Stage | None:
-        trial = guard.stage.trying([lead.column])
-        if trial.is_recode(lead.column):
-            return None
-        nats = trial.evidence()
-        if lead.interacts and self.settings.interactions and not _passes(guard, nats):
-            trial.add_interaction()
-            nats = trial.evidence()
-        return self._accepted(guard, trial, nats)
+        trial, stage = guard.stage.trying([lead.column]), None
+        if not trial.is_recode(lead.column):
+            proof = trial.evidence()
+            if lead.interacts and self.settings.interactions and not guard.passes(proof):
+                trial.add_interaction()
+                proof = trial.evidence()
+            stage = self._accepted(guard, trial, proof)
+        if stage is None and guard.stage is self.now:
+            self._refused[lead.column, lead.interacts] = 1.5 * lead.nats
+        return stage
 
     def _with_pair(self, room: int) -> Stage | None:
         """The stage with two columns that matter only together, of which one may be there."""
@@ -158,11 +173,11 @@ class Stepwise:
         return None
 
     def _accepted(
-        self, guard: Guard, trial: Trial, nats: float, pair: tuple[int, ...] = ()
+        self, guard: Guard, trial: Trial, proof: Proof, pair: tuple[int, ...] = ()
     ) -> Stage | None:
-        if _passes(guard, nats):
-            return trial.accept(nats, guard.p_value(nats), pair)
-        self._was_too_small |= guard.p_value(nats) <= tuning.FALSE_ALARM_RATE
+        if guard.passes(proof):
+            return trial.accept(proof.gain, guard.p_value(proof.nats), pair)
+        self._was_too_small |= guard.p_value(proof.nats) <= tuning.FALSE_ALARM_RATE
         return None
 
     def _revisit(self) -> bool:
@@ -170,7 +185,7 @@ class Stepwise:
         before = list(self.now.picks)
         for column in before:
             pick, rivals = self.now.picks[column], self._promising & {*self._free().tolist()}
-            is_safe = not rivals and self.now.fit.evidence(column) > pick.nats / 2
+            is_safe = not rivals and self.now.fit.evidence(column) > pick.gain / 2
             if not is_safe and column not in self.settings.keep:
                 self.now = self._best_in_place_of(column, rivals)
         return before != list(self.now.picks)
@@ -178,7 +193,8 @@ class Stepwise:
     def _best_in_place_of(self, column: int, rivals: set[int]) -> Stage:
         now, others = self.now, self.now.without(column)
         # It beat all the candidates' chances once. To stay, it need only beat its own.
-        leads = Guard(others, 1).leads(np.array(sorted({column, *rivals})))
+        looks = Guard(others, 1).leads(np.array(sorted({column, *rivals})))
+        leads = next((some for some in looks if column in [lead.column for lead in some]), [])
         own = next((lead for lead in leads if lead.column == column), None)
         if own is None and (others.cells is not None or now.picks[column].partner is None):
             self._barred.add(column)
@@ -187,7 +203,7 @@ class Stepwise:
             return now
         guard = Guard.of_singles(others)
         if leads[0].worth > 1.02 * abs(own.worth):
-            for lead in guard.leads(np.array([leads[0].column])):
+            for lead in chain.from_iterable(guard.leads(np.array([leads[0].column]))):
                 if stage := self._with(guard, lead):
                     order = [lead.column if one == column else one for one in now.picks]
                     return replace(stage, picks={one: stage.picks[one] for one in order})
@@ -201,7 +217,7 @@ class Stepwise:
 
     def _why_it_stopped(self, most: int) -> str:
         now = self.now
-        if now.picks and now.fit.loss < now.fit.sample.initial_loss / 50:
+        if now.picks and now.fit.share_left < 1 / 50:
             return "the chosen columns determine the target"
         if not np.setdiff1d(self.screen.columns, list(now.picks)).size:
             return "there are no more columns to try"
@@ -210,7 +226,3 @@ class Stepwise:
         if self._was_too_small:
             return "the best remaining gain is too small to matter"
         return f"no {'other ' if now.picks else ''}column does better than chance"
-
-
-def _passes(guard: Guard, nats: float) -> bool:
-    return guard.p_value(nats) <= tuning.FALSE_ALARM_RATE and guard.matters(nats)

@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import logging
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from catsieve import tuning
 from catsieve.arrays import sum_rows
+from catsieve.coding.codes import Ordered
 from catsieve.counting.counter import Counter
 from catsieve.model.attribution import importance
 from catsieve.model.bins import Bins, ColumnBins
 from catsieve.model.record import Checked, Findings, Fitted, Step
-from catsieve.model.scoring import brier_score
+from catsieve.selection.leaks import find_leaks
 from catsieve.selection.outcome import Outcome, search_columns
 from catsieve.selection.stepwise import Settings
 from catsieve.selection.validation import validate
+
+logger = logging.getLogger("catsieve")
 
 _FEW_WEIGHTED_ROWS = 100
 
@@ -36,18 +40,24 @@ class Training:
 
     @cached_property
     def findings(self) -> Findings:
-        outcome, schema, totals = self.outcome, self.counter.schema, self.counter.root.weight
+        outcome, schema, leaks = self.outcome, self.counter.schema, find_leaks(self.outcome.stage)
         names, notes, screen = schema.names, list(self.notes), outcome.stage.screen
         features = [names[column] for column in outcome.columns]
         if schema.weighted and not features and schema.rows.used < _FEW_WEIGHTED_ROWS:
             notes.append(
                 "Weights add no evidence. If each row stands for many, pass them as counts."
             )
-        if screen.counter is not self.counter:
+        if len(screen.counter) < len(self.counter):
             notes.append(
                 f"The columns have so many combinations that a random {len(screen.counter):,} of "
                 "the rows were searched and fitted."
             )
+        if outcome.scale.is_held and (bounds := outcome.scale.bounds):
+            notes.append(
+                "A few values of the target lie far from all the others. In fitting they were held "
+                f"between {bounds[0]:.6g} and {bounds[1]:.6g}."
+            )
+        is_nominal = schema.kind == "ordered" and not screen.yardstick.is_cumulative
         return Findings(
             features=features,
             stop_reason=outcome.stop_reason,
@@ -57,12 +67,20 @@ class Training:
                 names[column]: {names[other]: share for other, share in others.items()}
                 for column, others in outcome.alternatives.items()
             },
-            leaks={names[column]: tau for column, tau in outcome.leaks().items()},
+            leaks={names[column]: tau for column, _, tau in leaks},
             unpaired=[names[column] for column in outcome.unpaired.tolist()],
             titles={name: title for name, title in schema.titles.items() if name in features},
             notes=notes,
-            class_shares=totals / totals.sum(),
-            class_scales=screen.scales,
+            class_shares=outcome.plain,
+            class_scales=screen.yardstick.scales,
+            kind="scale" if is_nominal else schema.kind,
+            design=schema.design,
+            leak_kinds={names[column]: kind for column, kind, _ in leaks},
+            dates={
+                names[column]: (float(coding.low[len(coding.words)]), float(coding.high[-1]))
+                for column in outcome.columns
+                if isinstance(coding := schema.codings[column], Ordered) and coding.is_date
+            },
         )
 
     @cached_property
@@ -70,18 +88,18 @@ class Training:
         counter, finished, findings = self.counter, self.outcome.finished, self.findings
         binned = zip(findings.features, finished.rules, finished.views, strict=True)
         columns = {name: ColumnBins.of(counter, rule, view) for name, rule, view in binned}
-        sample, predictor, scales = finished.fit.sample, finished.predictor, findings.class_scales
-        bins = finished.bins(sample)
-        shares = predictor.probabilities(bins)
-        plain = brier_score(findings.class_shares, sample.counts, scales)
-        rows = shares * (sample.rows * counter.schema.rows.used / sample.rows.sum())[:, None]
+        sample, predictor, scale = finished.fit.sample, finished.predictor, self.outcome.scale
+        bins, classes = finished.bins(sample), [] if predictor.bounds else counter.schema.classes
+        means = predictor.means(bins)
+        tau = sample.tau((means - scale.origin) / scale.unit, findings.yardstick)
+        rows = means * (sample.rows * counter.schema.rows.used / sample.rows.sum())[:, None]
         return Fitted(
-            bins=Bins(counter.schema.target, counter.schema.classes, columns),
+            bins=Bins(counter.schema.target, classes, columns, kind=findings.kind),
             predictor=predictor,
-            tau=max(1 - brier_score(shares, sample.counts, scales) / plain, 0.0) if plain else 0.0,
-            importance=importance(predictor, bins, sample.rows, scales),
+            tau=max(round(tau, 6), 0.0),
+            importance=importance(predictor, bins, sample.rows, findings.yardstick),
             expected=[
-                sum_rows(column, rows, view.size).round(6)
+                sum_rows(column, rows, view.size)
                 for column, view in zip(bins.T, finished.views, strict=True)
             ],
         )
@@ -94,7 +112,6 @@ class Training:
             self.settings,
             outcome.columns,
             self.seed,
-            self.counter.schema.design.has_groups,
         )
         gains, steps = np.diff(found.taus, prepend=0).tolist(), []
         for at, column in enumerate(outcome.columns):
@@ -110,4 +127,14 @@ class Training:
                     chosen_in=found.chosen_in[at],
                 )
             )
-        return Checked(steps, found.held_out)
+        return Checked(steps, replace(found.held_out, tau_without_leaks=self._without_leaks()))
+
+    def _without_leaks(self) -> float | None:
+        leaks = [self.counter.schema.positions[name] for name in self.findings.leaks]
+        if not set(leaks) & set(self.outcome.columns):
+            return None
+        logger.info("Searching again without the possible leaks")
+        keep = tuple(column for column in self.settings.keep if column not in leaks)
+        settings = replace(self.settings, k=None, keep=keep, barred=(*self.settings.barred, *leaks))
+        columns = search_columns(self.counter, settings).columns if self.findings.dates else []
+        return validate(self.counter, settings, columns, self.seed).held_out.tau

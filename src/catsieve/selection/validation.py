@@ -4,23 +4,25 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import reduce
-from math import ceil, isnan, sqrt
-from operator import add
+from dataclasses import dataclass, replace
+from functools import partial
+from math import ceil, hypot, isnan, sqrt
 
 import numpy as np
 
-from catsieve.arrays import Floats
+from catsieve.arrays import Codes, Floats
+from catsieve.coding.codes import Ordered, even_bins
 from catsieve.counting.counter import Counter
 from catsieve.counting.folds import Fold
+from catsieve.counting.piece import Piece
 from catsieve.errors import DataError
 from catsieve.fitting.fit import Fit
-from catsieve.fitting.tables import Sample
+from catsieve.fitting.samples import Sample, sample_of
 from catsieve.model.record import HeldOut
-from catsieve.model.scoring import Score, brier_score
+from catsieve.model.scoring import Score
+from catsieve.runtime.workers import add_up
 from catsieve.selection import stage as stages
-from catsieve.selection.outcome import search_columns
+from catsieve.selection.outcome import Outcome, search_columns
 from catsieve.selection.stepwise import Settings
 
 logger = logging.getLogger("catsieve")
@@ -28,8 +30,9 @@ logger = logging.getLogger("catsieve")
 # A small table misses the rows that are held out, so it holds out fewer at a time.
 _SMALL_TABLE = 5_000
 # Folds are scored until they add up to this many rows.
-_ENOUGH_ROWS = 20_000
+ENOUGH_ROWS = 20_000
 _MOST_DEALS = 16
+_EARLIER_SHARE, _LATER_PERIODS = 0.7, 5
 
 
 @dataclass(frozen=True)
@@ -39,53 +42,53 @@ class Validation:
     held_out: HeldOut
     taus: list[float]
     chosen_in: list[float]
+    independent_error: float
 
 
 @dataclass(frozen=True)
 class _Round:
     columns: list[int]
-    losses: Floats  # the Brier score after each step but the last
-    score: Score
+    losses: Floats  # the squared errors after each step but the last
+    scores: list[Score]
 
 
-def validate(
-    counter: Counter, settings: Settings, columns: Sequence[int], seed: int, grouped: bool
+def validate(counter: Counter, settings: Settings, columns: Sequence[int], seed: int) -> Validation:
+    """Score later rows if the table has a time, or if its chosen dates do worse on them."""
+    if settings.time is not None:
+        if later := _on_later_rows(counter, settings, columns, settings.time):
+            return later
+        name = counter.schema.names[settings.time]
+        raise DataError(f"All rows have the same {name!r}, so none are later. Check time.")
+    found = shuffled = _on_random_rows(counter, settings, columns, seed)
+    for column in columns if settings.checks_dates else ():
+        is_date = isinstance(coding := counter.schema.codings[column], Ordered) and coding.is_date
+        if is_date and (later := _on_later_rows(counter, settings, columns, column)):
+            margin = 2 * hypot(later.independent_error, shuffled.held_out.standard_error)
+            if later.held_out.tau < min(shuffled.held_out.tau - margin, found.held_out.tau):
+                held_out = replace(later.held_out, shuffled_tau=shuffled.held_out.tau)
+                found = replace(later, held_out=held_out)
+    return found
+
+
+def _on_random_rows(
+    counter: Counter, settings: Settings, columns: Sequence[int], seed: int
 ) -> Validation:
-    """Search again in each fold, and score the other rows after each of the `columns`."""
     # A few groups may all land in one fold, and are then dealt again.
     deals = (
-        [_round(*sides, settings, columns) for sides in _splits(counter, deal, grouped)]
+        [_round(fitting, [held], settings, columns) for fitting, held in _splits(counter, deal)]
         for deal in range(seed, seed + _MOST_DEALS)
     )
     if not (rounds := next(filter(None, deals), None)):
         raise DataError("All rows are in one group, so none can be held out. Check groups.")
-    scores = [one.score for one in rounds]
-    total = reduce(add, scores)
-    error, plain = total.standard_error, total.losses[1]
-    if grouped and plain and len(scores) > 1:
-        # What rows of one group have in common only shows in the spread between folds.
-        misses = np.array([one.losses @ [1, total.tau - 1] for one in scores])
-        error = max(sqrt(len(misses) * misses.var(ddof=1)) / plain, error)
-    # Folds differ in their intercepts, so their rows are only ranked among themselves.
-    ranked = {one: one.ranked.sum() for one in scores if not isnan(one.auc)}
-    auc = (
-        sum(one.auc * rows for one, rows in ranked.items()) / sum(ranked.values())
-        if ranked
-        else None
-    )
-    taus = 1 - np.sum([one.losses for one in rounds], 0) / (plain or np.nan)
-    return Validation(
-        HeldOut(total.tau, error, auc, total.vector, total.matrix, len(rounds)),
-        [*taus.tolist(), total.tau][: len(columns)],
-        [float(np.mean([column in one.columns for one in rounds])) for column in columns],
-    )
+    return _summary(rounds, columns, are_parts_alike=not counter.schema.design.has_groups)
 
 
-def _splits(counter: Counter, seed: int, grouped: bool) -> Iterator[tuple[Counter, Counter]]:
+def _splits(counter: Counter, seed: int) -> Iterator[tuple[Counter, Counter]]:
     """The two sides of each fold that has rows on both."""
     rows = counter.schema.rows.used
     folds = 10 if rows < _SMALL_TABLE else 5
-    scored = folds if grouped else min(ceil(_ENOUGH_ROWS * folds / rows), folds)
+    scored = min(ceil(ENOUGH_ROWS * folds / rows), folds)
+    scored = folds if counter.schema.design.has_groups else scored
     for number in range(scored):
         logger.info("Checking on held-out rows: part %d of %d", number + 1, scored)
         fitting, held = counter.split(Fold(number, folds, seed))
@@ -95,24 +98,88 @@ def _splits(counter: Counter, seed: int, grouped: bool) -> Iterator[tuple[Counte
             yield fitting, held
 
 
-def _round(fitting: Counter, held: Counter, settings: Settings, columns: Sequence[int]) -> _Round:
+def _on_later_rows(
+    counter: Counter, settings: Settings, columns: Sequence[int], time: int
+) -> Validation | None:
+    """Fit on the earlier rows, and score a few periods after them. Rows without a time are left."""
+    coding, table = counter.schema.codings[time], counter.count(counter.root, counter.view(time))
+    rows = np.bincount(table.level, table.weight, coding.size).astype(np.float64)
+    rows[: len(getattr(coding, "words", ()))] = rows[coding.size - coding.has_missing :] = 0
+    if len(codes := np.flatnonzero(rows)) < 2:
+        return None
+    logger.info("Checking on later rows")
+    shares = rows[codes].cumsum()[:-1] / rows.sum()
+    earlier, later = np.split(codes, [1 + np.abs(shares - _EARLIER_SHARE).argmin()])
+    periods = even_bins(rows[later], _LATER_PERIODS)
+    parts = [earlier, *(later[periods == period] for period in np.unique(periods))]
+    fitting, *held = (counter.having(time, np.isin(np.arange(len(rows)), one)) for one in parts)
+    if len(counter) > stages.MOST_CELLS:
+        held = [one.gather(Fold(0, ceil(len(one) / stages.MOST_CELLS), 2**31)) for one in held]
+    held = [one for one in held if one.root.weight.any()]
+    found = _summary([_round(fitting, held, settings, columns)], columns, are_parts_alike=False)
+    return replace(found, held_out=replace(found.held_out, later=counter.schema.names[time]))
+
+
+def _summary(rounds: Sequence[_Round], columns: Sequence[int], are_parts_alike: bool) -> Validation:
+    scores = [score for one in rounds for score in one.scores]
+    total: Score = add_up(scores)
+    error, plain = total.standard_error, total.losses[1]
+    if not are_parts_alike and plain and len(scores) > 1:
+        # What the rows of a group or a period have in common only shows between the parts.
+        misses = np.array([one.losses @ [1, total.tau - 1] for one in scores])
+        error = max(sqrt(len(misses) * misses.var(ddof=1)) / plain, error)
+    # Folds differ in their intercepts, so their rows are only ranked among themselves.
+    ranked = {one: one.ranked.sum() for one in scores if not isnan(one.auc)}
+    rows = sum(ranked.values())
+    auc = sum(one.auc * size for one, size in ranked.items()) / rows if ranked else None
+    taus = 1 - np.sum([one.losses for one in rounds], 0) / (plain or np.nan)
+    vector, matrix = (total.vector, total.matrix) if total.misses.size else (None, None)
+    return Validation(
+        HeldOut(total.tau, error, auc, vector, matrix, len(rounds)),
+        [*taus.tolist(), total.tau][: len(columns)],
+        [float(np.mean([column in one.columns for one in rounds])) for column in columns],
+        total.standard_error,
+    )
+
+
+def _round(
+    fitting: Counter, held: Sequence[Counter], settings: Settings, columns: Sequence[int]
+) -> _Round:
+    """Search again, and score other rows after each of the `columns`."""
     outcome = search_columns(fitting, settings)
-    finished, scales = outcome.finished, outcome.stage.screen.scales
-    sample = Sample(cells := held.cells(map(held.view, outcome.columns)))
-    fit, losses = Fit.of(finished.fit.sample), []
+    whole, yardstick = outcome.finished.fit, outcome.stage.screen.yardstick
+    scaled = [outcome.scale.applied(one, hold=False) for one in held]
+    samples = [sample_of(one, one.cells(map(one.view, outcome.columns))) for one in scaled]
+    fit, losses = Fit.of(whole.sample), []
     entered: set[int | None] = set()
     for column in _counterparts(columns, outcome.columns)[:-1]:
         entered.add(column)
         known = len(fit.tables)
-        for table in finished.fit.tables:
+        for table in whole.tables:
             if column in table.shape.columns and table.shape.columns <= entered:
                 fit.add(table.shape, table.variance)
         fit.settle(sweeps=4, resting=known)
-        losses.append(brier_score(Fit.of(sample, fit.tables).shares, sample.counts, scales))
-    probabilities = finished.predictor.probabilities(finished.bins(sample))[cells.states.cell]
-    shares = fitting.root.weight / fitting.root.weight.sum()
-    whole = Score.of(probabilities, shares, scales, cells.states.klass, cells.weight, cells.square)
-    return _Round(outcome.columns, np.array(losses), whole)
+        losses.append(sum(one.error(Fit.of(one, fit.tables).means, yardstick) for one in samples))
+    scores = [_score(outcome, *pair) for pair in zip(held, samples, strict=True)]
+    return _Round(outcome.columns, np.array(losses) * outcome.scale.unit**2, scores)
+
+
+def _score(outcome: Outcome, held: Counter, sample: Sample) -> Score:
+    cells, finished = sample.cells, outcome.finished
+    means, plain = finished.predictor.means(finished.bins(sample))[cells.states.cell], outcome.plain
+    if held.schema.kind == "quantity":
+        return held.total(partial(_score_values, means[:, 0], plain[0]), cells, add_up)
+    yardstick = outcome.stage.screen.yardstick
+    return Score.of(means, plain, yardstick, cells.states.klass, cells.weight, cells.square)
+
+
+def _score_values(means: Floats, plain: float, piece: Piece, states: Codes) -> Score:
+    assert piece.values is not None
+    rows = np.flatnonzero(states < len(means))
+    weights = (
+        np.ones(len(rows)) if one is None else one[rows] for one in (piece.mass, piece.squares)
+    )
+    return Score.of_values(means[states[rows]], plain, piece.values[rows], *weights)
 
 
 def _counterparts(columns: Sequence[int], found: Sequence[int]) -> list[int | None]:

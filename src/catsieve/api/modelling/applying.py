@@ -9,9 +9,10 @@ import numpy as np
 import polars as pl
 
 from catsieve.api.modelling.discretization import Discretization
+from catsieve.api.modelling.predicting import Predicting
 from catsieve.api.modelling.profile import Profile
 from catsieve.api.wording import counted, label_text, listed
-from catsieve.arrays import Codes
+from catsieve.arrays import Codes, Floats
 from catsieve.inputs.batches import Frame
 from catsieve.inputs.files.opening import open_as_written
 from catsieve.inputs.files.options import File
@@ -33,7 +34,7 @@ class Application:
         wishes = fitted_types(self._binning.columns)
         self._table, self._batches = open_as_written(file, wishes, list(self._binning.columns))
         self._renamed: dict[str, str] = {}
-        self._unseen = Counter[Hashable]()
+        self._unseen, self._outside = Counter[Hashable](), Counter[Hashable]()
         self.rows = self.unseen_rows = 0
 
     def __iter__(self) -> Iterator[pl.DataFrame]:
@@ -55,20 +56,21 @@ class Application:
                 f"never saw, in {columns}."
                 + (" Such a value counts as its column's average." if self._profile else "")
             )
+        for name, rows in self._outside.items():
+            notes.append(f"{counted(rows, 'row')} had a {name} outside the dates of fitting.")
         return notes
 
     def _added(self, frame: Frame) -> list[tuple[str, pl.Series]]:
         columns = self._binning.columns
         bins = assign(frame, columns)
         self._count_unseen(bins, frame.rows)
-        added = []
+        added: list[tuple[str, pl.Series]] = []
         if profile := self._profile:
             matrix = np.column_stack([np.empty((frame.rows, 0), np.uint8), *bins.values()])
-            probabilities = profile.predictor.probabilities(matrix)
-            classes = _class_series(profile.classes)
-            added.append(("prediction", classes.gather(likeliest(probabilities))))
-            for label, shares in zip(profile.classes, probabilities.T, strict=True):
-                added.append((f"p_{label_text(label)}", pl.Series(shares)))
+            added += _predictions(profile.classes, profile.predictor.means(matrix))
+            self._outside.update(
+                Predicting(self._binning, profile.predictor, profile.dates).outside_dates(frame)
+            )
         if self._with_bins:
             for name, one in columns.items():
                 added.append((f"{name}_bin", pl.Series(one.rule.labels()).gather(bins[name])))
@@ -95,6 +97,15 @@ class Application:
             used.add(name)
             names.append(name)
         return names
+
+
+def _predictions(classes: Sequence[object], means: Floats) -> Iterator[tuple[str, pl.Series]]:
+    if not classes:
+        yield "prediction", pl.Series(means[:, 0])
+        return
+    yield "prediction", _class_series(classes).gather(likeliest(means))
+    for label, shares in zip(classes, means.T, strict=True):
+        yield f"p_{label_text(label)}", pl.Series(shares)
 
 
 def _class_series(classes: Sequence[object]) -> pl.Series:

@@ -20,9 +20,10 @@ from catsieve.coding.target import markers_besides
 from catsieve.errors import DataError
 from catsieve.inputs.batches import Frame
 from catsieve.inputs.matching import match_labels
+from catsieve.inputs.raw import as_floats
 from catsieve.model.predictor import distinct_rows
 from catsieve.model.record import Findings
-from catsieve.model.scoring import Score
+from catsieve.model.scoring import Score, Yardstick
 from catsieve.report.document import Document, HeatMap, Section
 from catsieve.runtime.workers import add_up
 
@@ -37,10 +38,11 @@ class Evaluation(Result):
     Attributes:
         target: The names of the target's columns.
         classes: The profile's classes, in the order of both matrices.
-        tau: One less the Brier score of the profile over that of the training class shares.
+        tau: One less the profile's squared errors over those of the training shares, or mean.
         tau_se: Its standard error.
         auc: With two classes, the area under the ROC curve.
         accuracy: The share of rows whose most likely class was right.
+        rmse: For a quantity, the root mean squared error. It has no accuracy and no matrices.
         observed: At [s, t], the mean probability given to class t on rows of class s.
         rows: The rows that were scored.
         unseen_rows: Those that hold a level which fitting never saw.
@@ -53,6 +55,7 @@ class Evaluation(Result):
     tau_se: float
     auc: float | None
     accuracy: float
+    rmse: float | None
     observed: Floats
     rows: int
     unseen_rows: int
@@ -62,7 +65,7 @@ class Evaluation(Result):
     @property
     def expected(self) -> Floats:
         """The matrix that the profile promised for new rows."""
-        return self._expected()
+        return self._expected() if self.classes else self.observed
 
     def to_frame(self) -> pl.DataFrame:
         """A row for each true and predicted class."""
@@ -85,7 +88,9 @@ class Evaluation(Result):
             f"On these {counted(self.rows, 'row')} the profile removes {self.tau:z.1%} of the "
             f"errors in predicting {listed(self.target)} "
             f"(tau {self.tau:z.3f}, standard error {self.tau_se:.3f}{auc}).",
-            f"Its most likely class is right in {self.accuracy:.1%} of them.",
+            f"Its most likely class is right in {self.accuracy:.1%} of them."
+            if self.classes
+            else f"Its root mean squared error is {self.rmse:.4g}.",
         ]
         sections = [
             Section(title, caption, HeatMap("true class", labels, "predicted", labels, matrix))
@@ -93,6 +98,7 @@ class Evaluation(Result):
                 ("Observed confusion", "How each true class was predicted here.", self.observed),
                 ("Expected confusion", "What the profile promised.", self.expected),
             )
+            if self.classes
         ]
         tallies = {"level": self.unseen_rows, "class": self.new_class_rows}
         notes = [
@@ -130,10 +136,14 @@ def evaluate(
     """Score a profile on the rows that have a target, a batch at a time."""
     table, classes = model.open(data), model.bins.classes
     sources = replace(request, no_class=markers_besides(classes)).sources(table)
+    if not classes:
+        sources = replace(
+            sources, targets=[replace(one, is_number=True) for one in sources.targets]
+        )
     names = list(dict.fromkeys([*model.features, *sources.columns]))
     for name in names:
         table.position(name)
-    step = partial(_tally, model, findings.class_shares, findings.class_scales, sources)
+    step = partial(_tally, model, findings.class_shares, findings.yardstick, sources)
     tally: _Tally = table.reduce(names, step, add_up)
     score, (rows, unseen, of_new_classes) = tally.score, tally.rows.tolist()
     if not rows:
@@ -150,7 +160,8 @@ def evaluate(
         tau_se=score.standard_error,
         auc=None if np.isnan(score.auc) else score.auc,
         accuracy=score.accuracy,
-        observed=score.matrix,
+        rmse=None if classes else float(np.sqrt(score.losses[0] / score.guesses[0, 0])),
+        observed=score.matrix if classes else np.empty((0, 0)),
         rows=rows,
         unseen_rows=unseen,
         new_class_rows=of_new_classes,
@@ -159,16 +170,29 @@ def evaluate(
 
 
 def _tally(
-    model: Predicting, shares: Floats, scales: Floats, sources: Sources, frame: Frame
+    model: Predicting, shares: Floats, yardstick: Yardstick, sources: Sources, frame: Frame
 ) -> _Tally:
     rows = rows_in_use(frame, sources)
-    known = {label: at for at, label in enumerate(model.bins.classes)}
-    klass = match_labels(rows.target_labels(), known, unseen=len(known))
-    repeats = np.ones(len(klass)) if rows.counts is None else rows.counts
+    bins = rows.among(model.bins_of(frame))
+    repeats = np.ones(len(bins)) if rows.counts is None else rows.counts
     scale = 1.0 if rows.weights is None else rows.weights.max(initial=0)
     weights = 1.0 if rows.weights is None else rows.weights / scale
+    if not model.bins.classes:
+        predicted, values = (
+            model.predictor.means(bins)[:, 0],
+            as_floats(rows.of(rows.all_targets[0])),
+        )
+        if np.isinf(values).any():
+            raise DataError("The target has infinite values. Leave those rows out.")
+        score = Score.of_values(
+            predicted, shares[0], values, repeats * weights, repeats * weights**2
+        )
+        tally = repeats.sum(), repeats[model.is_unseen(bins).any(1)].sum(), 0
+        return _Tally(score, scale, np.array(tally, np.int64))
+    known = {label: at for at, label in enumerate(model.bins.classes)}
+    klass = match_labels(rows.target_labels(), known, unseen=len(known))
     # Rows that are alike in their bins and their class are scored once.
-    states, places = distinct_rows(np.vstack([rows.among(model.bins_of(frame)).T, klass]).T)
+    states, places = distinct_rows(np.vstack([bins.T, klass]).T)
     count, weight, square = (
         np.bincount(places, repeats * weights**power, len(states)).astype(np.float64)
         for power in range(3)
@@ -176,9 +200,9 @@ def _tally(
     bins, klass = states[:, :-1], states[:, -1]
     scores = [
         Score.of(
-            model.predictor.probabilities(bins[run]),
+            model.predictor.means(bins[run]),
             shares,
-            scales,
+            yardstick,
             klass[run],
             weight[run],
             square[run],

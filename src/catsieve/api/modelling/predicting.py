@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Hashable
-from dataclasses import dataclass
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, replace
 from datetime import date, datetime
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +13,8 @@ import numpy as np
 from catsieve.api.modelling.partitions import map_partitions
 from catsieve.api.wording import counted, label_text, listed
 from catsieve.arrays import Array, Codes, Flags, objects
-from catsieve.errors import OptionError, UnseenLevelWarning
+from catsieve.binning.rules import Cuts
+from catsieve.errors import DateRangeWarning, OptionError, UnseenLevelWarning
 from catsieve.inputs.batches import Batches
 from catsieve.inputs.lazy import DaskBatches
 from catsieve.model.attribution import contributions
@@ -30,6 +31,7 @@ class Predicting:
 
     bins: Bins
     predictor: Predictor
+    dates: Mapping[Hashable, tuple[float, float]]
 
     @property
     def features(self) -> list[Hashable]:
@@ -41,45 +43,53 @@ class Predicting:
 
     def probabilities(self, data: Any) -> Any:
         """The probability of each class for each row."""
+        self._need_classes("predict_proba")
         table = self.open(data)
         if not isinstance(table, DaskBatches):
-            return self.predictor.probabilities(self._checked_bins(table))
+            return self.predictor.means(self._checked_bins(table))
         import pandas as pd
 
         return map_partitions(
             table, self.features, lambda part, _: pd.DataFrame(self.probabilities(part))
         ).to_dask_array()
 
-    def classes(self, data: Any, seeds: list[int] | None) -> Any:
-        """The likeliest class of each row or, given seeds, a draw from its probabilities."""
+    def predictions(self, data: Any, seeds: list[int] | None) -> Any:
+        """Each row's expected value or likeliest class or, given seeds, a draw of its class."""
+        if seeds:
+            self._need_classes("A proportional draw")
         table = self.open(data)
         if not isinstance(table, DaskBatches):
-            return self._class_array().take(self._places(self._checked_bins(table), seeds))
+            bins = self._checked_bins(table)
+            if self.predictor.bounds:
+                return self.predictor.means(bins)[:, 0]
+            return self._class_array().take(self._places(bins, seeds))
         import pandas as pd
 
         def predict(part: Any, number: int) -> Any:
-            classes = self.classes(part, seeds and [*seeds, number])
-            return pd.Series(classes, part.index, classes.dtype, "prediction")
+            values = self.predictions(part, seeds and [*seeds, number])
+            return pd.Series(values, part.index, values.dtype, "prediction")
 
         return map_partitions(table, self.features, predict)
 
     def explain(self, data: Any, of: Any) -> pl.DataFrame:
-        """What each column adds to the probability of a class, row by row."""
+        """What each column adds to a quantity or to the probability of a class, row by row."""
         import polars as pl
 
         classes = self.bins.classes
         if of is not None and of not in classes:
+            self._need_classes("of")
             raise OptionError(f"of={of!r} is not a class. The classes are {listed(classes)}.")
         bins, rows = distinct_rows(self._checked_bins(self.open(data).collect(self.features)))
         if of is None and len(classes) > 2:
             klass = self._places(bins, None)
         else:
-            klass = np.full(len(bins), 1 if of is None else classes.index(of))
+            klass = np.full(len(bins), int(bool(classes)) if of is None else classes.index(of))
         parts = contributions(self.predictor, bins, klass)[rows]
+        labels = pl.Series(list(map(label_text, classes)))
         return pl.DataFrame(
             {
-                "(class)": pl.Series(list(map(label_text, classes))).gather(klass[rows]),
-                "(base)": softmax(self.predictor.intercept)[klass[rows]],
+                **({"(class)": labels.gather(klass[rows])} if classes else {}),
+                "(base)": self.predictor.link(self.predictor.intercept)[klass[rows]],
                 **dict(zip(map(label_text, self.features), parts.T, strict=True)),
             }
         )
@@ -103,18 +113,43 @@ class Predicting:
                 "fitting never saw. Such a value counts as its column's average."
             )
             warnings.warn(message, UnseenLevelWarning, stacklevel=4)
+        for name, rows in self.outside_dates(table).items():
+            message = (
+                f"{counted(rows, 'row')} had a {label_text(name)} outside the dates of fitting. "
+                "Such a date counts as the nearest one, and the figures for new rows may not hold."
+            )
+            warnings.warn(message, DateRangeWarning, stacklevel=4)
         return bins
+
+    def outside_dates(self, table: Batches) -> dict[Hashable, int]:
+        """For each chosen date, the rows before or after all the fitted ones, if there are any."""
+        ends = {
+            name: replace(one, rule=replace(one.rule, edges=(np.nextafter(low, -np.inf), high)))
+            for name, one in self.bins.columns.items()
+            if name in self.dates and isinstance(one.rule, Cuts)
+            for low, high in [self.dates[name]]
+        }
+        parts = assign(table, ends) if ends else {}
+        rows = {name: int(np.isin(part, [0, 2]).sum()) for name, part in parts.items()}
+        return {name: count for name, count in rows.items() if count}
+
+    def _need_classes(self, asked: str) -> None:
+        if not self.bins.classes:
+            raise OptionError(
+                f"{asked} needs classes, but {listed(self.bins.target)} was taken for a quantity, "
+                "whose expected value predict gives. To fit it as classes, list it in nominal."
+            )
 
     def _places(self, bins: Codes, seeds: list[int] | None) -> Array:
         """The place of each row's class, without ever holding all rows' probabilities."""
         predictor = self.predictor
         if seeds is None:
             bins, rows = distinct_rows(bins)
-            runs = (softmax(predictor.log_odds(bins[run])) for run in predictor.batches(bins))
+            runs = (softmax(predictor.sums(bins[run])) for run in predictor.batches(bins))
             return np.concatenate(list(map(likeliest, runs)))[rows]
         draws = np.random.default_rng(seeds).random((len(bins), 1))
         drawn = [
-            (predictor.probabilities(bins[run])[:, :-1].cumsum(1) <= draws[run]).sum(1)
+            (predictor.means(bins[run])[:, :-1].cumsum(1) <= draws[run]).sum(1)
             for run in predictor.batches(bins)
         ]
         return np.concatenate(drawn)

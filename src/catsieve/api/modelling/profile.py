@@ -58,7 +58,7 @@ class Profile(Findings, Result):
 
     @property
     def classes(self) -> list[Any]:
-        """The target's classes, sorted. Probabilities come in this order."""
+        """The target's classes, in the order of probabilities. A quantity has none."""
         return self.binning.classes
 
     @property
@@ -102,9 +102,16 @@ class Profile(Findings, Result):
         """With two classes, the area under the ROC curve to expect on new rows."""
         return self._held_out("auc")
 
+    @property
+    def held_out_tau_without_leaks(self) -> float | None:
+        """If any of `leaks` was chosen, the tau to expect from a search without them."""
+        return self._held_out("tau_without_leaks")
+
     @cached_property
-    def association(self) -> Forecast | Association:
-        """The matrix and the vector on new rows; from version 1 of the format, on training rows."""
+    def association(self) -> Forecast | Association | None:
+        """The classes' matrix and vector on new rows; from version 1 files, on training rows."""
+        if self.kind == "quantity":
+            return None
         held_out, table = self._parts.checked.held_out, self._parts.checked.cross_table
         if table:
             by = self.features[: table.counts.keys.shape[1]]
@@ -128,16 +135,17 @@ class Profile(Findings, Result):
     ) -> Any:
         """The most likely class of each row or, as in the paper, a draw from its probabilities.
 
-        The answer is a NumPy array or, for a Dask table, a Dask series.
+        A quantity gets its expected value. The answer is a NumPy array, or a Dask series for Dask.
         """
         check_choice("method", method, ("likely", "proportional"))
-        return self._predicting.classes(data, None if method == "likely" else [seed])
+        return self._predicting.predictions(data, None if method == "likely" else [seed])
 
     def explain(self, data: Any, *, of: Any = None) -> pl.DataFrame:
         """What each column adds to each row's probability of the class `of`.
 
         By default that is the second of two classes, or else each row's most likely one. The frame
         has `(class)`, `(base)` and the columns, and a row's numbers add up to its probability.
+        For a quantity it has no class, and they add up to the expected value.
         """
         return self._predicting.explain(data, of)
 
@@ -186,18 +194,18 @@ class Profile(Findings, Result):
             *("target", "features", "held_out_tau", "held_out_tau_se", "held_out_auc", "tau"),
             *("classes", "steps", "importance", "leading_features", "interactions", "stop_reason"),
             *("binning", "association", "alternatives", "leaks", "set_aside", "roles", "unpaired"),
-            "notes",
+            *("kind", "held_out_tau_without_leaks", "notes"),
         )
 
     @property
     def _predicting(self) -> Predicting:
-        return Predicting(self.binning, self.predictor)
+        return Predicting(self.binning, self.predictor, self.dates)
 
     def _held_out(self, figure: str) -> float | None:
         return getattr(self._parts.checked.held_out, figure, None)
 
     def _expected_matrix(self) -> Any:
-        return self.association.matrix
+        return self.association and self.association.matrix
 
     def _record(self) -> Record:
         return Record(self._parts.findings, self._parts.fitted, self._parts.checked)

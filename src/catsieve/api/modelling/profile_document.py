@@ -18,7 +18,7 @@ from catsieve.api.wording import (
     p_value_text,
     set_aside_sections,
 )
-from catsieve.coding.schema import Design
+from catsieve.arrays import Floats
 from catsieve.model.bins import ColumnBins
 from catsieve.model.record import Findings, Record, Step, leading_steps
 from catsieve.report.document import Bars, Document, Section, Table
@@ -26,19 +26,27 @@ from catsieve.report.formatting import number, percent
 
 _MOST_NAMED = 4
 _MOST_BINS_SHOWN = 8
+_LEAKS = {
+    "alone": ("determines the target almost alone", "each determine the target almost alone"),
+    "pair": ("", "all but determine the target together"),
+    "filled": ("is only filled in for one class", "are each only filled in for one class"),
+}
+# With so much of a column's effect between having a value and not, its values say little.
+_ANSWERED_SHARE = 0.9
 
 
 def profile_document(
-    record: Record, by_class: ByClass, interactions: Sequence[tuple[Hashable, ...]]
+    record: Record, by_class: ByClass | None, interactions: Sequence[tuple[Hashable, ...]]
 ) -> Document:
     """The document. The terminal shows the bins of only the columns that do most."""
     findings, bins = record.findings, record.fitted.bins
     sections = []
     if findings.features:
-        sections = [_steps_section(record), lift_section(by_class), matrix_section(by_class)]
+        sections = [_steps_section(record)]
+        sections += [lift_section(by_class), matrix_section(by_class)] if by_class else []
     leading = leading_steps(record.checked.steps)
     for at, (name, column) in enumerate(bins.columns.items()):
-        expected = ColumnBins(column.rule, record.fitted.expected[at]).coarsened(_MOST_BINS_SHOWN)
+        expected = _as_expected(column, record.fitted.expected[at]).coarsened(_MOST_BINS_SHOWN)
         section = bins_section(name, expected, bins.classes)
         sections.append(replace(section, page_only=at >= max(leading, _MOST_NAMED)))
     if interactions and not record.checked.cross_table:
@@ -47,10 +55,39 @@ def profile_document(
         sections.append(Section("Interactions", caption, Table(["columns"], rows), page_only=True))
     return Document(
         title=f"What explains {listed(bins.target)}",
-        findings=[*_findings(record, leading), *_cautions(findings)],
+        findings=[
+            *_leaks(record),
+            *findings.design.assumed,
+            *_findings(record, leading),
+            *_cautions(record),
+        ],
         sections=[*sections, *set_aside_sections(findings.set_aside)],
-        notes=[*findings.notes, *_notes(findings), design_note(Design())],
+        notes=[*findings.notes, *_notes(findings), design_note(findings.design)],
     )
+
+
+def _as_expected(column: ColumnBins, expected: Floats) -> ColumnBins:
+    """A column's bins with what the profile predicts in them."""
+    if column.means is None:
+        return ColumnBins(column.rule, expected)
+    rows = np.where(column.counts > 0, column.counts, np.nan)
+    return replace(column, means=replace(column.means, values=(expected / rows)[:, 0]))
+
+
+def _leaks(record: Record) -> Iterator[str]:
+    findings, held_out = record.findings, record.checked.held_out
+    for kind, (one, several) in _LEAKS.items():
+        if names := [
+            name for name in findings.leaks if findings.leak_kinds.get(name, "alone") == kind
+        ]:
+            what, pronoun = (one, "it is") if len(names) == 1 else (several, "they are")
+            yield (
+                f"Possible leak: {listed(names)} {what}. "
+                f"Check that {pronoun} known before the target is."
+            )
+    if held_out and held_out.tau_without_leaks is not None:
+        tau = number(held_out.tau_without_leaks)
+        yield f"Without {listed(list(findings.leaks))}, held-out tau is {tau}."
 
 
 def _findings(record: Record, leading: int) -> Iterator[str]:
@@ -63,9 +100,18 @@ def _findings(record: Record, leading: int) -> Iterator[str]:
     elif held_out is not None and not isnan(tau := held_out.tau):
         effect = f"should remove about {tau:.1%}" if tau >= 0.0005 else "should remove none"
         auc = "" if held_out.auc is None else f"; AUC {number(held_out.auc)}"
+        rows = "new" if held_out.later is None else "later"
         yield (
-            f"On new rows, knowing {names} {effect} of the errors in predicting {target} "
+            f"On {rows} rows, knowing {names} {effect} of the errors in predicting {target} "
             f"(held-out tau {number(tau)}, standard error {number(held_out.standard_error)}{auc})."
+        )
+    if features and held_out and held_out.later is not None:
+        time = label_text(held_out.later)
+        yield f"That is from fitting the earlier rows by {time}, and scoring the rest." + (
+            ""
+            if held_out.shuffled_tau is None
+            else f" Rows held out at random give {number(held_out.shuffled_tau)}, because {time} "
+            "tells how things then stood. Name it as the time to search without it."
         )
     if features and record.checked.cross_table:
         yield (
@@ -78,18 +124,34 @@ def _findings(record: Record, leading: int) -> Iterator[str]:
     yield f"The search stopped because {record.findings.stop_reason}."
 
 
-def _cautions(findings: Findings) -> Iterator[str]:
-    if leaks := list(findings.leaks):
-        verb, pronoun = (
-            ("determines", "it is") if len(leaks) == 1 else ("each determine", "they are")
-        )
+def _cautions(record: Record) -> Iterator[str]:
+    findings = record.findings
+    if names := [name for at, name in enumerate(findings.features) if _is_answering(record, at)]:
         yield (
-            f"Possible leak: {listed(leaks)} {verb} the target almost alone. "
-            f"Check that {pronoun} known before the target is."
+            f"For {listed(names)}, what matters is whether there is a value, not which. "
+            "That may be a question that only some were asked."
         )
     for name, others in list(findings.alternatives.items())[:_MOST_NAMED]:
         rivals = listed(list(others), 5, "or")
         yield f"In place of {label_text(name)}, {rivals} does about as well."
+
+
+def _is_answering(record: Record, place: int) -> bool:
+    """Whether a column's effect is that of being answered or not."""
+    column = record.fitted.bins.columns[record.findings.features[place]]
+    rows, missing = column.counts.sum(1), column.rule.size
+    terms = [term for term in record.fitted.predictor.terms if place in term.features]
+    if not terms or not rows[missing] or not rows[:missing].any():
+        return False
+    if any(len(term.features) > 1 for term in terms):
+        return missing == 1
+    bins = np.tile(np.arange(len(rows), dtype=np.uint32)[:, None], len(record.findings.features))
+    effects = np.sum([term.of_rows(bins) for term in terms], 0)
+    spreads = [
+        rows[part] @ ((effects[part] - np.average(effects[part], 0, rows[part])) ** 2).sum(1)
+        for part in (slice(missing), slice(None))
+    ]
+    return bool(spreads[0] < (1 - _ANSWERED_SHARE) * spreads[1])
 
 
 def _steps_section(record: Record) -> Section:

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import logging
-from typing import Any, Unpack
+from collections.abc import Hashable
+from dataclasses import replace
+from typing import Any, Literal, Unpack
 
 from catsieve.api.arguments import check_count, check_target, checks_keywords
 from catsieve.api.modelling.profile import Profile
 from catsieve.api.wording import counted, table_notes
+from catsieve.coding.codes import Ordered
 from catsieve.coding.request import DesignKeywords, Names, Request, name_list
 from catsieve.counting.opening import open_counter
 from catsieve.errors import OptionError
@@ -29,6 +32,7 @@ def select(
     k: int | None = None,
     keep: Names = (),
     class_weights: ClassWeights = "gk",
+    time: Hashable | Literal[False] | None = None,
     pair_columns: int = DEFAULT_PAIR_COLUMNS,
     interactions: bool = True,
     seed: int = 0,
@@ -40,11 +44,14 @@ def select(
 
     Args:
         data: A path or a table.
-        target: A name, a list of names read jointly, or a value for each row.
+        target: A name, a list of names read jointly, or a value for each row. It may be classes,
+            ordered classes or a quantity.
         max_features: The most columns to choose.
         k: Choose exactly this many, for a model downstream, even past the evidence.
         keep: Columns to include whatever the evidence.
         class_weights: How much each class counts in tau: "gk", "equal", "inverse" or a mapping.
+        time: A column of dates or numbers. It is then no predictor, and the figures for new rows
+            come from the later ones. A date that is chosen is checked so too, unless this is False.
         pair_columns: Try all pairs of this many columns, for two that matter only together.
         interactions: Whether columns may act together. If not, each has one table of its own.
         seed: For the rows that `held_out_tau` holds out. The search itself draws nothing.
@@ -61,10 +68,13 @@ def select(
         raise OptionError("Give k (exactly so many columns) or max_features (at most), not both.")
     if len(kept) > (most := k or max_features or len(kept)):
         raise OptionError(f"keep names {len(kept)} columns, but only {most} may be chosen.")
+    times = [] if time is None or time is False else [_time_name(time, kept)]
     logger.info("Reading the table")
     request = Request(
         target=target,
-        required=kept,
+        required=[*kept, *times],
+        quantities=True,
+        finds_groups=True,
         exact_up_to=_EXACT_VALUES,
         borrow=False,
         **keywords,
@@ -73,12 +83,33 @@ def select(
     schema = counter.schema
     if clash := set(kept) & set(schema.target):
         raise OptionError(f"The target {clash.pop()!r} cannot also be kept as a predictor.")
-    positions = tuple(schema.positions[name] for name in kept)
-    usable = len({*positions, *(schema.sizes > 1).nonzero()[0].tolist()})
+    if schema.kind == "quantity" and class_weights != "gk":
+        raise OptionError(
+            "class_weights needs classes, but the target was taken for a quantity. "
+            "If its values are classes, list it in nominal."
+        )
+    positions, barred = (tuple(schema.positions[name] for name in one) for one in (kept, times))
+    if times and (times[0] in schema.target or not isinstance(schema.codings[barred[0]], Ordered)):
+        raise OptionError(
+            f"Column {time!r} cannot be the time: that must be a column of dates, numbers or "
+            "ordered labels, besides the target. For labels, give their order in ordered."
+        )
+    usable = len({*positions, *(schema.sizes > 1).nonzero()[0].tolist()} - {*barred})
     if k and k > usable:
         raise OptionError(
             f"k is {k}, but the table has only {counted(usable, 'usable column')}. "
             "Lower k, or use max_features."
         )
     settings = Settings(max_features, k, positions, class_weights, pair_columns, interactions)
+    settings = replace(
+        settings, barred=barred, time=next(iter(barred), None), checks_dates=time is None
+    )
     return Profile(Training(counter, settings, seed, table_notes(schema)))
+
+
+def _time_name(time: Any, kept: list[Hashable]) -> Hashable:
+    if time is True or not isinstance(time, Hashable):
+        raise OptionError("time must be the name of a column, or False.")
+    if time in kept:
+        raise OptionError(f"{time!r} is the time, so it cannot also be kept as a predictor.")
+    return name_list([time])[0]

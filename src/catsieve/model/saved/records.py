@@ -213,7 +213,7 @@ class Findings(Record):
     unpaired: list[Label]
     titles: list[ColumnText]
     notes: list[str]
-    class_shares: list[Count]
+    class_shares: list[Finite]
     class_scales: list[Count]
 
 

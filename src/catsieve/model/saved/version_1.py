@@ -43,7 +43,7 @@ class Predictor(Record):
         counts = np.zeros((len(bins), len(self.intercept)))
         for row, cell in zip(counts, self.cells, strict=True):
             row[cell.classes] = cell.counts
-        effects = np.log1p(counts / np.maximum(self.strength * smooth.probabilities(bins), 1e-300))
+        effects = np.log1p(counts / np.maximum(self.strength * smooth.means(bins), 1e-300))
         if not sizes:
             return predictor.Predictor(smooth.intercept + effects[0], ())
         cells = predictor.Term(tuple(range(len(sizes))), tuple(axes), bins.astype(int), effects)
@@ -112,7 +112,7 @@ class Model(Record):
             bins,
             model,
             Measures(cells, bins.classes, table.class_weights, table.weighted).tau,
-            importance(model, keys, cells.by_cell(cells.weight), findings.class_scales),
+            importance(model, keys, cells.by_cell(cells.weight), findings.yardstick),
             [column.counts for column in bins.columns.values()],
         )
         steps = [record.Step(**dict(step)) for step in saved.steps]

@@ -1,17 +1,19 @@
 """Version 2 of the format, in which a profile is a sum of small tables."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
+from catsieve.coding import schema
 from catsieve.model import predictor, record
 from catsieve.model.bins import Bins
 from catsieve.model.saved import converting, records
 from catsieve.model.saved.records import Count, Figure, Finite, Label, Position, Record, require
 
 Place = Annotated[int, Field(ge=0, lt=2**31)]
+Pair = Annotated[list[Finite], Field(min_length=2, max_length=2)]
 
 
 class Term(Record):
@@ -49,6 +51,7 @@ class Term(Record):
 class Predictor(Record):
     intercept: list[Finite]
     terms: list[Term]
+    bounds: Pair | None = None
 
 
 class Step(Record):
@@ -69,6 +72,20 @@ class HeldOut(Record):
     vector: list[Figure] | None
     matrix: list[list[Figure]] | None
     folds: Position | None
+    later: Label = None
+    shuffled_tau: Figure | None = None
+    tau_without_leaks: Figure | None = None
+
+
+class Design(Record):
+    groups: Label = None
+    strata: Label = None
+    assumed: list[str] = Field(default=[])
+
+
+class Dates(Record):
+    column: Label
+    span: Pair
 
 
 class Profile(records.Findings):
@@ -76,17 +93,17 @@ class Profile(records.Findings):
     held_out: HeldOut | None
     tau: Figure
     importance: list[Count]
-    expected: list[list[list[Count]]]
+    expected: list[list[list[Finite]]]
     predictor: Predictor
     association: records.Association | None
+    design: Design = Design()
+    leak_kinds: list[record.LeakKind] = Field(default=[])
+    dates: list[Dates] = Field(default=[])
 
     @classmethod
     def of(cls, profile: record.Record) -> Self:
-        fitted, held_out, table = (
-            profile.fitted,
-            profile.checked.held_out,
-            profile.checked.cross_table,
-        )
+        findings, fitted, checked = profile.findings, profile.fitted, profile.checked
+        held_out, table, design = checked.held_out, checked.cross_table, findings.design
         return cls(
             **converting.saved_findings(profile.findings),
             steps=[Step(**asdict(step)) for step in profile.checked.steps],
@@ -97,8 +114,12 @@ class Profile(records.Findings):
             predictor=Predictor(
                 intercept=fitted.predictor.intercept.tolist(),
                 terms=list(map(Term.of, fitted.predictor.terms)),
+                bounds=fitted.predictor.bounds and list(fitted.predictor.bounds),
             ),
             association=converting.saved_cross_table(table) if table else None,
+            design=Design(groups=design.groups, strata=design.strata, assumed=[*design.assumed]),
+            leak_kinds=list(findings.leak_kinds.values()),
+            dates=[Dates(column=name, span=list(span)) for name, span in findings.dates.items()],
         )
 
 
@@ -123,7 +144,7 @@ class Model(Record):
     def _check(self) -> Self:
         if (profile := self.profile) is None:
             return self
-        sizes, classes, held_out = self.binning.sizes, len(self.binning.classes), profile.held_out
+        sizes, classes, held_out = self.binning.sizes, self.binning.width, profile.held_out
         self.binning.check(
             profile, [one.column for one in profile.steps], profile.predictor.intercept
         )
@@ -131,9 +152,19 @@ class Model(Record):
         shapes = ([size, classes] for size in sizes)
         fits &= all(map(records.has_shape, profile.expected, shapes))
         require(fits, "a list by column does not match the columns")
-        require(all(any(map(any, one)) for one in profile.expected), "a column expects no rows")
+        names, bounds = [one.column for one in profile.steps], profile.predictor.bounds
+        require(
+            all(one.column in names for one in profile.dates), "a date is not among the columns"
+        )
+        require(len(profile.leak_kinds) <= len(profile.leaks), "a kind of leak has no column")
+        require((bounds is None) == bool(self.binning.classes), "only a quantity has bounds")
         for term in profile.predictor.terms:
             term.check(sizes, classes)
+        if bounds:
+            require(bounds[0] <= bounds[1] and not profile.association, "a quantity is malformed")
+            return self
+        rows = [np.array(one) for one in profile.expected]
+        require(all(one.any() and one.min() >= 0 for one in rows), "a column expects no rows")
         if profile.association:
             profile.association.check(sizes, classes)
         else:
@@ -146,8 +177,9 @@ class Model(Record):
         bins = converting.restored_bins(self.binning)
         if (saved := self.profile) is None:
             return bins
-        terms = tuple(term.restored(len(bins.classes)) for term in saved.predictor.terms)
-        model = predictor.Predictor(np.array(saved.predictor.intercept), terms)
+        terms = tuple(term.restored(self.binning.width) for term in saved.predictor.terms)
+        bounds: Any = saved.predictor.bounds and tuple(saved.predictor.bounds)
+        model = predictor.Predictor(np.array(saved.predictor.intercept), terms, bounds)
         figures = saved.tau, np.array(saved.importance), list(map(np.array, saved.expected))
         checked = record.Checked(
             [record.Step(**dict(step)) for step in saved.steps],
@@ -156,7 +188,14 @@ class Model(Record):
             if saved.association
             else None,
         )
-        findings = converting.restored_findings(saved, bins)
+        findings, design = converting.restored_findings(saved, bins), saved.design
+        findings = replace(
+            findings,
+            kind=bins.kind,
+            design=schema.Design(design.groups, design.strata, tuple(design.assumed)),
+            leak_kinds=dict(zip(findings.leaks, saved.leak_kinds, strict=False)),
+            dates={one.column: (one.span[0], one.span[1]) for one in saved.dates},
+        )
         return record.Record(findings, record.Fitted(bins, model, *figures), checked)
 
 

@@ -45,24 +45,15 @@ def prediction_query(
     bins: bool = False,
     taken: Sequence[Hashable] = (),
 ) -> str:
-    """The table's columns, the likeliest class, each probability and, with `bins`, the labels.
+    """The table's columns, the prediction, each class's probability and, with `bins`, the labels.
 
     The combinations of bins that the table holds are scored, and then joined back to it. So no
     working column ever stands beside the table's own, where it might clash or need dropping.
     """
     engine = dialect_named(dialect)
     require_apart(columns, taken, engine)
-    source, labels = f"{table_name(table, engine)} AS t", _class_constants(classes, engine)
-    if columns:
-        shares, top = [f"s.o{at} / s.total" for at in range(len(classes))], "1 / s.total"
-    else:
-        (overall,) = predictor.probabilities(np.empty((1, 0), np.uint8))
-        shares = [engine.cast(engine.number(share), "double") for share in overall]
-        top = shares[overall.argmax()]
-    least = f"{top} - {TIE}"
-    choices = (f"WHEN {p} >= {least} THEN {one}" for p, one in zip(shares, labels, strict=True))
-    values = [("prediction", "\n      ".join(["CASE", *choices]) + "\n    END")]
-    values += [(f"p_{label_text(one)}", share) for one, share in zip(classes, shares, strict=True)]
+    source = f"{table_name(table, engine)} AS t"
+    values = _outputs(predictor, classes, bool(columns), engine)
     values += _label_cases(columns, engine) if bins else []
     output = ["t.*", *_named(values, [*columns, *taken], engine)]
     if not columns:
@@ -79,12 +70,33 @@ def prediction_query(
     return _first_that_fits((f"WITH {one}\n{final}" for one in steps), engine)
 
 
+def _outputs(
+    predictor: Predictor, classes: Sequence[Any], is_scored: bool, engine: Dialect
+) -> list[tuple[str, str]]:
+    """Each new column's name and value: from the joined scores `s`, or else a constant."""
+    if is_scored:
+        shares, top = [f"s.o{at} / s.total" for at in range(len(classes))], "1 / s.total"
+    else:
+        (overall,) = predictor.means(np.empty((1, 0), np.uint8))
+        shares = [engine.cast(engine.number(share), "double") for share in overall]
+        top = shares[overall.argmax()]
+    if not classes:
+        return [("prediction", "s.o0" if is_scored else top)]
+    least, labels = f"{top} - {TIE}", _class_constants(classes, engine)
+    choices = (f"WHEN {p} >= {least} THEN {one}" for p, one in zip(shares, labels, strict=True))
+    named = [(f"p_{label_text(one)}", share) for one, share in zip(classes, shares, strict=True)]
+    return [("prediction", "\n      ".join(["CASE", *choices]) + "\n    END"), *named]
+
+
 def _decimals(predictor: Predictor) -> Sequence[int]:
     """The decimals that hold the effects exactly, and then fewer, for a query that is too long."""
     effects = np.vstack([predictor.intercept, *(term.effects for term in predictor.terms)])
-    exact = (at for at in range(_MOST_DECIMALS) if (effects.round(at) == effects).all())
-    most = next(exact, _MOST_DECIMALS)
-    return range(most, min(most, _FEWEST_ROUNDED) - 1, -1)
+    # A quantity may be on any scale, and its effects must still fit in whole numbers.
+    size = math.floor(math.log10(np.abs(effects).max() or 1)) if predictor.bounds else 0
+    finest = _MOST_DECIMALS - size
+    exact = (at for at in range(min(finest, 0), finest) if (effects.round(at) == effects).all())
+    most = next(exact, finest)
+    return range(most, min(most, _FEWEST_ROUNDED - size) - 1, -1)
 
 
 def _cases(columns: Columns, results: Sequence[Sequence[str]], engine: Dialect) -> list[str]:

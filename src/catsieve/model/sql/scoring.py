@@ -36,6 +36,7 @@ class Scoring:
     """The steps from a query whose columns b0, b1, ... are bins, to `scores`.
 
     That has the bins, each class's odds against the likeliest in o0, o1, ..., and their `total`.
+    For a quantity, o0 is its expected value.
     Effects are whole multiples of 10 ** -decimals, so their sum is the same in any order.
     """
 
@@ -46,7 +47,7 @@ class Scoring:
     dialect: Dialect
 
     def steps(self, bins_query: str) -> Iterator[str]:
-        """Each step as it stands in a WITH clause. They follow `Predictor.probabilities`.
+        """Each step as it stands in a WITH clause. They follow `Predictor.means`.
 
         They are few, at the price of some repetition, because SQLite 3.40 expects fewer rows from
         each step, and after a longer chain it joins without an index.
@@ -56,6 +57,12 @@ class Scoring:
         columns = [self._bins, *(f"{case} AS {name}" for case, name in places.items())]
         yield self.dialect.step(f"{self.prefix}cells", select(columns, f"({bins_query}) AS d"))
         yield from self._logits(terms)
+        if bounds := self.predictor.bounds:
+            low, high = map(self.dialect.number, bounds)
+            value = f"z0 / {self.dialect.number(10.0**self.decimals)}"
+            value = f"CASE WHEN {value} > {high} THEN {high} ELSE {greatest([value, low])} END"
+            yield self._by_class("scores", "logits", value, "o#")
+            return
         logit = greatest([f"(z# - top) / {10**self.decimals}", str(_LEAST_LOG_ODDS)])
         yield self._by_class("scores", "logits", f"EXP({logit})", "o#", total=self.dialect.total)
 
@@ -74,7 +81,7 @@ class Scoring:
             sought.append([f"{start} + {_packed(own[0])}", *map(_packed, own[1:])])
             effects.append(term.effects)
             start += prod(axis.size for axis in own[0])
-        whole = np.rint(np.vstack(effects) * 10**self.decimals).astype(np.int64)
+        whole = np.rint(np.vstack(effects) * 10.0**self.decimals).astype(np.int64)
         names = [*(f"k{at}" for at in range(width)), *self._each("e#")]
         yield self._constants("effects", names, np.hstack([np.vstack(keys), whole]).tolist())
         yield self._constants("terms", ["term"], [(at,) for at in range(len(sought))])
@@ -88,7 +95,8 @@ class Scoring:
             f"\n  JOIN {self.prefix}effects ON {match}\n  GROUP BY {self._bins}"
         )
         logit = self.dialect.cast("SUM(e#)", "double")
-        yield self._by_class("logits", source, logit, "z#", top=self.dialect.greatest)
+        top = {} if self.predictor.bounds else {"top": self.dialect.greatest}
+        yield self._by_class("logits", source, logit, "z#", **top)
 
     @cached_property
     def _bins(self) -> str:

@@ -1,0 +1,278 @@
+"""The cells that tables are fitted to, and the one seam between kinds of target.
+
+A target is a vector: an indicator for each class, or a quantity's value. A sample knows its sums
+in each cell, how a sum of tables gives its *means*, and what loss and residuals those leave.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
+from math import inf, log, prod, sqrt
+
+import numpy as np
+
+from catsieve.arrays import Codes, Floats, sum_rows
+from catsieve.counting.counter import Counter
+from catsieve.counting.counts import Cells, View
+from catsieve.fitting import kernels
+from catsieve.fitting.tables import Lens
+from catsieve.model.predictor import softmax
+from catsieve.model.scoring import Yardstick
+
+# Newton's method overshoots where a class is rare, so a step in log-odds is about this at most.
+_LONGEST_STEP = 1.5
+_LEAST_LOG_ODDS = -200
+_LEAST_VARIANCE = 1e-8
+
+
+def sample_of(counter: Counter, cells: Cells) -> Sample:
+    """Some of a counter's cells, whose views are whole columns."""
+    return (Amounts if counter.schema.kind == "quantity" else Classes)(counter, cells)
+
+
+class Sample(ABC):
+    """Cells laid out for the kernels. `totals[cell]` is the target's sum over `rows[cell]`.
+
+    Residuals have, for each of a lens's effects, a sum and then a curvature.
+    """
+
+    totals: Floats
+    lenses: list[Lens]
+
+    def __init__(self, counter: Counter, cells: Cells) -> None:
+        self.counter, self.cells, self.rows = counter, cells, cells.by_cell(cells.weight)
+        self._zeros = np.zeros(len(cells), np.uint32)
+        self._places = {view.column: at for at, view in enumerate(cells.views)}
+        self._bins: dict[View, Codes] = {}
+
+    @property
+    def width(self) -> int:
+        """The length of the target's vector."""
+        return int(self.totals.shape[1])
+
+    def bins(self, view: View) -> Codes:
+        """Each cell's bin."""
+        if view not in self._bins:
+            codes = self.cells.keys[:, self._places[view.column]].astype(np.uint32)
+            lookup = view.lookup
+            self._bins[view] = codes if lookup is None else lookup.astype(np.uint32).take(codes)
+        return self._bins[view]
+
+    def slots(self, views: Sequence[View]) -> Codes:
+        """Each cell's slot."""
+        slots = self.bins(views[0]) if views else self._zeros
+        for view in views[1:]:
+            slots = slots * np.uint32(view.size) + self.bins(view)
+        return slots
+
+    def sums(self, views: Sequence[View], values: Floats) -> Floats:
+        """The sum of the cells' values in each slot."""
+        out = np.zeros((prod(view.size for view in views), values.shape[1]))
+        stride = views[-1].size if views else 1
+        kernels.add_by_slot(self.slots(views[:-1]), self.slots(views[-1:]), stride, values, out)
+        return out
+
+    @cached_property
+    def fewest_rows(self) -> Floats:
+        """A column with the least number of rows that each cell can hold, given its weights."""
+        cells = self.cells
+        return cells.by_cell(cells.weight**2 / np.maximum(cells.square, 1e-300))[:, None]
+
+    @cached_property
+    def overall(self) -> Floats:
+        """The target's mean over all the cells."""
+        overall: Floats = self.totals.sum(0) / self.rows.sum()
+        return overall
+
+    def margin(self, views: Sequence[View], means: Floats, lens: Lens) -> Floats:
+        """The residuals in each slot."""
+        return self.sums(views, self.residuals(means, lens))
+
+    def tau(self, means: Floats, yardstick: Yardstick) -> float:
+        """The share of the squared errors of the overall mean that some means remove."""
+        plain = self.error(self.overall[None], yardstick)
+        return 1 - self.error(means, yardstick) / plain if plain > 0 else 0.0
+
+    @abstractmethod
+    def error(self, means: Floats, yardstick: Yardstick) -> float:
+        """The squared errors."""
+
+    @abstractmethod
+    def intercept(self) -> Floats:
+        """The effect that gives the overall mean."""
+
+    @abstractmethod
+    def means(self, effects: Floats) -> Floats:
+        """What each cell's sum of effects predicts."""
+
+    @abstractmethod
+    def shift(self, means: Floats, slots: Codes, effects: Floats) -> None:
+        """Move each cell's means by its slot's effects."""
+
+    @abstractmethod
+    def loss(self, means: Floats) -> float:
+        """Minus the log-likelihood."""
+
+    @abstractmethod
+    def losses(self, loss: float) -> tuple[float, float]:
+        """The initial loss and that left, in the units in which `loss` now changes."""
+
+    @abstractmethod
+    def residuals(self, means: Floats, lens: Lens) -> Floats:
+        """What the means leave in each cell."""
+
+    @abstractmethod
+    def terms(self, means: Floats, lens: Lens) -> tuple[Floats, float]:
+        """The residuals of one row of each state, and the factor on a quantity's own value."""
+
+    @abstractmethod
+    def scatter(self, means: Floats, lens: Lens) -> Floats:
+        """Each cell's squared residuals of rows, under squared weights and then under plain."""
+
+    @abstractmethod
+    def doubt(self, means: Floats) -> Floats:
+        """The curvature of each cell's loss in each part of the target's vector."""
+
+
+class Classes(Sample):
+    """A multinomial logit. Classes that may have an order also have a lens for a trend in it."""
+
+    def __init__(self, counter: Counter, cells: Cells) -> None:
+        super().__init__(counter, cells)
+        self.totals, count = cells.dense(cells.weight), cells.classes
+        self._tie = count / (count - 1)
+        # Where only two of many classes are in doubt, a whole step would go twice too far.
+        self.lenses = [Lens(count, self._tie, self._tie / 2, _LONGEST_STEP)]
+        if counter.schema.kind != "classes" and count > 2:
+            scores = np.arange(count) - self.overall @ np.arange(count)
+            scores /= sqrt(self.overall @ scores**2) or 1
+            self.lenses.append(Lens(1, 1, 1, 2 * _LONGEST_STEP / np.ptp(scores), scores))
+        self._observed: dict[tuple[View, ...], tuple[Codes, Floats]] = {}
+
+    def error(self, means: Floats, yardstick: Yardstick) -> float:
+        means, totals = yardstick.vectors(means), yardstick.vectors(self.totals)
+        squares = self.rows[:, None] * means**2 + totals * (1 - 2 * means)
+        return float(squares.sum(0) @ yardstick.scales)
+
+    def intercept(self) -> Floats:
+        return np.log(self.overall + 1e-12)
+
+    def means(self, effects: Floats) -> Floats:
+        return softmax(np.maximum(effects - effects.max(1, keepdims=True), _LEAST_LOG_ODDS))
+
+    def shift(self, means: Floats, slots: Codes, effects: Floats) -> None:
+        kernels.scale_odds(slots, np.exp(effects), means)
+
+    def loss(self, means: Floats) -> float:
+        shares = means[self.cells.states.cell, self.cells.states.klass]
+        return -float((self.cells.weight * np.log(np.maximum(shares, 1e-300))).sum())
+
+    def losses(self, loss: float) -> tuple[float, float]:
+        shares = self.overall
+        return -float(self._all_rows * (shares @ np.log(np.maximum(shares, 1e-300)))), loss
+
+    @cached_property
+    def _all_rows(self) -> float:
+        return float(self.rows.sum())
+
+    def residuals(self, means: Floats, lens: Lens) -> Floats:
+        out = np.empty((len(self.rows), 2 * lens.width))
+        if lens.scores is None:
+            kernels.list_residuals(self.totals, self.rows, means, lens.tie, out)
+        else:
+            kernels.list_trends(self.totals, self.rows, means, lens.scores, out)
+        return out
+
+    def margin(self, views: Sequence[View], means: Floats, lens: Lens) -> Floats:
+        if lens.scores is not None:
+            return super().margin(views, means, lens)
+        if (key := tuple(views)) not in self._observed:
+            self._observed[key] = self.slots(views), self.sums(views, self.totals)
+        slots, observed = self._observed[key]
+        margin = np.zeros((len(observed), 2 * lens.width))
+        kernels.expect_by_slot(slots, self.rows, means, observed, lens.tie, margin)
+        return margin
+
+    def terms(self, means: Floats, lens: Lens) -> tuple[Floats, float]:
+        states = self.cells.states
+        if lens.scores is None:
+            values = np.hstack([-means, means * (1 - means) * lens.tie])[states.cell]
+            values[np.arange(len(values)), states.klass] += 1
+        else:
+            middles = means @ lens.scores
+            values = np.column_stack([-middles, means @ lens.scores**2 - middles**2])[states.cell]
+            values[:, 0] += lens.scores[states.klass]
+        return values, 0.0
+
+    def scatter(self, means: Floats, lens: Lens) -> Floats:
+        cells, squares = self.cells, self.terms(means, lens)[0][:, : lens.width] ** 2
+        both = np.hstack([squares * cells.square[:, None], squares * cells.weight[:, None]])
+        return sum_rows(cells.states.cell, both, len(cells))
+
+    def doubt(self, means: Floats) -> Floats:
+        doubt: Floats = self.rows[:, None] * means * (1 - means) * self._tie
+        return doubt
+
+
+class Amounts(Sample):
+    """Least squares for a quantity whose variance is about 1, with the noise that a fit leaves."""
+
+    def __init__(self, counter: Counter, cells: Cells) -> None:
+        super().__init__(counter, cells)
+        by_state = counter.moments(cells, centre=0.0)
+        self._squared = [cells.by_cell(one) for one in by_state[1]]
+        self.totals = cells.by_cell(by_state[0, 1])[:, None]
+        self._all_rows, self._all_squares = float(self.rows.sum()), float(by_state[0, 2].sum())
+        self.lenses = [Lens(1, 1, 1, inf)]
+
+    def error(self, means: Floats, yardstick: Yardstick | None = None) -> float:
+        means = means[:, 0]
+        return self._all_squares + float(
+            (means * (self.rows * means - 2 * self.totals[:, 0])).sum()
+        )
+
+    def noise(self, means: Floats) -> float:
+        """The variance of a row about its mean."""
+        return max(self.error(means) / self._all_rows, _LEAST_VARIANCE)
+
+    def intercept(self) -> Floats:
+        return self.overall
+
+    def means(self, effects: Floats) -> Floats:
+        return effects
+
+    def shift(self, means: Floats, slots: Codes, effects: Floats) -> None:
+        means += effects.take(slots, axis=0)
+
+    def loss(self, means: Floats) -> float:
+        return self._all_rows / 2 * log(self.noise(means))
+
+    def losses(self, loss: float) -> tuple[float, float]:
+        left = self._all_rows / 2
+        return left * float(np.exp((self._initial_loss - loss) / left)), left
+
+    @cached_property
+    def _initial_loss(self) -> float:
+        return self.loss(self.overall[None])
+
+    def residuals(self, means: Floats, lens: Lens) -> Floats:
+        out = np.empty((len(self.rows), 2))
+        kernels.list_misses(self.totals, self.rows, means, 1 / self.noise(means), out)
+        return out
+
+    def terms(self, means: Floats, lens: Lens) -> tuple[Floats, float]:
+        precision = 1 / self.noise(means)
+        return np.hstack([-means, np.ones_like(means)])[
+            self.cells.states.cell
+        ] * precision, precision
+
+    def scatter(self, means: Floats, lens: Lens) -> Floats:
+        """Rows are expected to scatter alike, whatever they show."""
+        (rows, total, square), noise, means = self._squared, self.noise(means), means[:, 0]
+        seen = np.maximum(square - 2 * means * total + means**2 * rows, 0) / noise
+        return np.column_stack([seen, self.rows]) / noise
+
+    def doubt(self, means: Floats) -> Floats:
+        return self.rows[:, None] / self.noise(means)
