@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 import catsieve as cs
+from benchmarks import designs
 
 
 @dataclass(frozen=True)
@@ -122,6 +123,7 @@ def main(samples: int) -> None:
         for spread in (0, 1, 2):
             tau, adjusted, alarms = on_noise(2000, levels, spread, max(samples // 5, 1))
             print(f"{levels:7}{spread:15}{tau:9.4f}{adjusted:14.4f}{alarms:10.1%}")
+    designs.main(samples)
 
 
 def _coverage_text(given: int, covered: int, samples: int) -> str:

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from catsieve.api.measuring.association import Association, associate
     from catsieve.api.measuring.equivalence import Equivalence, equivalence
     from catsieve.api.measuring.pairwise import Pairwise, pairwise
+    from catsieve.api.measuring.quantity_association import QuantityAssociation
     from catsieve.api.measuring.ranking import Ranking, rank
     from catsieve.api.modelling.discretization import Discretization, discretize
     from catsieve.api.modelling.evaluation import Evaluation
@@ -40,6 +41,7 @@ _MODULES = {
     "api.modelling.evaluation": ["Evaluation"],
     "api.measuring.pairwise": ["Pairwise", "pairwise"],
     "api.modelling.profile": ["Profile", "load"],
+    "api.measuring.quantity_association": ["QuantityAssociation"],
     "api.measuring.ranking": ["Ranking", "rank"],
     "api.reducing.reducts": ["Reduct", "is_reduct", "reduct", "reducts"],
     "api.reducing.redundancy": ["Redundancy", "redundancy"],
@@ -62,6 +64,7 @@ __all__ = [
     "OptionError",
     "Pairwise",
     "Profile",
+    "QuantityAssociation",
     "Ranking",
     "Reduct",
     "Redundancy",

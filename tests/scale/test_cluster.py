@@ -69,6 +69,23 @@ def test_answers_do_not_depend_on_partitions(client, borders, keywords):
     assert_same(answers(partitioned(TABLE, *borders), **keywords), answers(TABLE, **keywords))
 
 
+@pytest.mark.parametrize(
+    ("target", "design"),
+    [("y", {"strata": "kids"}), ("amount", {"groups": "home", "strata": "kids"})],
+)
+def test_designs_and_quantities_do_not_depend_on_partitions(client, design, target):
+    table = TABLE.assign(amount=np.exp(3 * TABLE.noise + TABLE.age / 4))
+
+    def measured(data):
+        keywords = {"columns": ["job", "age"], "weights": "w", "missing": "drop", **design}
+        return [
+            verb(data, target, **keywords).to_dict()
+            for verb in (cs.associate, cs.rank, cs.discretize)
+        ]
+
+    assert_same(measured(partitioned(table, 50, 50, 1500)), measured(table))
+
+
 def test_dates_that_dask_has_made_text_are_dates(client):
     table = TABLE[["y"]].assign(day=TABLE.day.dt.date)
     found, expected = (cs.rank(one, "y").to_dict() for one in (dd.from_pandas(table, 3), table))

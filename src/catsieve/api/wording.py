@@ -40,7 +40,7 @@ def table_notes(schema: Schema) -> list[str]:
 def design_note(design: Design) -> str:
     """What the inference assumed. `design.assumed` belongs among a result's first lines."""
     figures = "P-values, intervals and held-out figures"
-    if design.strata is None and not design.has_groups:
+    if design.is_independent:
         return f"{figures} assume that rows are independent."
     units = f"the groups of {label_text(design.groups)}" if design.has_groups else "rows"
     if design.strata is None:

@@ -28,7 +28,8 @@ _ROUNDING = 1e-12
 def cellwise_scores(baseline: Baseline, table: Tables, levels: Levels, measure: Measure) -> Floats:
     """At [i, j], the score of levels i to j - 1 as one bin, summed over the cells."""
     steps = np.zeros((len(levels) + 2, len(levels) + 2))
-    entries = table.state, table.level, table.weight
+    vectors = baseline.sums(table) if baseline.residuals else np.empty((0, 0))
+    entries = table.state, table.level, table.weight, vectors
     atom_of = levels.lookup(np.arange(len(levels))).astype(np.uint32)
     kernels.add_interval_scores(baseline.layout, *entries, atom_of, MEASURES[measure], steps)
     return _runs_only(steps.cumsum(0, out=steps).cumsum(1, out=steps)[:-1, :-1])

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from catsieve.arrays import Floats, Ints, first_best, sum_rows
+from catsieve.arrays import Array, Floats, Ints, first_best, sum_rows
 from catsieve.binning import cutting, grouping
 from catsieve.binning.levels import Binning, Levels, view_of
 from catsieve.binning.rules import Cuts, Rule
@@ -20,8 +20,9 @@ from catsieve.counting.counts import Cells, Tables, View, run_starts
 from catsieve.errors import OptionError
 from catsieve.inputs.units import narrowest_unit
 from catsieve.measures.baseline import Baseline
-from catsieve.measures.gain import Gains, binned_gains, level_gains
+from catsieve.measures.gain import Gains, binned_gains
 from catsieve.measures.losses import total_loss
+from catsieve.measures.target import Target
 from catsieve.runtime.threads import parallel_map
 
 # Columns are binned one by one, so each gets a strict level rather than a share of one.
@@ -52,6 +53,12 @@ class Recipe:
     min_bin_share: float = 0.0
     cuts: Mapping[Hashable, tuple[float, ...]] = field(default_factory=dict)
     special: Mapping[Hashable, tuple[float, ...]] = field(default_factory=dict)
+    scales: Floats | None = None  # of the classes' errors in tau, if they are not all alike
+
+    @property
+    def has_order(self) -> bool:
+        """Whether ordered classes count as such. Other measures and weights are of each class."""
+        return self.measure == "tau" and self.scales is None
 
 
 def has_rare_class(totals: Floats) -> bool:
@@ -63,8 +70,8 @@ def bin_each(
     counter: Counter, cells: Cells, columns: Sequence[int], recipe: Recipe
 ) -> list[tuple[Rule, View]]:
     """Bin each column on its own, given the cells."""
-    baseline = _baseline(counter, cells)
-    return parallel_map(lambda one: _bin(counter, baseline, one, recipe), columns, counter.threads)
+    target = _target(counter, recipe)
+    return _bin_each(target, _baseline(target, cells, recipe), columns, recipe)
 
 
 def bin_forward(
@@ -75,33 +82,61 @@ def bin_forward(
     It stops at `most` columns, when the target is determined, or when none is worth cutting.
     """
     chosen: list[tuple[Rule, View]] = []
-    free = list(columns)
-    while free and len(chosen) < most and len(cells.states) > len(cells):
-        trials = bin_each(counter, cells, free, recipe)
+    free, target = list(columns), _target(counter, recipe)
+
+    def loss(view: View) -> float:
+        refined = counter.refine(cells, view)
+        if recipe.measure == "tau":
+            return _baseline(target, refined, recipe).error
+        return total_loss(recipe.measure, refined)
+
+    while free and len(chosen) < most:
+        baseline = _baseline(target, cells, recipe)
+        if not baseline.layout.concentration.any():
+            break
+        trials = _bin_each(target, baseline, free, recipe)
         if not recipe.bins:
-            baseline = _baseline(counter, cells)
-            trials = [trial for trial in trials if _beats_chance(counter, baseline, trial[1])]
+            trials = [trial for trial in trials if _beats_chance(target, baseline, trial[1])]
         if not trials:
             break
-        scores = [-total_loss(recipe.measure, counter.refine(cells, view)) for _, view in trials]
-        rule, view = trials[first_best(np.array(scores))]
+        rule, view = trials[first_best(-np.array([loss(view) for _, view in trials]))]
         chosen.append((rule, view))
         cells = counter.refine(cells, view)
         free.remove(view.column)
     return chosen
 
 
-def _baseline(counter: Counter, cells: Cells) -> Baseline:
-    return Baseline.of(cells, np.ones(cells.classes), counter.schema.weighted)
+def _target(counter: Counter, recipe: Recipe) -> Target:
+    """Where the evidence decides, a few wild values must not. Fixed bins take them as they are."""
+    return Target.of(counter, is_tamed=not recipe.bins, has_order=recipe.has_order)
 
 
-def _beats_chance(counter: Counter, baseline: Baseline, view: View) -> bool:
-    table = counter.count(baseline.cells, view)
-    gains = level_gains(baseline, table, np.array([view.size]))
+def _baseline(target: Target, cells: Cells, recipe: Recipe) -> Baseline:
+    return target.baseline(
+        cells, np.ones(cells.classes) if recipe.scales is None else recipe.scales
+    )
+
+
+def _bin_each(
+    target: Target, baseline: Baseline, columns: Sequence[int], recipe: Recipe
+) -> list[tuple[Rule, View]]:
+    threads = target.counter.threads
+    return parallel_map(lambda one: _bin(target, baseline, one, recipe), columns, threads)
+
+
+def _beats_chance(target: Target, baseline: Baseline, view: View) -> bool:
+    table = target.count(baseline.cells, target.counter.view(view.column))
+    gains = _gains(target, baseline, table, [view.bin_of_each_code()])
     return bool(gains.log_p()[0] <= _LOG_FALSE_ALARM_RATE)
 
 
-def _bin(counter: Counter, baseline: Baseline, column: int, recipe: Recipe) -> tuple[Rule, View]:
+def _gains(target: Target, baseline: Baseline, table: Tables, lookups: list[Array]) -> Gains:
+    gains = binned_gains(baseline, table, np.zeros(len(lookups), np.int64), lookups)
+    return target.under_design(gains, baseline, table, lookups)
+
+
+def _bin(target: Target, baseline: Baseline, column: int, recipe: Recipe) -> tuple[Rule, View]:
+    counter = target.counter
     name, coding = counter.schema.names[column], counter.schema.codings[column]
     special = recipe.special.get(name, ())
     if name in recipe.cuts and isinstance(coding, Ordered):
@@ -109,7 +144,7 @@ def _bin(counter: Counter, baseline: Baseline, column: int, recipe: Recipe) -> t
         is_finer = coding.unit == "date" and narrowest_unit("datetime", np.array(edges)) != "date"
         cuts = Cuts(edges, "datetime" if is_finer else coding.unit, special)
         return cuts, view_of(cuts, column, coding)
-    table = counter.count(baseline.cells, counter.view(column))
+    table = target.count(baseline.cells, counter.view(column))
     levels, is_cut = Levels.of(table, coding, special), _is_cut(coding)
     if isinstance(coding, Ordered) and recipe.bins and recipe.bins > len(levels):
         raise OptionError(
@@ -120,8 +155,8 @@ def _bin(counter: Counter, baseline: Baseline, column: int, recipe: Recipe) -> t
     if len(levels) < 2:
         return whole.fitted()
     if whole.size > 1:  # what missing and special values say is no reason to cut the rest
-        baseline = _baseline(counter, counter.refine(baseline.cells, whole.view))
-        table = counter.count(baseline.cells, counter.view(column))
+        baseline = _baseline(target, counter.refine(baseline.cells, whole.view), recipe)
+        table = target.count(baseline.cells, counter.view(column))
     proposals = list((_cuts if is_cut else _groups)(baseline, table, levels, recipe))
     if coding.ranked and not is_cut:  # a file's codes, which may be a scale
         proposals = [*_cuts(baseline, table, levels, recipe), *proposals]
@@ -133,7 +168,7 @@ def _bin(counter: Counter, baseline: Baseline, column: int, recipe: Recipe) -> t
                 f"{recipe.min_bin_share:.1%} of the rows. Ask for fewer bins or a smaller share."
             )
         return Binning(levels, finest, is_cut).fitted()
-    bins = _best(baseline, table, levels, proposals) if proposals else None
+    bins = _best(target, baseline, table, levels, proposals) if proposals else None
     if bins is not None and is_cut:
         bins = cutting.bins_between(
             cutting.without_slivers(run_starts(bins)[1:], levels), len(bins)
@@ -146,32 +181,40 @@ def _is_cut(coding: Coding) -> bool:
 
 
 def _best(
-    baseline: Baseline, table: Tables, levels: Levels, proposals: Sequence[_Proposal]
+    target: Target,
+    baseline: Baseline,
+    table: Tables,
+    levels: Levels,
+    proposals: Sequence[_Proposal],
 ) -> Ints | None:
     """The bins that gain most after paying for themselves, if the column beats chance."""
-    lookups = levels.lookup(np.array([*(one.bins for one in proposals), np.arange(len(levels))]))
-    every = binned_gains(baseline, table, np.zeros(len(lookups), np.int64), list(lookups))
-    log_ways, log_p = np.array([one.log_ways for one in proposals]), every.log_p()
     # Many levels may each differ too little for any grouping to pay for its search.
-    is_grouped = not _is_cut(levels.coding)
-    searched, apart = (log_p[:-1] + log_ways).min(), log_p[-1] if is_grouped else 0
+    count, is_grouped = len(proposals), not _is_cut(levels.coding)
+    tried = [*(one.bins for one in proposals), *[np.arange(len(levels))] * is_grouped]
+    every = _gains(target, baseline, table, list(levels.lookup(np.array(tried))))
+    log_ways = np.array([one.log_ways for one in proposals])
+    log_p = every.log_p(np.pad(log_ways, (0, int(is_grouped))))
+    searched, apart = log_p[:count].min(), log_p[-1] if is_grouped else 0
     if min(searched, apart) > _LOG_FALSE_ALARM_RATE:
         return None
-    nats = _nats(every)[:-1]
-    nats = np.array(
-        [own if one.nats is None else one.nats for one, own in zip(proposals, nats, strict=True)]
-    )
-    sizes = np.array([one.bins.max() for one in proposals])
+    design = every.design
+    effect = np.maximum(design.tested, design.chance) if design else np.ones(len(tried))
+    nats, sizes = _nats(every, effect)[:count], np.array([one.bins.max() for one in proposals])
+    freedom = len(baseline.cells.states) - len(baseline.cells)
+    for at, one in enumerate(proposals):
+        if one.nats is not None:
+            nats[at] = one.nats / effect[at] - freedom * sizes[at]
     if searched <= _LOG_FALSE_ALARM_RATE:
         return proposals[first_best(nats - log_ways - _BIN_PRICE * sizes)].bins
     # The groups' differences are then real only in the share that the levels' are.
-    real = every.pooled.excess[-1] / every.pooled.gain[-1]
+    pooled = every.pooled.thinned(effect)
+    real = max(pooled.excess[-1] / pooled.gain[-1], 0)
     return proposals[first_best(real**2 * nats - _BIN_PRICE * sizes)].bins
 
 
-def _nats(gains: Gains) -> Floats:
+def _nats(gains: Gains, effect: Floats) -> Floats:
     """The gain beyond chance on the scale of a log-likelihood, within cells or over them all."""
-    tests = gains.cellwise, gains.pooled
+    tests = gains.cellwise.thinned(effect), gains.pooled.thinned(effect)
     nats: Floats = np.max([one.excess - one.mean for one in tests], 0)
     return nats / max(float(gains.cellwise.scale[0]), 1e-9)
 
@@ -182,9 +225,8 @@ def _cuts(baseline: Baseline, table: Tables, levels: Levels, recipe: Recipe) -> 
         cutting.forbid_small_bins(scores, levels, recipe.min_bin_share)
     ladder = (cutting.greedy_cuts if recipe.search == "greedy" else cutting.optimal_cuts)(scores)
     is_exact = recipe.measure == "entropy" and not baseline.layout.weighted
-    freedom = len(baseline.cells.states) - len(baseline.cells)
     for bins, score in islice(ladder, 1, recipe.bins or recipe.max_bins):
-        nats = score - scores[0, -1] - freedom * bins[-1] if is_exact else None
+        nats = score - scores[0, -1] if is_exact else None
         yield _Proposal(bins, cutting.log_ways_to_cut(len(bins), int(bins[-1]) + 1), nats)
 
 
@@ -194,11 +236,8 @@ def _groups(
     """Ever finer groups: by the levels' effects over all cells, and then in each."""
     layout, most = baseline.layout, recipe.bins or recipe.max_bins
     cells, size = baseline.cells, levels.coding.size
-    # An entry adds its own class, and takes away what its cell's shares would give.
-    shares = cells.dense(layout.share)[layout.cell[table.state]]
-    values = np.hstack([-shares, 2 * shares * (1 - shares)])
-    values[np.arange(len(values)), layout.klass[table.state]] += 1
-    values *= table.weight[:, None]
+    curvatures = 2 * baseline.variances[layout.cell[table.state]] * table.weight[:, None]
+    values = np.hstack([baseline.sums(table), curvatures])
     is_small = size * len(cells) * cells.classes <= _MOST_SUMS
     for contexts in sorted({1, len(cells) if is_small else 1}):
         slots = table.level.astype(np.int64) * contexts + layout.cell[table.state] % contexts

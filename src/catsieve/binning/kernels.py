@@ -19,6 +19,7 @@ def add_interval_scores(
     state: Codes,
     level: Codes,
     weight: Floats,
+    vectors: Floats,
     atom_of: Codes,
     measure: int,
     steps: Floats,
@@ -27,28 +28,32 @@ def add_interval_scores(
 
     Summing `steps` along both axes gives, at [i, j], the score of atoms i to j - 1. A cell only
     visits the atoms that it holds; the differences carry each score across the empty ones.
-    Levels whose atom is past the last are left out.
+    Levels whose atom is past the last are left out. If entries have `vectors`, their sums of
+    residuals, those take the place of classes.
     """
-    atoms = len(steps) - 2
+    atoms, fields = len(steps) - 2, vectors.shape[1]
     ends = np.zeros(atoms + 1, np.uint32)  # 0, and then one past each atom that the cell holds
     sums = np.zeros((atoms + 1, layout.classes + 1))  # running weight by class, and in all
-    entry = 0
+    entry, ones = 0, np.ones(fields)
     while entry < len(state):
         cell = layout.cell[state[entry]]
         first, last = layout.starts[cell], layout.starts[cell + 1]
-        width, found = last - first, 0
+        width, found = fields or last - first, 0
         while entry < len(state) and state[entry] < last:
             one, atom = state[entry], atom_of[level[entry]]
-            if atom < atoms and width > 1:
+            if atom < atoms and (fields or width > 1):
                 if ends[found] != atom + 1:
                     found += 1
                     ends[found] = atom + 1
                     for field in range(width + 1):
                         sums[found, field] = sums[found - 1, field]
-                sums[found, one - first] += weight[entry]
+                for field in range(fields):
+                    sums[found, field] += vectors[entry, field]
+                if not fields:
+                    sums[found, one - first] += weight[entry]
                 sums[found, width] += weight[entry]
             entry += 1
-        scale = layout.scale[first:last]
+        scale = ones if fields else layout.scale[first:last]
         ranks = np.uint64(width)  # unsigned indices need no check for wrapping around
         for start in range(np.uint64(found)):
             top, bottom = ends[start], ends[start + _ONE]

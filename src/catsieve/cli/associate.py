@@ -9,6 +9,7 @@ import catsieve
 from catsieve.cli.options import (
     ClassWeights,
     Output,
+    Sampling,
     Table,
     Target,
     names_option,
@@ -26,6 +27,7 @@ _DIRECTED = "tau_adjusted, tau, lambda, theil_u, mutual_information"
 @with_shared_options
 def associate(
     table: Table,
+    sampling: Sampling,
     output: Output,
     target: Annotated[
         list[str] | None, names_option("The column to explain.", "--target", "-t")
@@ -47,7 +49,7 @@ def associate(
         table.names(target),
         table.names(by),
         class_weights=parse_class_weights(class_weights),
-        **table.keywords(),
+        **sampling.keywords(table),
     )
     output.show(association.retained(table.names(subset)) if subset else association)
 
@@ -56,6 +58,7 @@ def associate(
 @with_shared_options
 def rank(
     table: Table,
+    sampling: Sampling,
     output: Output,
     target: Target,
     given: Annotated[list[str] | None, names_option("Score what each adds to these.")] = None,
@@ -69,7 +72,7 @@ def rank(
         table.names(given),
         measure=measure,
         class_weights=parse_class_weights(class_weights),
-        **table.keywords(),
+        **sampling.keywords(table),
     )
     output.show(ranking)
 
@@ -78,11 +81,12 @@ def rank(
 @with_shared_options
 def pairwise(
     table: Table,
+    sampling: Sampling,
     output: Output,
     measure: Annotated[str, Option(help=f"One of {_DIRECTED}, rho, cramers_v.")] = "tau_adjusted",
 ) -> None:
     """Measure how well each column explains each other."""
-    output.show(catsieve.pairwise(table.data, measure, **table.keywords()))
+    output.show(catsieve.pairwise(table.data, measure, **sampling.keywords(table)))
 
 
 @commands.command()

@@ -7,7 +7,16 @@ from typing import Annotated, Literal
 from typer import Option, Typer
 
 import catsieve
-from catsieve.cli.options import Output, Table, Target, names_option, with_shared_options
+from catsieve.cli.options import (
+    ClassWeights,
+    Output,
+    Sampling,
+    Table,
+    Target,
+    names_option,
+    parse_class_weights,
+    with_shared_options,
+)
 from catsieve.errors import OptionError
 
 commands = Typer()
@@ -19,6 +28,7 @@ _POINTS = "NAME=VALUE,..."
 @with_shared_options
 def discretize(
     table: Table,
+    sampling: Sampling,
     output: Output,
     target: Target,
     given: Annotated[list[str] | None, names_option("Bin for what is added to these.")] = None,
@@ -29,6 +39,7 @@ def discretize(
         Literal["tau", "lambda", "entropy"] | None,
         Option(help="What the cuts maximise; by default, tau, or entropy for a rare class."),
     ] = None,
+    class_weights: ClassWeights = "gk",
     forward: Annotated[
         bool, Option("--forward", help="Bin each column given those before it.")
     ] = False,
@@ -49,12 +60,13 @@ def discretize(
         bins=bins,
         search=search,
         measure=measure,
+        class_weights=parse_class_weights(class_weights),
         forward=forward,
         max_features=max_features,
         cuts=_points(table, cuts),
         special=_points(table, special),
         min_bin_share=min_bin_share,
-        **table.keywords(),
+        **sampling.keywords(table),
     )
     output.show(binning)
     if save is not None:

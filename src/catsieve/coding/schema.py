@@ -40,6 +40,10 @@ class Design:
     def has_groups(self) -> bool:
         return self.groups is not None
 
+    @property
+    def is_independent(self) -> bool:
+        return self.groups is None and self.strata is None
+
 
 # "scale" is classes that may have an order, such as a few whole numbers. Tau ignores it.
 TargetKind = Literal["classes", "scale", "ordered", "quantity"]

@@ -20,7 +20,7 @@ from catsieve.counting.units import Terms, Units, sum_by_unit
 Score = TypeVar("Score")
 Change = Callable[[Piece, int], dict[str, Any]]
 
-_MOST_UNIT_SUMS, _FEWEST_POOLS = 2**19, 128
+_MOST_UNIT_SUMS, FEWEST_POOLS = 2**19, 128
 
 
 class Counter(ABC):
@@ -103,10 +103,11 @@ class Counter(ABC):
         weight, total, _ = self.total(count, self.root)[0].sum(1)
         return float(total / weight)
 
-    def moments(self, cells: Cells, centre: float | None = None) -> Floats:
-        """A quantity's powers 0 to 2 about `mean` or `centre`: [weight/square, power, state]."""
+    def moments(self, cells: Cells, centre: float | None = None, powers: int = 3) -> Floats:
+        """A quantity's powers from 0 about `mean` or `centre`: [weight/square, power, state]."""
         centre = self.mean if centre is None else centre
-        return self.total(partial(Piece.moments, states=len(cells.states), centre=centre), cells)
+        count = partial(Piece.moments, states=len(cells.states), centre=centre, powers=powers)
+        return self.total(count, cells)
 
     def by_unit(self, cells: Cells, terms: Terms) -> tuple[Floats, Ints | None]:
         """Sums at [unit, slot, field], and each unit's stratum if there are strata.
@@ -114,7 +115,7 @@ class Counter(ABC):
         A wide table is summed over fewer units, which its many sums make up for.
         """
         width = terms.size * terms.values.shape[1]
-        pooled = self.units.pooled(max(_MOST_UNIT_SUMS // width, _FEWEST_POOLS))
+        pooled = self.units.pooled(max(_MOST_UNIT_SUMS // width, FEWEST_POOLS))
         sums = self.total(partial(sum_by_unit, self.units, pooled, terms), cells)
         return sums, None if self.schema.design.strata is None else pooled.strata
 
@@ -150,9 +151,9 @@ class Counter(ABC):
             cells = self.refine(cells, view)
         return cells
 
-    def refine(self, cells: Cells, view: View) -> Cells:
-        """Split the cells by one more view."""
-        table = self.count(cells, view)
+    def refine(self, cells: Cells, view: View, table: Tables | None = None) -> Cells:
+        """Split the cells by one more view, whose `table` may have been counted already."""
+        table = table or self.count(cells, view)
         parent = cells.states.cell[table.state]
         starts = run_starts(parent * view.size + table.level)
         cell = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(parent)))

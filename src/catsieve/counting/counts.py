@@ -8,7 +8,7 @@ and `square`, the sum of their squares. Without sampling weights both are the nu
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -118,7 +118,8 @@ class Tables:
     """For some columns, the counts of each state and level that occur together.
 
     Column `columns[j]` has the entries from `offsets[j]` up to `offsets[j + 1]`, sorted by cell,
-    level and class. The entries that share a cell and a level form a *part*.
+    level and class. The entries that share a cell and a level form a *part*. For a quantity,
+    `total` may hold the weighted sums of its values, if they are positive.
     """
 
     columns: Ints
@@ -127,18 +128,27 @@ class Tables:
     level: Codes
     weight: Floats
     square: Floats
+    total: Floats | None = None
 
     def each(self) -> Iterator[Tables]:
         """The table of each column."""
         for at, (start, stop) in enumerate(pairwise(self.offsets.tolist())):
-            part = slice(start, stop)
-            entries = self.state[part], self.level[part], self.weight[part], self.square[part]
-            yield Tables(self.columns[at : at + 1], np.array([0, stop - start]), *entries)
+            yield self.entries(at, slice(start, stop))
+
+    def entries(self, at: int, chosen: slice | Array) -> Tables:
+        """Some entries of the column at one place, as a table."""
+        state, total = self.state[chosen], None if self.total is None else self.total[chosen]
+        entries = state, self.level[chosen], self.weight[chosen], self.square[chosen], total
+        return Tables(self.columns[at : at + 1], np.array([0, len(state)]), *entries)
 
     def binned(self, states: States, view: View) -> Tables:
         """The table of one column, with its levels merged into the view's bins."""
         if view.lookup is None:
             return self
+        if self.total is not None:
+            plain = replace(self, total=None)
+            sums = replace(plain, weight=self.total).binned(states, view)
+            return replace(plain.binned(states, view), total=sums.weight)
         bins = view.lookup[self.level]
         width = len(states) + 1
         if view.size * width > _SLOTS_AN_ENTRY * len(bins):

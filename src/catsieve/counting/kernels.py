@@ -189,11 +189,11 @@ def relabel(row_states: Codes, address: int, width: int, lookup: Codes, out: Cod
 def sum_powers(
     states: Codes, values: Floats, centre: float, mass: Floats, squares: Floats, out: Floats
 ) -> None:
-    """Add each row's powers 0 to 2 to its state, under both weights. Empty weights are all 1."""
+    """Add each row's powers from 0 to its state, under both weights. Empty weights are all 1."""
     for row in range(len(states)):
         state, value = states[row], values[row] - centre
         first, second = (mass[row], squares[row]) if len(mass) else (1.0, 1.0)
-        for power in range(3):
+        for power in range(out.shape[2]):
             out[state, 0, power] += first
             out[state, 1, power] += second
             first, second = first * value, second * value

@@ -142,10 +142,10 @@ class Piece(RowFacts):
         kernels.sum_by_code(addresses, widths, sizes, row_states, values, self.mass, out)
         return out
 
-    def moments(self, row_states: Codes, states: int, centre: float) -> Floats:
+    def moments(self, row_states: Codes, states: int, centre: float, powers: int = 3) -> Floats:
         """At [0, p, state], the weighted sum of (value - centre)**p. At 1, with squared weights."""
         assert self.values is not None
-        out, none = np.zeros((states + 1, 2, 3)), np.ones(0)
+        out, none = np.zeros((states + 1, 2, powers)), np.ones(0)
         mass, squares = (none if one is None else one for one in (self.mass, self.squares))
         kernels.sum_powers(row_states, self.values, centre, mass, squares, out)
         return out[:states].transpose(1, 2, 0)

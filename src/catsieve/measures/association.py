@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -14,8 +14,10 @@ from catsieve.arrays import Floats, Ints
 from catsieve.counting.counts import Cells, States, Tables
 from catsieve.measures.baseline import Baseline
 from catsieve.measures.class_weights import ClassWeights, class_alphas, class_scales
+from catsieve.measures.design_effects import under_design
 from catsieve.measures.gain import Gains, level_gains
 from catsieve.measures.losses import beyond_chance, bits, class_misses, thetas, total_loss
+from catsieve.measures.unit_sums import UnitSums
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -26,6 +28,7 @@ class Measures:
     classes: list[Any]
     class_weights: ClassWeights
     weighted: bool
+    units: UnitSums | None = field(default=None, kw_only=True)
 
     @property
     def cells(self) -> int:
@@ -36,6 +39,11 @@ class Measures:
     def joint_cells(self) -> int:
         """The number of combinations of the predictors and the target that occur."""
         return len(self.counts.states)
+
+    @property
+    def freedom(self) -> float:
+        """The degrees of freedom of a variance under the design."""
+        return self.units.freedom if self.units else math.inf
 
     @cached_property
     def shares(self) -> Floats:
@@ -86,7 +94,7 @@ class Measures:
     @property
     def tau_adjusted(self) -> float:
         """Tau less what chance would give. It averages 0 on noise, so it can be negative."""
-        chance = self._gains.cellwise.mean / self._baseline.initial
+        chance = self._gains.chance / self._baseline.initial
         return float(beyond_chance(np.array([self.tau]), chance)[0])
 
     @property
@@ -185,16 +193,22 @@ class Measures:
     @cached_property
     def _gains(self) -> Gains:
         """The cells, scored as the levels of one column that splits the root."""
-        counts = self.counts
-        table = Tables(
-            columns=np.zeros(1, np.int64),
-            offsets=np.array([0, len(counts.states)]),
-            state=counts.states.klass.astype(np.uint32),
-            level=counts.states.cell.astype(np.uint32),
-            weight=counts.weight.copy(),  # loaded counts may be read-only, which compiles again
-            square=counts.square.copy(),
-        )
-        return level_gains(self._baseline, table, np.array([len(counts)]))
+        table, levels = cells_as_levels(self.counts), np.arange(self.cells)
+        gains = level_gains(self._baseline, table, np.array([self.cells]))
+        return under_design(gains, self._baseline, table, self.units, [levels])
+
+
+def cells_as_levels(cells: Cells, total: Floats | None = None) -> Tables:
+    """The table of one column that splits the root into these cells."""
+    return Tables(
+        columns=np.zeros(1, np.int64),
+        offsets=np.array([0, len(cells.states)]),
+        state=cells.states.klass.astype(np.uint32),
+        level=cells.states.cell.astype(np.uint32),
+        weight=cells.weight.copy(),  # loaded counts may be read-only, which compiles again
+        square=cells.square.copy(),
+        total=total,
+    )
 
 
 def within_cell(cells: Cells) -> Floats:

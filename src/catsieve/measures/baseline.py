@@ -2,7 +2,8 @@
 
 A row's *residual* is its one-hot class less its cell's class shares, with each class scaled by
 its weight in tau. The *error* is the weighted sum of squared residuals, and tau is the share of
-the error that the cells remove.
+the error that the cells remove. Ordered classes and quantities have `Vectors` in place of one-hot
+classes.
 """
 
 from __future__ import annotations
@@ -14,8 +15,9 @@ from typing import NamedTuple
 import numpy as np
 
 from catsieve.arrays import Floats, Ints
-from catsieve.counting.counts import Cells
+from catsieve.counting.counts import Cells, Tables
 from catsieve.measures.losses import misses
+from catsieve.measures.vectors import Residuals, Vectors
 
 
 class Layout(NamedTuple):
@@ -47,6 +49,35 @@ class Baseline:
     layout: Layout
     error: float
     initial: float
+    vectors: Vectors | None = None
+    residuals: Residuals | None = None
+
+    @cached_property
+    def offsets(self) -> Floats:
+        """Each state's residual, to which a row adds its own value times `slope`."""
+        if self.residuals:
+            return self.residuals.offsets
+        layout = self.layout
+        offsets = -self.cells.dense(layout.share)[layout.cell]
+        offsets[np.arange(len(offsets)), layout.klass] += 1
+        return offsets * np.sqrt(self.scales)
+
+    @property
+    def slope(self) -> float:
+        return self.residuals.slope if self.residuals else 0.0
+
+    @cached_property
+    def variances(self) -> Floats:
+        """The variance of the residuals, at [cell, field]."""
+        if self.residuals:
+            return self.residuals.variances
+        shares = self.cells.dense(self.layout.share)
+        return shares * (1 - shares) * self.scales
+
+    def sums(self, table: Tables) -> Floats:
+        """The weighted sum of the residuals in each of a table's entries."""
+        sums: Floats = self.offsets[table.state] * table.weight[:, None]
+        return sums if table.total is None else sums + self.slope * table.total[:, None]
 
     @property
     def tau(self) -> float:
@@ -64,26 +95,40 @@ class Baseline:
         factor = _ratio(cells.by_class(cells.weight), cells.by_class(cells.square), 0)
         factor = factor[cells.states.klass]
         even = replace(cells, weight=cells.weight * factor, square=cells.square * factor**2)
-        return factor, Baseline.of(even, self.scales, weighted=True)
+        return factor, Baseline.of(even, self.scales, True, self.vectors)
 
     @classmethod
-    def of(cls, cells: Cells, scales: Floats, weighted: bool) -> Baseline:
+    def of(
+        cls, cells: Cells, scales: Floats, weighted: bool, vectors: Vectors | None = None
+    ) -> Baseline:
         """The baseline under `scales` for the classes; `weighted` if rows have sampling weights."""
         cell, klass = cells.states.cell, cells.states.klass
         rows, squares = cells.by_cell(cells.weight), cells.by_cell(cells.square)
         scale, share = scales[klass], cells.weight / rows[cell]
         agreement = cells.by_cell(scale * share**2)
-        # Residuals of classes s and t have the product lean[s] + lean[t], plus scale[s] if s is t.
-        lean = agreement[cell] / 2 - scale * share
-        length = np.maximum(scale + 2 * lean, 0)
-        part = cells.square / squares[cell]
-        mean_length = cells.by_cell(part * length)
-        mean_square_product = (
-            2 * cells.by_cell(part * lean**2)
-            + 2 * cells.by_cell(part * lean) ** 2
-            + cells.by_cell(part**2 * scale * (scale + 4 * lean))
+        part, residuals = (
+            cells.square / squares[cell],
+            vectors.residuals(cells) if vectors else None,
         )
-        mean_square_length = cells.by_cell(part * length**2)
+        if residuals:
+            length, square_length = residuals.length, residuals.square_length
+            mean_square_product = residuals.square_product
+            initial, error = residuals.initial, float(rows @ residuals.variances.sum(1))
+        else:
+            # Classes s and t have residuals whose product is lean[s] + lean[t] + scale[s] [s = t].
+            lean = agreement[cell] / 2 - scale * share
+            length = np.maximum(scale + 2 * lean, 0)
+            square_length = length**2
+            mean_square_product = (
+                2 * cells.by_cell(part * lean**2)
+                + 2 * cells.by_cell(part * lean) ** 2
+                + cells.by_cell(part**2 * scale * (scale + 4 * lean))
+            )
+            by_class = cells.by_class(cells.weight)
+            initial = float(scales @ misses(by_class, by_class.sum()))
+            error = float((scale * misses(cells.weight, rows[cell])).sum())
+        mean_length = cells.by_cell(part * length)
+        mean_square_length = cells.by_cell(part * square_length)
         spread_term, kurtosis_term = _permutation_terms(
             rows, mean_length, mean_square_product, mean_square_length
         )
@@ -105,10 +150,7 @@ class Baseline:
             classes=cells.classes,
             weighted=weighted,
         )
-        by_class = cells.by_class(cells.weight)
-        initial = float(scales @ misses(by_class, by_class.sum()))
-        error = float((scale * misses(cells.weight, rows[cell])).sum())
-        return cls(cells, scales, layout, error, initial)
+        return cls(cells, scales, layout, error, initial, vectors, residuals)
 
 
 def _permutation_terms(

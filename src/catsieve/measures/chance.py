@@ -43,6 +43,10 @@ class Statistic:
         """How far the gain must rise for its p-value to fall by a factor of e."""
         return np.maximum(self.variance, 0) / np.maximum(self.mean, _ROUNDING)
 
+    def thinned(self, factor: Floats) -> Statistic:
+        """The same with so many times fewer rows."""
+        return Statistic(self.gain / factor, self.mean, self.variance, self.thinnest / factor)
+
     def log_p_value(self) -> Floats:
         """The logarithm of the chance of this gain or more, from a gamma with its moments."""
         log_p = np.zeros(len(self.gain))

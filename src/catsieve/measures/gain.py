@@ -3,20 +3,32 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import log
+from typing import NamedTuple
 
 import numpy as np
 
 from catsieve.arrays import Array, Codes, Floats, Ints
 from catsieve.counting.counts import Tables
 from catsieve.limits import check_limit
-from catsieve.measures.baseline import Baseline, Layout
+from catsieve.measures.baseline import Baseline
 from catsieve.measures.chance import Statistic
-from catsieve.measures.gain_kernel import score_splits
+from catsieve.measures.gain_kernel import score_splits, score_vectors
 
 _CELLWISE, _POOLED = slice(0, 4), slice(4, 8)
 _MOST_SUMS = 2**28
+
+
+class DesignEffects(NamedTuple):
+    """For each split, how a design changes its noise, as factors; and its tests by group."""
+
+    tested: Floats  # the factor by which the test for independent rows is corrected
+    chance: Floats  # the factor on the mean gain, if the split is noise
+    cellwise_log_p: Floats
+    cellwise_price: Floats  # the share of a search's price that the test pays
+    pooled_log_p: Floats
+    pooled_price: Floats
 
 
 @dataclass(frozen=True)
@@ -30,6 +42,12 @@ class Gains:
 
     values: Floats
     balanced: Floats | None = None  # the same after `Baseline.balancing`, if rows are weighted
+    design: DesignEffects | None = None
+
+    @property
+    def chance(self) -> Floats:
+        """The mean cellwise gain of noise."""
+        return self.cellwise.mean * (self.design.chance if self.design else 1.0)
 
     @property
     def cellwise(self) -> Statistic:
@@ -43,26 +61,38 @@ class Gains:
         """The log p-value of each cellwise gain."""
         return self._log_p(_CELLWISE)
 
-    def log_p(self) -> Floats:
-        """The log p-value of the better of the two gains, allowing for there being two."""
-        better: Floats = np.minimum(self._log_p(_CELLWISE), self._log_p(_POOLED))
+    def log_p(self, log_ways: Floats | float = 0.0) -> Floats:
+        """The log p-value of the better of the two gains, allowing for there being two.
+
+        `log_ways` is the log of how many like each split were searched to find it.
+        """
+        better: Floats = np.minimum(*(self._log_p(one, log_ways) for one in (_CELLWISE, _POOLED)))
         return better + log(2)
 
-    def _log_p(self, fields: slice) -> Floats:
+    def _log_p(self, fields: slice, log_ways: Floats | float = 0.0) -> Floats:
         """Weights may follow the column or the class, and each table's test survives one."""
         tables = [table for table in (self.values, self.balanced) if table is not None]
-        log_p: Floats = np.max([Statistic(*one[:, fields].T).log_p_value() for one in tables], 0)
+        tests, by_group = [Statistic(*one[:, fields].T) for one in tables], []
+        if design := self.design:
+            tests = [one.thinned(design.tested) for one in tests]
+            own, price = design[2:4] if fields == _CELLWISE else design[4:]
+            by_group = [own + price * log_ways]
+        log_p: Floats = np.max([*(one.log_p_value() + log_ways for one in tests), *by_group], 0)
         return log_p
 
     def __getitem__(self, splits: Array) -> Gains:
-        return Gains(self.values[splits], None if self.balanced is None else self.balanced[splits])
+        balanced = None if self.balanced is None else self.balanced[splits]
+        design = DesignEffects(*(one[splits] for one in self.design)) if self.design else None
+        return Gains(self.values[splits], balanced, design)
 
     @classmethod
     def join(cls, batches: Sequence[Gains]) -> Gains:
         """One after another."""
         values = np.concatenate([np.empty((0, 8)), *(batch.values for batch in batches)])
         balanced = [batch.balanced for batch in batches if batch.balanced is not None]
-        return cls(values, np.concatenate(balanced) if balanced else None)
+        designs = [batch.design for batch in batches if batch.design]
+        design = DesignEffects(*np.hstack(designs)) if designs else None
+        return cls(values, np.concatenate(balanced) if balanced else None, design)
 
 
 def level_gains(baseline: Baseline, tables: Tables, sizes: Ints) -> Gains:
@@ -88,16 +118,20 @@ def _score(baseline: Baseline, tables: Tables, spans: Ints, lookup: Ints | Codes
     pooled, margins = np.zeros((most, baseline.cells.classes)), np.zeros((most, 3))
     codes = lookup.astype(np.uint32)
 
-    def run(layout: Layout, weight: Floats, square: Floats) -> Floats:
+    def run(base: Baseline, counts: Tables) -> Floats:
         out = np.empty((len(spans), 8))
-        entries = tables.state, tables.level, weight, square
-        score_splits(layout, *entries, spans, codes, pooled, margins, out)
+        entries = counts.state, counts.level, counts.weight
+        score_splits(base.layout, *entries, counts.square, spans, codes, pooled, margins, out)
+        if base.residuals:
+            sums = base.sums(counts)
+            score_vectors(base.layout, *entries, sums, spans, codes, most, out)
         return out
 
     balanced = None
     if baseline.layout.weighted:
         factors, even = baseline.balancing
         factor = factors[tables.state]
-        balanced = run(even.layout, tables.weight * factor, tables.square * factor**2)
-    values = run(baseline.layout, tables.weight, tables.square)
-    return Gains(values, balanced)
+        total = None if tables.total is None else tables.total * factor
+        weight, square = tables.weight * factor, tables.square * factor**2
+        balanced = run(even, replace(tables, weight=weight, square=square, total=total))
+    return Gains(run(baseline, tables), balanced)

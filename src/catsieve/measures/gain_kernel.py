@@ -58,6 +58,51 @@ def score_splits(
             out[split, field], out[split, 4 + field] = cellwise[field], overall[field]
 
 
+@kernel
+def score_vectors(
+    layout: Layout,
+    state: Codes,
+    level: Codes,
+    weight: Floats,
+    sums: Floats,
+    spans: Ints,
+    lookup: Codes,
+    most: int,
+    out: Floats,
+) -> None:
+    """Replace the two gains of `score_splits` by those of each entry's `sums` of residuals."""
+    fields = sums.shape[1]
+    within, pooled = np.zeros((most, fields + 1)), np.zeros((most, fields + 1))
+    for split in range(len(spans)):
+        entry, end, bin_of = spans[split, 0], spans[split, 1], lookup[spans[split, 2] :]
+        cellwise = overall = 0.0
+        while entry < end:
+            first, cell = entry, layout.cell[state[entry]]
+            while entry < end and layout.cell[state[entry]] == cell:
+                code = bin_of[level[entry]]
+                for field in range(fields + 1):
+                    term = weight[entry] if field == fields else sums[entry, field]
+                    within[code, field] += term
+                    pooled[code, field] += term * (layout.concentration[cell] > 0)
+                entry += 1
+            for one in range(first, entry):
+                cellwise += _take_gain(within, bin_of[level[one]])
+        for code in range(spans[split, 3]):
+            overall += _take_gain(pooled, code)
+        out[split, 0], out[split, 4] = cellwise, overall
+
+
+@inlined
+def _take_gain(sums: Floats, code: int) -> float:
+    """A bin's squared sums over its weight, which is the last of them. It is left empty."""
+    squares, weight = 0.0, sums[code, -1]
+    for field in range(sums.shape[1] - 1):
+        squares += sums[code, field] ** 2
+    for field in range(sums.shape[1]):
+        sums[code, field] = 0
+    return float(squares / weight) if weight > 0 else 0.0
+
+
 @inlined
 def _clear(sums: Floats, bins: int) -> None:
     for code in range(bins):

@@ -1,22 +1,26 @@
-"""Confidence intervals for tau, theta and lambda, from the counts alone.
+"""Confidence intervals for tau, theta, lambda, the matrix and Somers' D, from counts alone.
 
 The variance is the delta method's, with each state's `square` standing for its rows, so that
-sampling weights need no case of their own.
+sampling weights need no case of their own. Under a design it comes from each unit's counts.
 """
 
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtr, ndtri, stdtrit
 
 from catsieve.arrays import Floats, Ints
 from catsieve.counting.counts import Cells
 from catsieve.errors import OptionError
 from catsieve.measures.association import Measures, coarsen, within_cell
 from catsieve.measures.baseline import Baseline
+from catsieve.measures.unit_sums import UnitSums, sum_columns
+
+ONE_GROUP = "all rows are in one group"
 
 _FEWEST_CELL_ROWS = 5
 _MOST_IN_THIN_CELLS = 0.1
@@ -43,6 +47,10 @@ class Interval(tuple[float, float]):
         interval = cls((math.nan, math.nan))
         interval.reason = reason
         return interval
+
+    def plain(self) -> dict[str, Any]:
+        """The ends and the reason, by name."""
+        return {"low": self[0], "high": self[1], "reason": self.reason}
 
     def __repr__(self) -> str:
         return super().__repr__() if self.reason is None else f"(no interval: {self.reason})"
@@ -76,24 +84,64 @@ def lambda_interval(measures: Measures, level: float) -> Interval:
     cells, value = measures.counts, measures.lambda_
     root = coarsen(cells, [])[0]
     modes, top = _modes(cells), _modes(root)[0]
-    if reason := _too_thin(cells, (np.arange(cells.classes) == top).astype(np.float64)):
+    if reason := too_thin(cells, 1.0 * (np.arange(cells.classes) == top), measures.freedom):
         return Interval.lacking(reason)
     error = root.weight.sum() - root.weight[top]
     is_mode = modes[cells.states.cell] == np.arange(len(cells.states))
     influence = ((1 - value) * (cells.states.klass != top) - ~is_mode) / error
-    cell_bias, cell_doubt = _ties(cells, modes)
-    root_bias, root_doubt = _ties(root, np.array([top]))
+    cell_bias, cell_doubt = _ties(_inflated(cells, measures.units), modes)
+    root_bias, root_doubt = _ties(_inflated(root, _by_class(measures)), np.array([top]))
     # A cell that follows the overall mode adds nothing to the influence, yet it might not follow.
     follows = cells.states.klass[modes] == top
     doubt = cell_doubt[follows].sum() + (1 - value) ** 2 * root_doubt[0] * follows.all()
-    margin = _quantile(level) * math.sqrt(_variance(cells, influence) + doubt / error**2)
+    margin = quantile(level, measures.freedom) * math.sqrt(
+        _variance(measures, influence) + doubt / error**2
+    )
     excess, shortfall = cell_bias.sum() / error, (1 - value) * root_bias[0] / error
     hidden = (cells.weight[modes] * ~follows) @ _hidden_share(cells, measures.weighted) / error
-    unseen = value * _quantile(level) ** 2 / error / 2  # near 1, errors are rare Poisson events
+    unseen = (
+        value * quantile(level, measures.freedom) ** 2 / error / 2
+    )  # near 1, errors are rare Poisson events
     return Interval.between(
         value - math.hypot(margin, unseen) - unseen - _TIE_FACTOR * excess - hidden,
         value + margin + _TIE_FACTOR * shortfall - excess / 2,
     )
+
+
+def matrix_intervals(measures: Measures, klass: int, level: float) -> list[Interval]:
+    """The interval of each entry in one class's row of the matrix."""
+    cells, total = measures.counts, measures.counts.weight.sum() * measures.shares[klass]
+    is_own = np.arange(cells.classes) == klass
+    if reason := too_thin(cells, 1.0 * is_own, measures.freedom):
+        return [Interval.lacking(reason)] * cells.classes
+    shares, cell = cells.dense(within_cell(cells)), cells.states.cell
+    own, squares = shares[cell, klass], _inflated(cells, measures.units).square
+    # Each row is guessed from shares that it helped to make, which favours its own class.
+    shown = _shown_weight(cells)[cell]
+    is_true = is_own[cells.states.klass]
+    hidden = cells.weight * is_true @ _hidden_share(cells, measures.weighted)[cell] / total
+    found = []
+    for guess, value in enumerate(measures.matrix[klass].tolist()):
+        other = shares[cell, guess]
+        residual = (cells.states.klass == guess) - other
+        influence = (is_true * (other - value) + own * residual) / total
+        centre = min(value - (squares / shown) @ ((is_true - own) * residual) / total, 1.0)
+        slope = 1 / total
+        if _ROUNDING < value < 1 - _ROUNDING:
+            slope = _variance(measures, influence) / (value * (1 - value))
+        low, high = score_interval(centre, 0.0, slope, quantile(level, measures.freedom))
+        ends = (low - hidden, high) if guess == klass else (low, high + hidden)
+        found.append(Interval.between(*ends))
+    return found
+
+
+def signed_interval(measures: Measures, value: float, influence: Floats, level: float) -> Interval:
+    """The interval for a measure that runs from -1 to 1, by Fisher's transformation."""
+    if measures.freedom < 1 or abs(value) > 1 - _ROUNDING:
+        return Interval.lacking("the rows show none of its spread")
+    error = math.sqrt(_variance(measures, influence)) / (1 - value**2)
+    centre, margin = math.atanh(value), quantile(level, measures.freedom) * error
+    return Interval((math.tanh(centre - margin), math.tanh(centre + margin)))
 
 
 def _mean_theta_interval(
@@ -102,7 +150,7 @@ def _mean_theta_interval(
     """`log_slopes` is how the logarithm of each class's raw weight moves with its share."""
     cells, shares, thetas = measures.counts, measures.shares, measures.vector
     value = float(np.average(thetas, weights=alphas))
-    if reason := _too_thin(cells, alphas):
+    if reason := too_thin(cells, alphas, measures.freedom):
         return Interval.lacking(reason)
     cell, klass, share = cells.states.cell, cells.states.klass, within_cell(cells)
     scales = alphas / (shares * (1 - shares)) / cells.weight.sum()
@@ -112,15 +160,16 @@ def _mean_theta_interval(
     influence = 2 * scales[klass] * share - by_cell[cell] + by_class[klass]
 
     # Noise in each cell's shares raises the value, and is all of its spread near 0.
-    noise, root_noise = (_share_noise(one, scales) for one in (cells, coarsen(cells, [])[0]))
+    noise = _share_noise(cells, measures.units, scales)
+    root_noise = _share_noise(coarsen(cells, [])[0], _by_class(measures), scales)
     centre = value - noise.sum() + (1 - value) * root_noise[0]
     directions = Baseline.of(cells, scales / scales.max(), measures.weighted).layout.concentration
     floor = 2 * float(directions @ noise**2) * (1 - 1 / len(cells))
     # Toward 1 the sample shows ever less of its spread, so a stray row's effect bounds the slope.
     slope = 2 * value**3 * float(alphas @ scales) if value > _ROUNDING else 4 * root_noise[0]
     if _ROUNDING < value < 1 - _ROUNDING:
-        slope = max(slope, _variance(cells, influence) / (value * (1 - value)))
-    low, high = _score_interval(centre, floor, slope, _quantile(level))
+        slope = max(slope, _variance(measures, influence) / (value * (1 - value)))
+    low, high = score_interval(centre, floor, slope, quantile(level, measures.freedom))
 
     # Error that a cell cannot show is at most its rows' error with no cells at all.
     blind_error = scales @ shares**2 + (scales * (1 - 2 * shares))[klass]
@@ -139,7 +188,7 @@ def _hidden_share(cells: Cells, weighted: bool) -> Floats:
     return np.clip(1 / cells.by_cell(cells.weight), thinness, 1) ** 2
 
 
-def _score_interval(
+def score_interval(
     centre: float, floor: float, slope: float, quantile: float
 ) -> tuple[float, float]:
     """The values t within reach of the centre, if the variance at t is floor + slope t (1 - t).
@@ -152,10 +201,12 @@ def _score_interval(
     return middle - half, middle + half
 
 
-def _too_thin(cells: Cells, alphas: Floats) -> str | None:
+def too_thin(cells: Cells, alphas: Floats, freedom: float) -> str | None:
     """Why the sample cannot show its own spread, if it cannot."""
     if len(cells) == 1:
         return "the predictor is constant"
+    if freedom < 1:
+        return ONE_GROUP
     totals = cells.by_cell(cells.weight)
     thin = totals**2 < (_FEWEST_CELL_ROWS - _ROUNDING) * cells.by_cell(cells.square)
     if totals[thin].sum() > (_MOST_IN_THIN_CELLS + _ROUNDING) * totals.sum():
@@ -167,17 +218,54 @@ def _too_thin(cells: Cells, alphas: Floats) -> str | None:
     return None
 
 
-def _variance(cells: Cells, influence: Floats) -> float:
-    return float(cells.square @ (influence - np.average(influence, weights=cells.weight)) ** 2)
+def _variance(measures: Measures, influence: Floats) -> float:
+    cells, units = measures.counts, measures.units
+    centred = (influence - np.average(influence, weights=cells.weight))[:, None]
+    variance = cells.square @ centred**2
+    return float((units.variances(units.weight @ centred, variance) if units else variance)[0])
 
 
-def _share_noise(cells: Cells, scales: Floats) -> Floats:
+def _by_class(measures: Measures) -> UnitSums | None:
+    if (units := measures.units) is None:
+        return None
+    cells = measures.counts
+    return replace(units, weight=sum_columns(units.weight, cells.states.klass, cells.classes))
+
+
+def _inflated(cells: Cells, units: UnitSums | None) -> Cells:
+    """The cells, with squares that are larger by the design effect on each cell's shares."""
+    if units is None:
+        return cells
+    cell, share = cells.states.cell, within_cell(cells)
+    rows = sum_columns(units.weight, cell, len(cells))
+    independent = _share_variances(cells)
+    variances = cells.by_cell(units.variances(units.weight - rows[:, cell] * share, independent))
+    thinness = cells.by_cell(cells.square) / cells.by_cell(cells.weight) ** 2
+    shown = units.shown(rows, thinness)
+    expected = cells.by_cell(independent) * shown / np.maximum(1 - thinness, _ROUNDING)
+    # A cell that lies in one group shows none of its noise, and may be worth only one row.
+    effects = np.where(shown > _ROUNDING, variances / np.maximum(expected, 1e-300), 1 / thinness)
+    effects = np.where(cells.by_cell(independent) > 0, np.maximum(effects, _ROUNDING), 1.0)
+    return replace(cells, square=cells.square * effects[cell])
+
+
+def _share_variances(cells: Cells) -> Floats:
+    """For each state, the variance of its weight about its share of the cell."""
+    share = within_cell(cells)
+    others = cells.by_cell(cells.square)[cells.states.cell] - cells.square
+    return cells.square * (1 - share) ** 2 + others * share**2
+
+
+def _share_noise(cells: Cells, units: UnitSums | None, scales: Floats) -> Floats:
     """For each cell, its weight times the scaled variances of its class shares."""
+    residuals = _share_variances(_inflated(cells, units))
+    return cells.by_cell(scales[cells.states.klass] * residuals) / _shown_weight(cells)
+
+
+def _shown_weight(cells: Cells) -> Floats:
+    """Each cell's weight, less what estimating its shares takes."""
     totals, squares = cells.by_cell(cells.weight), cells.by_cell(cells.square)
-    share, others = within_cell(cells), squares[cells.states.cell] - cells.square
-    residuals = cells.square * (1 - share) ** 2 + others * share**2
-    shown = np.maximum(totals - squares / totals, _ROUNDING * totals)
-    return cells.by_cell(scales[cells.states.klass] * residuals) / shown
+    return np.maximum(totals - squares / totals, _ROUNDING * totals)
 
 
 def _modes(cells: Cells) -> Ints:
@@ -198,5 +286,7 @@ def _ties(cells: Cells, modes: Ints) -> tuple[Floats, Floats]:
     return cells.by_cell(deviation * overshoot), cells.by_cell(2 * upset * deviation**2)
 
 
-def _quantile(level: float) -> float:
-    return float(ndtri((1 + level) / 2))
+def quantile(level: float, freedom: float) -> float:
+    """How many standard errors an interval reaches to each side."""
+    tail = (1 + level) / 2
+    return float(ndtri(tail) if freedom == math.inf else stdtrit(freedom, tail))

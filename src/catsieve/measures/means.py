@@ -31,7 +31,7 @@ class Means:
         """The means of `size` bins, given the bin of each of the cells' states."""
         by_state = counter.moments(cells).reshape(6, -1)
         weight, total, second, *squared = sum_rows(bins, by_state.T, size).T
-        units, correlation = UnitSums.of(counter, cells, values=True), 0.0
+        units, correlation = UnitSums.of(counter, cells, counter.mean), 0.0
         with np.errstate(divide="ignore", invalid="ignore"):
             means, thinness = total / weight, squared[0] / weight**2
             known = np.nan_to_num(means)

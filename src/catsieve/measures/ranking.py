@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from catsieve.arrays import Flags, Floats, Ints
-from catsieve.counting.counter import Counter
 from catsieve.counting.counts import Cells, States, Tables, View, run_starts
 from catsieve.measures.baseline import Baseline
-from catsieve.measures.gain import level_gains
+from catsieve.measures.gain import Gains, level_gains
 from catsieve.measures.losses import beyond_chance, cell_losses, total_loss
+from catsieve.measures.target import Target
 
 MEASURES = ("tau_adjusted", "tau", "lambda_", "theil_u", "mutual_information")
 _ROUNDING = 1e-13
@@ -26,7 +27,7 @@ class Ranker:
     are not `complete` out of every score.
     """
 
-    counter: Counter
+    target: Target
     cells: Cells
     complete: Flags
     binned: Mapping[int, View]
@@ -36,55 +37,68 @@ class Ranker:
 
     def score(self, columns: Ints) -> Floats:
         """Five rows: the measure, tau_adjusted, tau, the p-value and the cells with the column."""
-        sizes = self.counter.schema.sizes
+        target, sizes = self.target, self.target.counter.schema.sizes
         apart = self.dropped[columns] | np.isin(columns, list(self.binned)) | ~self.complete.all()
+        apart |= target.has_design
         baseline = self._baseline(self.cells)
-        batches = self.counter.scan(
-            self.cells,
-            columns[~apart],
-            lambda tables: self._score(baseline, tables, sizes[tables.columns]),
-        )
-        batches += self.counter.scan(
-            self.cells, columns[apart], lambda tables: self._score_apart(baseline, tables)
-        )
+
+        def score_together(tables: Tables) -> Floats:
+            return self._score(
+                baseline, tables, level_gains(baseline, tables, sizes[tables.columns])
+            )
+
+        batches = target.scan(self.cells, columns[~apart], score_together)
+        batches += target.scan(self.cells, columns[apart], partial(self._score_apart, baseline))
         scores = np.empty((5, len(columns)))
         scores[:, np.argsort(apart, kind="stable")] = np.hstack([scores[:, :0], *batches])
         return scores
 
     def _baseline(self, cells: Cells) -> Baseline:
         totals = cells.by_class(cells.weight)
-        return Baseline.of(cells, self.scales(totals / totals.sum()), self.counter.schema.weighted)
+        return self.target.baseline(cells, self.scales(totals / totals.sum()))
 
     def _score_apart(self, baseline: Baseline, tables: Tables) -> Floats:
-        """Columns that need bins or rows of their own, one at a time."""
-        scores = np.full((5, len(tables.columns)), np.nan)
-        for at, column in enumerate(tables.columns.tolist()):
-            view = self.binned.get(column) or self.counter.view(column)
-            table = _entries(tables, slice(*tables.offsets[at : at + 2]))
-            table, own = table.binned(self.cells.states, view), baseline
-            used = self.complete[self.cells.states.cell[table.state]]
-            used &= table.level < view.size - self.dropped[column]
-            if not used.any():
-                continue
-            if not used.all():
-                cells, table = _restricted(self.cells, _entries(table, used))
-                own = self._baseline(cells)
-            if own.initial > 0:
-                scores[:, at] = self._score(own, table, np.array([view.size]))[:, 0]
-        return scores
+        """Columns that need bins, rows or a pass of their own, one at a time."""
+        return np.column_stack([self._score_one(baseline, table) for table in tables.each()])
 
-    def _score(self, baseline: Baseline, tables: Tables, sizes: Ints) -> Floats:
+    def _score_one(self, baseline: Baseline, codes: Tables) -> Floats:
+        target, column = self.target, int(codes.columns[0])
+        view = self.binned.get(column) or target.counter.view(column)
+        table = codes.binned(self.cells.states, view)
+        used = self.complete[self.cells.states.cell[table.state]]
+        used &= table.level < view.size - self.dropped[column]
+        if used.any() and not used.all():
+            if target.is_quantity or target.has_design:
+                return self._on_complete_rows(view).score(codes.columns)[:, 0]
+            cells, table = _restricted(self.cells, table.entries(0, used))
+            baseline = self._baseline(cells)
+        if not (used.any() and baseline.initial > _ROUNDING):
+            return np.full(5, np.nan)
+        gains = level_gains(baseline, table, np.array([view.size]))
+        gains = target.under_design(gains, baseline, codes, [view.bin_of_each_code()])
+        return self._score(baseline, table, gains)[:, 0]
+
+    def _on_complete_rows(self, view: View) -> Ranker:
+        """A ranker of the rows that have this column and the given ones, which counts anew."""
+        counter = self.target.counter
+        for one in (*self.cells.views, view):
+            if self.dropped[one.column]:
+                counter = counter.having(one.column, one.bin_of_each_code() < one.size - 1)
+        cells, target = counter.cells(self.cells.views), replace(self.target, counter=counter)
+        complete, dropped = np.ones(len(cells), bool), np.zeros_like(self.dropped)
+        return replace(self, target=target, cells=cells, complete=complete, dropped=dropped)
+
+    def _score(self, baseline: Baseline, tables: Tables, gains: Gains) -> Floats:
         cells = baseline.cells
         parts = _part_starts(cells, tables)
         firsts = np.searchsorted(parts, tables.offsets)
         counts = np.diff(firsts)
-        gains = level_gains(baseline, tables, sizes)
         gain, error = gains.cellwise.gain, baseline.error or 1.0
         share = np.where(gain > _ROUNDING * baseline.initial, gain / error, 0)
         share[share > 1 - _ROUNDING] = 1
         left = 1.0 if len(cells) == 1 else error / baseline.initial
         scores = {
-            "tau_adjusted": beyond_chance(share, gains.cellwise.mean / error) * left,
+            "tau_adjusted": beyond_chance(share, gains.chance / error) * left,
             "tau": share * left,
         }
         if self.measure not in scores:
@@ -115,19 +129,6 @@ def _part_starts(cells: Cells, tables: Tables) -> Ints:
         begins[run_starts(cells.states.cell[tables.state])] = True
     begins[tables.offsets[:-1]] = True
     return np.flatnonzero(begins)
-
-
-def _entries(tables: Tables, chosen: slice | Flags) -> Tables:
-    """Some entries of one column, as a table."""
-    state = tables.state[chosen]
-    return Tables(
-        columns=tables.columns[:1],
-        offsets=np.array([0, len(state)]),
-        state=state,
-        level=tables.level[chosen],
-        weight=tables.weight[chosen],
-        square=tables.square[chosen],
-    )
 
 
 def _restricted(cells: Cells, table: Tables) -> tuple[Cells, Tables]:

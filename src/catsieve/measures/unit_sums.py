@@ -10,16 +10,20 @@ from typing import Any
 import numpy as np
 
 from catsieve.arrays import Floats, Ints
-from catsieve.counting.counter import Counter
+from catsieve.counting.counter import FEWEST_POOLS, Counter
 from catsieve.counting.counts import Cells
 from catsieve.counting.piece import Piece
 from catsieve.counting.units import Terms
+from catsieve.limits import check_limit
 from catsieve.measures.design import Spread
+
+MOST_SUMS = 2**26
+TOO_MANY_SUMS = "Use columns with fewer levels, or pass groups=False and no strata."
 
 
 @dataclass(frozen=True, eq=False)
 class UnitSums:
-    """`weight[unit, state]`, and for a quantity the `totals` of its distances from its mean.
+    """`weight[unit, state]`, and for a quantity the `totals` of its values less a centre.
 
     Units are groups within `strata`. Without groups they are strata of so many `rows`.
     """
@@ -30,17 +34,18 @@ class UnitSums:
     rows: Floats | None
 
     @classmethod
-    def of(cls, counter: Counter, cells: Cells, values: bool = False) -> UnitSums | None:
+    def of(cls, counter: Counter, cells: Cells, centre: float | None = None) -> UnitSums | None:
         """The sums for some cells, or None if rows are independent."""
         design = counter.schema.design
-        if not design.has_groups and design.strata is None:
+        if design.is_independent:
             return None
         states = len(cells.states)
+        check_limit(states * FEWEST_POOLS, MOST_SUMS, "sums by group", TOO_MANY_SUMS)
         slots, ones = np.arange(states, dtype=np.uint32), np.ones((states, 1))
         weight, strata = counter.by_unit(cells, Terms(slots, states, ones))
         totals = rows = None
-        if values:
-            terms = Terms(slots, states, ones * -counter.mean, slope=1.0)
+        if centre is not None:
+            terms = Terms(slots, states, ones * -centre, slope=1.0)
             totals = counter.by_unit(cells, terms)[0][..., 0]
         if not design.has_groups:
             plain = weight
@@ -58,7 +63,7 @@ class UnitSums:
         """The degrees of freedom of a variance."""
         if not self.has_groups:
             return inf
-        return min(self.spread(self.weight[:, :0]).freedom, len(self.weight) - 1)
+        return min(self.spread(self.weight[:, :1]).freedom, len(self.weight) - 1)
 
     def spread(self, sums: Floats) -> Spread:
         """How some sums over groups vary. Groups without strata are all in one."""
@@ -79,9 +84,13 @@ class UnitSums:
 
         `thinness` is 1 over the effective rows of each.
         """
-        if self.has_groups:
-            thinness = (weight**2).sum(0) / np.maximum(weight.sum(0), 1e-150) ** 2
-        return 1 - thinness
+        return 1 - (concentration(weight) if self.has_groups else thinness)
+
+
+def concentration(weight: Floats) -> Floats:
+    """For each column of `weight[unit]`, 1 over its effective number of units."""
+    shares: Floats = (weight**2).sum(0) / np.maximum(weight.sum(0), 1e-150) ** 2
+    return shares
 
 
 def sum_columns(values: Floats, groups: Ints, size: int) -> Floats:

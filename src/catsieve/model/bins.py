@@ -88,6 +88,7 @@ class Bins:
         set_aside: The columns that were not binned, with the reason.
         notes: What to know about the rows and the method.
         kind: Whether the target is classes, ordered classes or a quantity.
+        assumed: What was found about how the rows go together, and not declared.
     """
 
     target: list[Hashable]
@@ -96,6 +97,7 @@ class Bins:
     set_aside: dict[Hashable, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     kind: TargetKind = "classes"
+    assumed: list[str] = field(default_factory=list)
 
 
 def open_new(data: Any, columns: Mapping[Hashable, ColumnBins]) -> Batches:

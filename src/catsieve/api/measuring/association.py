@@ -10,21 +10,30 @@ from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 import numpy as np
 
 from catsieve.api.arguments import checks_keywords, measure_name
-from catsieve.api.measuring.association_report import lift_section, matrix_section, measures_section
+from catsieve.api.measuring.association_report import (
+    interval_text,
+    lift_section,
+    matrix_section,
+    measures_section,
+    tau_findings,
+)
 from catsieve.api.measuring.blind import bin_counts, binning_notes
 from catsieve.api.measuring.crosstab import read_crosstab
+from catsieve.api.measuring.quantity_association import QuantityAssociation
 from catsieve.api.measuring.retention import Retention
 from catsieve.api.result import Result
+from catsieve.api.targets import check_suits_target, target_notes
 from catsieve.api.wording import (
     design_note,
     label_text,
     listed,
-    p_value_text,
     set_aside_sections,
     table_notes,
 )
+from catsieve.arrays import Flags
 from catsieve.binning.blind import blind_views, views_of
-from catsieve.coding.request import Names, Request, TableKeywords, name_list
+from catsieve.coding.codes import Ordered
+from catsieve.coding.request import DesignKeywords, Names, Request, name_list
 from catsieve.coding.schema import Design, Schema
 from catsieve.counting.counts import Cells
 from catsieve.counting.opening import open_counter
@@ -33,19 +42,24 @@ from catsieve.measures import intervals
 from catsieve.measures.association import Measures, coarsen
 from catsieve.measures.class_weights import ClassWeights
 from catsieve.measures.intervals import Interval
+from catsieve.measures.quantity import VarianceShare
 from catsieve.measures.retention import retained_shares
+from catsieve.measures.somers import somers_d
+from catsieve.measures.unit_sums import UnitSums
 from catsieve.report.document import Document
+from catsieve.report.formatting import number
 
 if TYPE_CHECKING:
     import polars as pl
 
 _NOT_COUNTS = "the table holds shares or weighted totals, not numbers of rows"
 
-_Overall = Literal["tau", "lambda", "lambda_"]
+_Overall = Literal["tau", "lambda", "lambda_", "somers_d"]
 _SCALARS = (
     *("tau", "tau_adjusted", "p_value", "omega", "lambda_", "phi", "ep", "predictor_ep"),
     *("entropy", "predictor_entropy", "joint_entropy", "conditional_entropy"),
-    *("mutual_information", "theil_u", "rho", "eta", "cramers_v", "cells", "joint_cells"),
+    *("mutual_information", "theil_u", "rho", "eta", "cramers_v", "somers_d"),
+    *("cells", "joint_cells"),
 )
 _BY_CLASS = ("shares", "alphas", "matrix", "vector", "miss_rates", "false_alarm_rates")
 
@@ -60,6 +74,7 @@ class Association(Measures, Result):
         binned: The number of bins of each many-valued number.
         no_inference: Why there is no p-value or interval, or None.
         sized: Whether the number of rows is known, which a correction for chance needs.
+        ranked: Which cells have a place in the predictor's order, if it and the classes have one.
     """
 
     target: list[Hashable]
@@ -69,6 +84,8 @@ class Association(Measures, Result):
     binned: Mapping[Hashable, int] = field(default_factory=dict)
     set_aside: Mapping[Hashable, str] = field(default_factory=dict)
     notes: Sequence[str] = ()
+    design: Design = field(default_factory=Design)
+    ranked: Flags | None = None
 
     def __post_init__(self) -> None:
         _ = self.alphas  # bad class weights fail now, not when tau is first read
@@ -106,43 +123,64 @@ class Association(Measures, Result):
         """The chance of a tau this large if the target is independent of the cells."""
         return math.nan if self.no_inference else math.exp(self._gains.cellwise_log_p()[0])
 
+    @property
+    def somers_d(self) -> float:
+        """From -1 to 1, how far the class rises with the predictor. NaN unless both are ordered."""
+        return math.nan if self.ranked is None else somers_d(self.counts, self.ranked)[0]
+
     @overload
     def interval(self, measure: _Overall = ..., level: float = ...) -> Interval: ...
     @overload
     def interval(self, measure: Literal["theta"], level: float = ...) -> list[Interval]: ...
     @overload
     def interval(self, measure: Literal["theta"], level: float = ..., *, of: Any) -> Interval: ...
+    @overload
+    def interval(self, measure: Literal["matrix"], level: float = ...) -> list[list[Interval]]: ...
+    @overload
     def interval(
-        self, measure: str = "tau", level: float = 0.95, *, of: Any = None
-    ) -> Interval | list[Interval]:
-        """A confidence interval for "tau", "lambda" or "theta", as (low, high).
+        self, measure: Literal["matrix"], level: float = ..., *, of: Any
+    ) -> list[Interval]: ...
+    def interval(self, measure: str = "tau", level: float = 0.95, *, of: Any = None) -> Any:
+        """A confidence interval for "tau", "lambda", "theta", "matrix" or "somers_d": (low, high).
 
-        For theta it is the interval of the class `of`, or a list with one for each class. Where
+        Theta has one for each class, and the matrix a row of them; `of` picks one class's. Where
         the rows cannot support an interval, both ends are NaN and its `reason` says why.
         """
-        measure = measure_name(measure, ("tau", "lambda_", "theta"))
+        measure = measure_name(measure, ("tau", "lambda_", "theta", "matrix", "somers_d"))
         intervals.check_level(level)
-        if measure == "theta" and of is None:
-            return [self.interval("theta", level, of=label) for label in self.classes]
-        if of is not None and (measure != "theta" or of not in self.classes):
-            raise OptionError(f"of={of!r} must go with 'theta' and be one of {self.classes}.")
+        if of is not None and (measure not in ("theta", "matrix") or of not in self.classes):
+            raise OptionError(
+                f"of={of!r} must go with 'theta' or 'matrix' and be one of {self.classes}."
+            )
+        if measure in ("theta", "matrix") and of is None:
+            return [self._interval(measure, level, at) for at in range(len(self.classes))]
+        return self._interval(measure, level, 0 if of is None else self.classes.index(of))
+
+    def _interval(self, measure: str, level: float, klass: int) -> Interval | list[Interval]:
         if self.no_inference:
-            return Interval.lacking(self.no_inference)
-        if measure == "theta":
-            return intervals.theta_interval(self, self.classes.index(of), level)
-        if measure == "tau":
-            return intervals.tau_interval(self, level)
-        return intervals.lambda_interval(self, level)
+            lacking = Interval.lacking(self.no_inference)
+            return [lacking] * len(self.classes) if measure == "matrix" else lacking
+        match measure:
+            case "tau":
+                return intervals.tau_interval(self, level)
+            case "lambda_":
+                return intervals.lambda_interval(self, level)
+            case "theta":
+                return intervals.theta_interval(self, klass, level)
+            case "matrix":
+                return intervals.matrix_intervals(self, klass, level)
+        if self.ranked is None:
+            return Interval.lacking("it needs one ordered predictor and ordered classes")
+        return intervals.signed_interval(self, *somers_d(self.counts, self.ranked), level)
 
     @property
     def intervals(self) -> dict[str, Any]:
-        """The 95% intervals of tau, lambda and each theta, each with its reason if it has none."""
-
-        def plain(interval: Interval) -> dict[str, Any]:
-            return {"low": interval[0], "high": interval[1], "reason": interval.reason}
-
-        overall = {"tau": plain(self.interval("tau")), "lambda_": plain(self.interval("lambda"))}
-        return overall | {"theta": [plain(one) for one in self.interval("theta")]}
+        """The 95% intervals of tau, lambda, each theta and any Somers' D, with their reasons."""
+        found = {"tau": self.interval("tau"), "lambda_": self.interval("lambda")}
+        if self.ranked is not None:
+            found["somers_d"] = self.interval("somers_d")
+        thetas = [one.plain() for one in self.interval("theta")]
+        return {name: one.plain() for name, one in found.items()} | {"theta": thetas}
 
     def retained(
         self, subset: Names, *, level: float = 0.95, resamples: int = 1000, seed: int = 0
@@ -152,8 +190,8 @@ class Association(Measures, Result):
         places = self._places(subset)
         if not isinstance(resamples, int | np.integer) or resamples < 1:
             raise OptionError(f"resamples must be a whole number, 1 or more, not {resamples!r}.")
-        if self.no_inference:
-            raise DataError(f"There is no valid bootstrap: {self.no_inference}. Use other rows.")
+        if reason := self.no_inference or intervals.ONE_GROUP * (self.freedom < 1):
+            raise DataError(f"There is no valid bootstrap: {reason}. Use other rows.")
         share, drawn = retained_shares(self, places, resamples, seed)
         if not len(share) or not len(drawn):
             raise DataError("Tau is 0, so there is no association to retain. Try other columns.")
@@ -168,6 +206,7 @@ class Association(Measures, Result):
             level=level,
             resamples=len(drawn),
             notes=[*self.notes, *binning_notes(self.binned)],
+            design=self.design,
         )
 
     def rho_given(self, given: Names) -> float:
@@ -204,19 +243,18 @@ class Association(Measures, Result):
         return Document(title, self._findings(), sections, notes)
 
     def _findings(self) -> list[str]:
-        target, adjusted = listed(self.target), self.tau_adjusted
-        if self.cells == 1:
-            return [f"All rows fall in one cell, so nothing about {target} is explained."]
-        findings = [
-            f"Knowing {listed(self.by)} removes {self.tau:.1%} of the errors in guessing "
-            f"{target} (tau)"
-            + ("." if math.isnan(adjusted) else f", or {max(adjusted, 0):.1%} beyond chance.")
-        ]
-        if not self.no_inference:
-            verdict = "is unlikely to" if self.p_value < 0.05 else "could well"
-            p_value = p_value_text(self.p_value)
-            findings.append(f"Chance alone {verdict} give this much (p-value {p_value}).")
-        return findings
+        findings = tau_findings(self, "the errors in guessing")
+        if not math.isnan(value := self.somers_d):
+            interval = self.interval("somers_d")
+            trend = "shows no clear trend"
+            if not interval[0] <= 0 <= interval[1]:
+                trend = "tends to rise" if value > 0 else "tends to fall"
+            span = "" if interval.reason else f", 95% interval {interval_text(interval)}"
+            findings.append(
+                f"As {listed(self.by)} rises, {listed(self.target)} {trend} "
+                f"(Somers' D {number(value)}{span})."
+            )
+        return [*findings, *self.design.assumed]
 
     def _inference_notes(self, overall: dict[str, Interval], thetas: list[Interval]) -> list[str]:
         notes = ["Rho and Cramér's V are undefined for a constant predictor."] * (self.cells == 1)
@@ -230,10 +268,10 @@ class Association(Measures, Result):
             if interval.reason:
                 lacking.setdefault(interval.reason, []).append(name)
         notes += [f"No interval for {listed(some, 4)}: {why}." for why, some in lacking.items()]
-        return [*notes, design_note(Design())]
+        return [*notes, design_note(self.design)]
 
     def _attributes(self) -> Iterable[str]:
-        small_print = ("intervals", "no_inference", "binned", "set_aside", "notes")
+        small_print = ("intervals", "no_inference", "design", "binned", "set_aside", "notes")
         return ("target", "by", "classes", *_SCALARS, *_BY_CLASS, *small_print)
 
     def _places(self, names: Names) -> list[int]:
@@ -250,9 +288,11 @@ def associate(
     by: Names | None = None,
     *,
     class_weights: ClassWeights = "gk",
-    **keywords: Unpack[TableKeywords],
-) -> Association:
+    **keywords: Unpack[DesignKeywords],
+) -> Association | QuantityAssociation:
     """Measure how well the columns `by`, read jointly, explain the target.
+
+    For a quantity the result has only tau, with its test and its interval.
 
     Args:
         data: A table of observations or, without a target, a contingency table that has a row
@@ -264,23 +304,48 @@ def associate(
     """
     if target is None:
         return _from_crosstab(data, by, class_weights, keywords)
-    request = Request(target=target, **keywords)
+    request = Request(target=target, quantities=True, finds_groups=True, **keywords)
     if by is not None:
         names = name_list(by)
         request = replace(request, columns=names, required=names)
     counter = open_counter(data, request)
     schema = counter.schema
+    check_suits_target(schema, "tau", class_weights)
     binned = blind_views(counter)
     cells = counter.cells(views_of(counter, range(len(schema.names)), binned))
+    shared: dict[str, Any] = {
+        "binned": bin_counts(schema, binned),
+        "set_aside": schema.set_aside,
+        "design": schema.design,
+    }
+    if schema.kind == "quantity":
+        notes = [*table_notes(schema), *target_notes(counter, has_order=False)]
+        share = VarianceShare.of(counter, cells)
+        return QuantityAssociation(
+            schema.target, list(schema.names), len(cells), notes=notes, _share=share, **shared
+        )
     association = Association.of(cells, schema, schema.names, class_weights)
-    return replace(association, binned=bin_counts(schema, binned), set_aside=schema.set_aside)
+    units, ranked = UnitSums.of(counter, cells), _ranked_cells(schema, cells)
+    return replace(association, units=units, ranked=ranked, **shared)
+
+
+def _ranked_cells(schema: Schema, cells: Cells) -> Flags | None:
+    """A lone ordered column's cells but for missing and words, if the classes have an order."""
+    if len(schema.codings) != 1 or schema.kind not in ("ordered", "scale"):
+        return None
+    [coding], bins = schema.codings, cells.keys[:, 0]
+    first, stop = 0, coding.ranked
+    if isinstance(coding, Ordered):
+        first, stop = len(coding.words), cells.views[0].size - coding.has_missing
+    ranked: Flags = (bins >= first) & (bins < stop)
+    return ranked if ranked.sum() > 1 else None
 
 
 def _from_crosstab(
-    data: Any, by: Names | None, class_weights: ClassWeights, keywords: TableKeywords
+    data: Any, by: Names | None, class_weights: ClassWeights, keywords: DesignKeywords
 ) -> Association:
     for name, value in keywords.items():
-        if value is not None and name not in ("missing", "threads"):
+        if value is not None and value is not False and name not in ("missing", "threads"):
             raise OptionError(f"{name}= needs a target. A contingency table is read as it stands.")
     table = read_crosstab(data, name_list(by), drop_missing=Request(**keywords).missing == "drop")
     rows, entries = table.observations()
@@ -290,10 +355,12 @@ def _from_crosstab(
         [table.by],
         class_weights=class_weights,
         nominal="all",
+        groups=False,
         counts=entries if table.is_whole else None,
         weights=None if table.is_whole else entries,
         threads=keywords.get("threads"),
     )
+    assert isinstance(association, Association)
     note = f"Read as a contingency table of {len(table.levels):,} by {len(table.classes):,}."
     if table.is_whole:
         return replace(association, notes=[note, *association.notes])

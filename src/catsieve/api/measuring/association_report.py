@@ -1,9 +1,11 @@
 """The figures of an association: by class, and as a table of measures."""
 
+import math
+from collections.abc import Hashable
 from typing import Any, Protocol
 
 from catsieve.api.measuring.blind import MEANINGS
-from catsieve.api.wording import counted, label_text
+from catsieve.api.wording import counted, label_text, listed, p_value_text
 from catsieve.arrays import Floats
 from catsieve.measures.association import Measures
 from catsieve.measures.intervals import Interval
@@ -28,6 +30,39 @@ class ByClass(Protocol):
     def false_alarm_rates(self) -> Floats: ...
 
 
+class Overall(Protocol):
+    """How well some columns explain a target of any kind."""
+
+    @property
+    def target(self) -> list[Hashable]: ...
+    @property
+    def by(self) -> list[Hashable]: ...
+    @property
+    def cells(self) -> int: ...
+    @property
+    def tau(self) -> float: ...
+    @property
+    def tau_adjusted(self) -> float: ...
+    @property
+    def p_value(self) -> float: ...
+
+
+def tau_findings(found: Overall, loss: str) -> list[str]:
+    """How much of the `loss` the columns remove, and whether chance could."""
+    target, adjusted = listed(found.target), found.tau_adjusted
+    if found.cells == 1:
+        return [f"All rows fall in one cell, so nothing about {target} is explained."]
+    findings = [
+        f"Knowing {listed(found.by)} removes {found.tau:.1%} of {loss} {target} (tau)"
+        + ("." if math.isnan(adjusted) else f", or {max(adjusted, 0):.1%} beyond chance.")
+    ]
+    if not math.isnan(found.p_value):
+        verdict = "is unlikely to" if found.p_value < 0.05 else "could well"
+        p_value = p_value_text(found.p_value)
+        findings.append(f"Chance alone {verdict} give this much (p-value {p_value}).")
+    return findings
+
+
 def lift_section(measures: ByClass, intervals: list[Interval] | None = None) -> Section:
     """How much the columns help with each class, with the intervals if any are given."""
     columns = {
@@ -36,7 +71,7 @@ def lift_section(measures: ByClass, intervals: list[Interval] | None = None) -> 
         "false alarms": map(percent, measures.false_alarm_rates),
     }
     if intervals and not all(interval.reason for interval in intervals):
-        columns = {"95% interval": map(_interval_text, intervals), **columns}
+        columns = {"95% interval": map(interval_text, intervals), **columns}
     details = Table(list(columns), list(zip(*columns.values(), strict=True)), range(len(columns)))
     return Section(
         "Which classes the columns help with",
@@ -65,7 +100,7 @@ def measures_section(measures: Measures, overall: dict[str, Interval]) -> Sectio
         [
             name.rstrip("_"),
             number(getattr(measures, name)),
-            _interval_text(overall[name]) if name in overall else "",
+            interval_text(overall[name]) if name in overall else "",
             meaning,
         ]
         for name, meaning in MEANINGS.items()
@@ -84,5 +119,6 @@ def _class_labels(measures: ByClass) -> list[str]:
     return [label_text(label) for label in measures.classes]
 
 
-def _interval_text(interval: Interval) -> str:
+def interval_text(interval: Interval) -> str:
+    """The two ends, if there are any."""
     return UNDEFINED if interval.reason else f"{number(interval[0])} to {number(interval[1])}"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
@@ -12,13 +13,19 @@ from catsieve.api.arguments import checks_keywords, measure_name
 from catsieve.api.measuring.blind import MEANINGS, bin_counts, binning_notes
 from catsieve.api.result import Result
 from catsieve.api.wording import counted, label_text, listed, set_aside_sections, table_notes
-from catsieve.arrays import Floats
+from catsieve.arrays import Flags, Floats
 from catsieve.binning.blind import blind_views, views_of
-from catsieve.coding.request import Request, TableKeywords
+from catsieve.coding.request import DesignKeywords, Request
+from catsieve.coding.schema import Design
+from catsieve.counting.counter import Counter
+from catsieve.counting.counts import View
 from catsieve.counting.opening import open_counter
+from catsieve.counting.piece import Piece
 from catsieve.errors import DataError, no_such_column
 from catsieve.limits import check_limit
 from catsieve.measures.pairs import MEASURES, SYMMETRIC, pair_matrix
+from catsieve.measures.ranking import Ranker
+from catsieve.measures.target import Target
 from catsieve.report.document import Document, HeatMap, Section
 from catsieve.report.formatting import number
 
@@ -115,7 +122,7 @@ class Pairwise(Result):
 
 @checks_keywords
 def pairwise(
-    data: Any, measure: str = "tau_adjusted", **keywords: Unpack[TableKeywords]
+    data: Any, measure: str = "tau_adjusted", **keywords: Unpack[DesignKeywords]
 ) -> Pairwise:
     """Measure how well each column explains each other.
 
@@ -140,12 +147,43 @@ def pairwise(
     notes = table_notes(schema)
     if dropped.any():
         notes.append("Each pair leaves out the rows that lack either of its values.")
+    values = pair_matrix(counter, views, measure, dropped)
+    if measure == "tau_adjusted" and not schema.design.is_independent:
+        _adjust_for_design(values, counter, views, binned, dropped)
+        notes.append(
+            f"The correction for chance allows for {listed(_design_names(schema.design))}."
+        )
     return Pairwise(
         columns=list(schema.names),
-        values=pair_matrix(counter, views, measure, dropped),
+        values=values,
         measure=measure,
         constant=[schema.names[at] for at in np.flatnonzero(schema.sizes - dropped <= 1).tolist()],
         binned=bin_counts(schema, binned),
         set_aside=schema.set_aside,
         notes=notes,
     )
+
+
+def _design_names(design: Design) -> list[Hashable]:
+    return [name for name in (design.groups, design.strata) if name is not None]
+
+
+def _adjust_for_design(
+    values: Floats, counter: Counter, views: list[View], binned: dict[int, View], dropped: Flags
+) -> None:
+    """Rank the columns against each in turn, since chance then takes a pass for every pair."""
+    for view in views:
+        if len(columns := np.flatnonzero(~np.isnan(values[:, view.column]))):
+            # A dropped level is the last, which is how a counter marks an absent row.
+            classes = list(range(view.size - dropped[view.column]))
+            own = counter.changed(
+                partial(_as_target, view), replace(counter.schema, classes=classes)
+            )
+            ranker = Ranker(
+                Target(own), own.root, np.ones(1, bool), binned, dropped, np.ones_like, "tau"
+            )
+            values[columns, view.column] = ranker.score(columns)[1]
+
+
+def _as_target(view: View, piece: Piece, _: int) -> dict[str, Any]:
+    return {"classes": piece.bins(view).astype(np.uint32)}

@@ -12,6 +12,7 @@ import numpy as np
 from catsieve.api.arguments import check_target, checks_keywords, measure_name
 from catsieve.api.measuring.blind import MEANINGS, bin_counts, binning_notes
 from catsieve.api.result import Result
+from catsieve.api.targets import check_suits_target, target_notes
 from catsieve.api.wording import (
     design_note,
     label_text,
@@ -22,12 +23,13 @@ from catsieve.api.wording import (
 )
 from catsieve.arrays import Floats, Ints
 from catsieve.binning.blind import blind_views, views_of
-from catsieve.coding.request import Names, Request, TableKeywords, name_list
-from catsieve.coding.schema import Design
+from catsieve.coding.request import DesignKeywords, Names, Request, name_list
+from catsieve.coding.schema import Design, TargetKind
 from catsieve.counting.opening import open_counter
 from catsieve.errors import DataError
 from catsieve.measures.class_weights import ClassWeights, class_alphas, class_scales
 from catsieve.measures.ranking import MEASURES, Ranker
+from catsieve.measures.target import Target, has_wild_values
 from catsieve.report.document import Bars, Document, Section, Table
 from catsieve.report.formatting import UNDEFINED, number
 
@@ -58,6 +60,8 @@ class Ranking(Result):
     binned: Mapping[Hashable, int]
     set_aside: Mapping[Hashable, str]
     notes: Sequence[str]
+    kind: TargetKind
+    design: Design
 
     def to_frame(self) -> pl.DataFrame:
         """A row for each column, best first."""
@@ -78,8 +82,11 @@ class Ranking(Result):
         adds = (
             f"what each column adds to {listed(self.given)}" if self.given else "each column alone"
         )
+        meaning = MEANINGS[self.measure]
+        if self.measure == "tau" and self.kind in ("ordered", "quantity"):
+            meaning = "share of the target's variance removed"
         caption = (
-            f"Scores {adds} by {name}: {MEANINGS[self.measure]}. The p-values do not allow for "
+            f"Scores {adds} by {name}: {meaning}. The p-values do not allow for "
             "the number of columns tried, so about 1 in 20 useless ones falls below 0.05."
         )
         bars = Bars(
@@ -87,9 +94,9 @@ class Ranking(Result):
         )
         return Document(
             title=f"Columns by how well they explain {listed(self.target)}",
-            findings=[self._finding()],
+            findings=[self._finding(), *self.design.assumed],
             sections=[Section("Ranking", caption, bars), *set_aside_sections(self.set_aside)],
-            notes=[*self.notes, *binning_notes(self.binned), design_note(Design())],
+            notes=[*self.notes, *binning_notes(self.binned), design_note(self.design)],
         )
 
     def _values(self) -> dict[str, Floats]:
@@ -118,7 +125,7 @@ def rank(
     *,
     measure: str = "tau_adjusted",
     class_weights: ClassWeights = "gk",
-    **keywords: Unpack[TableKeywords],
+    **keywords: Unpack[DesignKeywords],
 ) -> Ranking:
     """Order the columns by how well each explains the target.
 
@@ -133,9 +140,10 @@ def rank(
     check_target(target)
     measure = measure_name(measure, MEASURES)
     known = list(dict.fromkeys(name_list(given)))
-    request = Request(target=target, required=known, **keywords)
+    request = Request(target=target, required=known, quantities=True, finds_groups=True, **keywords)
     counter = open_counter(data, replace(request, missing="level"))
     schema = counter.schema
+    check_suits_target(schema, measure, class_weights)
     places = [schema.positions[name] for name in known]
     columns = np.delete(np.arange(len(schema.names)), places)
     if not len(columns):
@@ -154,15 +162,23 @@ def rank(
     def scales(shares: Floats) -> Floats:
         return class_scales(class_alphas(class_weights, schema.classes, shares), shares)
 
-    values = Ranker(counter, cells, complete, binned, dropped, scales, measure).score(columns)
+    def score(is_tamed: bool) -> Floats:
+        vector = Target.of(counter, is_tamed, has_order=class_weights == "gk")
+        return Ranker(vector, cells, complete, binned, dropped, scales, measure).score(columns)
+
+    values = score(is_tamed=False)
+    if has_wild_values(counter):
+        values[3] = score(is_tamed=True)[3]
     order = np.lexsort((values[-1], -values[0].round(12)))
     scores, tau_adjusted, tau, p_values, counts = values[:, order]
     features = [schema.names[column] for column in columns[order].tolist()]
-    notes = table_notes(schema)
+    notes = [*table_notes(schema), *target_notes(counter, class_weights == "gk")]
     if dropped.any():
         notes.append("Each column leaves out the rows that lack its value or a given one.")
     if undefined := [features[at] for at in np.flatnonzero(np.isnan(scores))]:
-        notes.append(f"Undefined for {listed(undefined)}: too few classes are left to explain.")
+        notes.append(
+            f"Undefined for {listed(undefined)}: too little of the target is left to explain."
+        )
     return Ranking(
         target=schema.target,
         given=known,
@@ -176,4 +192,6 @@ def rank(
         binned=bin_counts(schema, binned),
         set_aside=schema.set_aside,
         notes=notes,
+        kind=schema.kind,
+        design=schema.design,
     )

@@ -31,6 +31,7 @@ class Retention(Result):
     level: float
     resamples: int
     notes: Sequence[str]
+    design: Design
 
     def to_frame(self) -> pl.DataFrame:
         """The figures, as one row."""
@@ -40,16 +41,18 @@ class Retention(Result):
         return pl.DataFrame({name: [getattr(self, name)] for name in names})
 
     def describe(self) -> Document:
+        way = "of whole groups" if self.design.has_groups else "within classes"
         findings = [
             f"Keeping {listed(self.subset) or 'no column'} retains {self.share:.1%} of the tau of "
             f"{listed(self.by)}.",
-            f"Over {counted(self.resamples, 'resample')} within classes the mean is "
+            f"Over {counted(self.resamples, 'resample')} {way} the mean is "
             f"{self.mean:.1%}, and the middle {100 * self.level:g}% run from {self.low:.1%} to "
             f"{self.high:.1%}.",
+            *self.design.assumed,
         ]
         caution = "More columns fit more noise, so with thin cells these shares are too low."
         return Document(
-            "Association retained", findings, (), [*self.notes, caution, design_note(Design())]
+            "Association retained", findings, (), [*self.notes, caution, design_note(self.design)]
         )
 
     def _attributes(self) -> Iterable[str]:

@@ -14,13 +14,21 @@ from scipy.special import ndtri
 from catsieve.api.arguments import check_choice, check_count, check_target, checks_keywords
 from catsieve.api.modelling.partitions import map_partitions
 from catsieve.api.result import Result, json_ready
-from catsieve.api.wording import counted, label_text, listed, set_aside_sections, table_notes
+from catsieve.api.targets import check_suits_target, target_notes
+from catsieve.api.wording import (
+    counted,
+    design_note,
+    label_text,
+    listed,
+    set_aside_sections,
+    table_notes,
+)
 from catsieve.arrays import Floats, objects
 from catsieve.binning.blind import blind_views, views_of
 from catsieve.binning.cutting import MEASURES, Measure
 from catsieve.binning.discretizing import Recipe, bin_each, bin_forward, has_rare_class
 from catsieve.binning.rules import Cuts, Groups
-from catsieve.coding.request import Names, Request, TableKeywords, name_list
+from catsieve.coding.request import DesignKeywords, Names, Request, name_list
 from catsieve.counting.opening import open_counter
 from catsieve.errors import OptionError, no_such_column
 from catsieve.inputs.frames import frame_like
@@ -28,6 +36,7 @@ from catsieve.inputs.lazy import DaskBatches
 from catsieve.inputs.raw import Indexed
 from catsieve.inputs.series import plain_name
 from catsieve.inputs.units import Quantity, to_number
+from catsieve.measures.class_weights import ClassWeights, class_alphas, class_scales
 from catsieve.measures.losses import table_tau
 from catsieve.measures.means import Means
 from catsieve.model.bins import Bins, ColumnBins, assign, open_new
@@ -127,6 +136,7 @@ class Discretization(Bins, Result):
     def describe(self) -> Document:
         uncut = [name for name, one in self.columns.items() if len(one.shown) == 1]
         findings = [f"Binned {counted(len(self.columns), 'column')} against {listed(self.target)}."]
+        findings += self.assumed
         if uncut:
             findings.append(f"Left whole, since no split beats chance: {listed(uncut)}.")
         sections = [
@@ -146,7 +156,7 @@ class Discretization(Bins, Result):
         )
 
     def _attributes(self) -> Iterable[str]:
-        return "target", "kind", "classes", "cuts", "groups", "tau", "set_aside", "notes"
+        return "target", "kind", "classes", "cuts", "groups", "tau", "set_aside", "assumed", "notes"
 
     def _table(self, column: Hashable) -> dict[str, Any]:
         if column not in self.columns:
@@ -213,12 +223,13 @@ def discretize(
     bins: int | None = None,
     search: Literal["optimal", "greedy"] = "optimal",
     measure: Measure | None = None,
+    class_weights: ClassWeights = "gk",
     forward: bool = False,
     max_features: int | None = None,
     cuts: Mapping[Any, Iterable[Quantity]] | None = None,
     special: Mapping[Any, Iterable[Quantity]] | None = None,
     min_bin_share: float = 0.0,
-    **keywords: Unpack[TableKeywords],
+    **keywords: Unpack[DesignKeywords],
 ) -> Discretization:
     """Cut numeric columns and group the levels of nominal ones, to best explain a target.
 
@@ -232,19 +243,23 @@ def discretize(
         search: "optimal" finds the best cuts; "greedy" adds one at a time, as in the paper.
         measure: What cuts maximise: "tau", "lambda" or "entropy". By default it is tau or, if a
             class is rare and the method is not `forward`, entropy.
+        class_weights: How much each class counts in the tau that cuts maximise: "gk", "equal",
+            "inverse" or a mapping.
         forward: Choose columns one by one, and bin each given those before it.
         max_features: With `forward`, the most columns to choose.
         cuts: Cuts set by hand, by column.
         special: Values that get a bin each, by column, such as -999 for "refused".
         min_bin_share: The smallest share of the rows that a searched bin may hold.
-        **keywords: `columns`, `exclude`, `nominal`, `numeric`, `weights`, `counts`, `missing`
-            and `threads`, as everywhere.
+        **keywords: `columns`, `exclude`, `nominal`, `numeric`, `ordered`, `weights`, `counts`,
+            `missing` and `threads`, as everywhere; and the design's `groups` and `strata`.
     """
     check_target(target)
     for name, count in (("max_bins", max_bins), ("bins", bins), ("max_features", max_features)):
         check_count(name, count)
     check_choice("search", search, ("optimal", "greedy"))
     check_choice("measure", measure or "tau", MEASURES)
+    if class_weights != "gk" and measure not in (None, "tau"):
+        raise OptionError(f"class_weights only applies to tau, not to {measure}. Leave one out.")
     if not 0 <= min_bin_share <= 0.5:
         raise OptionError(f"min_bin_share must be from 0 to 0.5, not {min_bin_share}.")
     if max_features and not forward:
@@ -255,6 +270,8 @@ def discretize(
     request = Request(
         target=target,
         required=[*known, *by_hand],
+        quantities=True,
+        finds_groups=True,
         resolution=_PRE_BINS,
         exact_up_to=_EXACT_VALUES,
         breaks={name: _breaks(recipe, name) for name in by_hand},
@@ -262,7 +279,14 @@ def discretize(
     )
     counter = open_counter(data, request)
     schema = counter.schema
-    is_for_rare = not (measure or forward) and has_rare_class(counter.root.weight)
+    check_suits_target(schema, measure or "tau", class_weights)
+    totals = counter.root.weight
+    if class_weights != "gk":
+        shares = totals / totals.sum()
+        alphas = class_alphas(class_weights, schema.classes, shares)
+        recipe = replace(recipe, scales=class_scales(alphas, shares))
+    is_free = not (measure or forward) and class_weights == "gk"
+    is_for_rare = is_free and schema.kind in ("classes", "scale") and has_rare_class(totals)
     recipe = replace(recipe, measure=measure or ("entropy" if is_for_rare else "tau"))
     binned = blind_views(counter) if known else {}
     cells = counter.cells(views_of(counter, [schema.positions[name] for name in known], binned))
@@ -274,13 +298,23 @@ def discretize(
     columns = {
         schema.names[view.column]: ColumnBins.of(counter, rule, view) for rule, view in fitted
     }
-    notes = table_notes(schema)
+    notes = [*table_notes(schema), *target_notes(counter, recipe.has_order)]
+    if not schema.design.is_independent:
+        notes.append(design_note(schema.design))
     if is_for_rare and any(isinstance(rule, Cuts) for rule, _ in fitted):
         notes.append("A class is rare, so cuts maximise entropy, which also tells low risks apart.")
     if known:
         notes.append(f"Each column was binned for what it adds to {listed(known)}.")
     classes = [] if schema.kind == "quantity" else schema.classes
-    return Discretization(schema.target, classes, columns, schema.set_aside, notes, schema.kind)
+    return Discretization(
+        schema.target,
+        classes,
+        columns,
+        schema.set_aside,
+        notes,
+        schema.kind,
+        list(schema.design.assumed),
+    )
 
 
 def _points(points: Mapping[Any, Iterable[Quantity]] | None) -> dict[Hashable, tuple[float, ...]]:

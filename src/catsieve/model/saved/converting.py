@@ -33,6 +33,7 @@ def saved_bins(bins: Bins) -> records.Binning:
         ],
         set_aside=_saved_texts(bins.set_aside),
         notes=list(bins.notes),
+        assumed=list(bins.assumed),
     )
 
 
@@ -44,7 +45,13 @@ def restored_bins(saved: records.Binning) -> Bins:
         for one in saved.columns
     }
     return Bins(
-        saved.target, saved.classes, columns, _texts(saved.set_aside), saved.notes, saved.kind
+        saved.target,
+        saved.classes,
+        columns,
+        _texts(saved.set_aside),
+        saved.notes,
+        saved.kind,
+        saved.assumed,
     )
 
 

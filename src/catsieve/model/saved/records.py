@@ -122,6 +122,7 @@ class Binning(Record):
     columns: list[Column]
     set_aside: list[ColumnText]
     notes: list[str]
+    assumed: list[str] = []
 
     @property
     def width(self) -> int:

@@ -1,0 +1,105 @@
+"""How well some columns, read jointly, explain a quantity."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from catsieve.api.arguments import measure_name
+from catsieve.api.measuring.association_report import interval_text, tau_findings
+from catsieve.api.measuring.blind import binning_notes
+from catsieve.api.result import Result
+from catsieve.api.wording import counted, design_note, listed, set_aside_sections
+from catsieve.coding.schema import Design
+from catsieve.errors import OptionError
+from catsieve.measures.intervals import Interval, check_level
+from catsieve.measures.quantity import VarianceShare
+from catsieve.report.document import Bars, Document, Section, Table
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_FIGURES = ("tau", "tau_adjusted", "p_value")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class QuantityAssociation(Result):
+    """The share of a quantity's variance that lies between the `cells` that `by` makes."""
+
+    target: list[Hashable]
+    by: list[Hashable]
+    cells: int
+    binned: Mapping[Hashable, int]
+    set_aside: Mapping[Hashable, str]
+    notes: Sequence[str]
+    design: Design
+    _share: VarianceShare
+
+    @property
+    def tau(self) -> float:
+        """The share of the variance that the cells remove, also called eta squared."""
+        return self._share.tau
+
+    @property
+    def tau_adjusted(self) -> float:
+        """Tau less what chance would give."""
+        return self._share.tau_adjusted
+
+    @property
+    def p_value(self) -> float:
+        """The chance of a tau this large if the target is independent of the cells."""
+        return self._share.p_value
+
+    def interval(self, measure: str = "tau", level: float = 0.95) -> Interval:
+        """A confidence interval for tau, as (low, high)."""
+        measure_name(measure, ("tau",))
+        check_level(level)
+        return self._share.interval(level)
+
+    @property
+    def intervals(self) -> dict[str, Any]:
+        """The 95% interval of tau, with its reason if it has none."""
+        return {"tau": self.interval().plain()}
+
+    def retained(self, *_: Any, **__: Any) -> Any:
+        """Refuse the bootstrap, which redraws classes."""
+        raise OptionError(
+            f"The share that a subset retains needs classes, but {listed(self.target)} is a "
+            "quantity. Compare the taus of the two sets of columns, or list the target in nominal."
+        )
+
+    def to_frame(self) -> pl.DataFrame:
+        """The figures, as one row."""
+        import polars as pl
+
+        low, high = self.interval()
+        figures = {name: getattr(self, name) for name in (*_FIGURES, "cells")}
+        return pl.DataFrame([figures | {"low": low, "high": high}])
+
+    def describe(self) -> Document:
+        interval = self.interval()
+        details = Table(["95% interval"], [[interval_text(interval)], [""]], [0])
+        values = np.array([self.tau, self.tau_adjusted])
+        caption = (
+            f"A cell is a combination of the columns' values. The rows fill "
+            f"{counted(self.cells, 'cell')}. Tau is the share of the target's variance that lies "
+            "between them, and tau_adjusted is the share beyond chance."
+        )
+        section = Section(
+            "Measures", caption, Bars("measure", _FIGURES[:2], "value", values, details)
+        )
+        lacking = [f"No interval for tau: {interval.reason}."] * math.isnan(interval[0])
+        return Document(
+            f"How well {listed(self.target)} is explained",
+            [*tau_findings(self, "the variance of"), *self.design.assumed],
+            [section, *set_aside_sections(self.set_aside)],
+            [*self.notes, *binning_notes(self.binned), *lacking, design_note(self.design)],
+        )
+
+    def _attributes(self) -> Iterable[str]:
+        small_print = ("intervals", "design", "binned", "set_aside", "notes")
+        return ("target", "by", *_FIGURES, "cells", *small_print)
