@@ -17,6 +17,7 @@ from catsieve.counting.folds import Fold
 from catsieve.fitting.finishing import finish
 from catsieve.fitting.fit import Fit
 from catsieve.fitting.samples import Sample, sample_of
+from catsieve.fitting.scaling import Scale
 from catsieve.fitting.shapes import Feature
 from catsieve.measures.class_weights import class_alphas, class_scales
 from catsieve.model.predictor import Predictor
@@ -24,7 +25,6 @@ from catsieve.model.scoring import Yardstick
 from catsieve.selection import stage as stages
 from catsieve.selection.filling import fill
 from catsieve.selection.pairs import PairSearch
-from catsieve.selection.scaling import Scale
 from catsieve.selection.screening import Screen
 from catsieve.selection.stage import Stage, TooManyCellsError
 from catsieve.selection.stepwise import Settings, search_stepwise

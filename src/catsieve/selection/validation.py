@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from math import ceil, hypot, isnan, sqrt
+from math import ceil, hypot, isnan
 
 import numpy as np
 
-from catsieve.arrays import Codes, Floats
+from catsieve.arrays import Floats
 from catsieve.coding.codes import Ordered, even_bins
 from catsieve.counting.counter import Counter
 from catsieve.counting.folds import Fold
-from catsieve.counting.piece import Piece
 from catsieve.errors import DataError
 from catsieve.fitting.fit import Fit
+from catsieve.fitting.holding import random_splits, score_cells, standard_error
 from catsieve.fitting.samples import Sample, sample_of
 from catsieve.model.record import HeldOut
 from catsieve.model.scoring import Score
@@ -27,11 +26,6 @@ from catsieve.selection.stepwise import Settings
 
 logger = logging.getLogger("catsieve")
 
-# A small table misses the rows that are held out, so it holds out fewer at a time.
-_SMALL_TABLE = 5_000
-# Folds are scored until they add up to this many rows.
-ENOUGH_ROWS = 20_000
-_MOST_DEALS = 16
 _EARLIER_SHARE, _LATER_PERIODS = 0.7, 5
 
 
@@ -73,29 +67,9 @@ def validate(counter: Counter, settings: Settings, columns: Sequence[int], seed:
 def _on_random_rows(
     counter: Counter, settings: Settings, columns: Sequence[int], seed: int
 ) -> Validation:
-    # A few groups may all land in one fold, and are then dealt again.
-    deals = (
-        [_round(fitting, [held], settings, columns) for fitting, held in _splits(counter, deal)]
-        for deal in range(seed, seed + _MOST_DEALS)
-    )
-    if not (rounds := next(filter(None, deals), None)):
-        raise DataError("All rows are in one group, so none can be held out. Check groups.")
+    splits = random_splits(counter, seed, stages.MOST_CELLS)
+    rounds = [_round(fitting, [held], settings, columns) for fitting, held in splits]
     return _summary(rounds, columns, are_parts_alike=not counter.schema.design.has_groups)
-
-
-def _splits(counter: Counter, seed: int) -> Iterator[tuple[Counter, Counter]]:
-    """The two sides of each fold that has rows on both."""
-    rows = counter.schema.rows.used
-    folds = 10 if rows < _SMALL_TABLE else 5
-    scored = min(ceil(ENOUGH_ROWS * folds / rows), folds)
-    scored = folds if counter.schema.design.has_groups else scored
-    for number in range(scored):
-        logger.info("Checking on held-out rows: part %d of %d", number + 1, scored)
-        fitting, held = counter.split(Fold(number, folds, seed))
-        if len(held) > folds * stages.MOST_CELLS:
-            held = held.gather(Fold(0, ceil(len(held) / folds / stages.MOST_CELLS), 2**31))
-        if fitting.root.weight.any() and held.root.weight.any():
-            yield fitting, held
 
 
 def _on_later_rows(
@@ -123,11 +97,7 @@ def _on_later_rows(
 def _summary(rounds: Sequence[_Round], columns: Sequence[int], are_parts_alike: bool) -> Validation:
     scores = [score for one in rounds for score in one.scores]
     total: Score = add_up(scores)
-    error, plain = total.standard_error, total.losses[1]
-    if not are_parts_alike and plain and len(scores) > 1:
-        # What the rows of a group or a period have in common only shows between the parts.
-        misses = np.array([one.losses @ [1, total.tau - 1] for one in scores])
-        error = max(sqrt(len(misses) * misses.var(ddof=1)) / plain, error)
+    error, plain = standard_error(scores, are_parts_alike), total.losses[1]
     # Folds differ in their intercepts, so their rows are only ranked among themselves.
     ranked = {one: one.ranked.sum() for one in scores if not isnan(one.auc)}
     rows = sum(ranked.values())
@@ -165,21 +135,8 @@ def _round(
 
 
 def _score(outcome: Outcome, held: Counter, sample: Sample) -> Score:
-    cells, finished = sample.cells, outcome.finished
-    means, plain = finished.predictor.means(finished.bins(sample))[cells.states.cell], outcome.plain
-    if held.schema.kind == "quantity":
-        return held.total(partial(_score_values, means[:, 0], plain[0]), cells, add_up)
-    yardstick = outcome.stage.screen.yardstick
-    return Score.of(means, plain, yardstick, cells.states.klass, cells.weight, cells.square)
-
-
-def _score_values(means: Floats, plain: float, piece: Piece, states: Codes) -> Score:
-    assert piece.values is not None
-    rows = np.flatnonzero(states < len(means))
-    weights = (
-        np.ones(len(rows)) if one is None else one[rows] for one in (piece.mass, piece.squares)
-    )
-    return Score.of_values(means[states[rows]], plain, piece.values[rows], *weights)
+    means = outcome.finished.predictor.means(outcome.finished.bins(sample))
+    return score_cells(held, sample.cells, means, outcome.plain, outcome.stage.screen.yardstick)
 
 
 def _counterparts(columns: Sequence[int], found: Sequence[int]) -> list[int | None]:
