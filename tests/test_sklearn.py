@@ -8,13 +8,19 @@ import sklearn
 from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV, cross_validate
+from sklearn.model_selection import GridSearchCV, GroupKFold, cross_validate
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import catsieve as cs
-from catsieve.sklearn import Discretizer, ProfileClassifier, ReductSelector, Selector
+from catsieve.sklearn import (
+    Discretizer,
+    ProfileClassifier,
+    ProfileRegressor,
+    ReductSelector,
+    Selector,
+)
 
 KINDS = [Selector, Discretizer, ReductSelector, ProfileClassifier]
 TRANSFORMERS = KINDS[:3]
@@ -27,7 +33,11 @@ def expected_failures(estimator):
 
 
 @parametrize_with_checks(
-    [kind(weight_kind=weights) for kind in KINDS for weights in ("sampling", "counts")],
+    [
+        kind(weight_kind=weights)
+        for kind in [*KINDS, ProfileRegressor]
+        for weights in ("sampling", "counts")
+    ],
     expected_failed_checks=expected_failures,
 )
 def test_scikit_learns_checks(estimator, check):
@@ -221,3 +231,50 @@ def test_swapped_columns_of_a_polars_frame_are_refused():
     classifier = ProfileClassifier().fit(table, [0, 1] * 30)
     with pytest.raises(ValueError, match="feature names"):
         classifier.predict(table.select("b", "a"))
+
+
+@pytest.fixture(scope="module")
+def amounts():
+    rng = np.random.default_rng(0)
+    x = rng.integers(4, size=(900, 3))
+    return x, 10 * x[:, 1] + rng.normal(0, 3, 900)
+
+
+def test_a_continuous_target_is_a_quantity(amounts):
+    x, y = amounts
+    assert Selector(nominal="all").fit(x, y).get_support().tolist() == [False, True, False]
+    assert len(np.unique(Discretizer().fit_transform(x, y)[:, 1])) == 4
+    assert ProfileRegressor().fit(x, y).score(x, y) > 0.9
+
+
+def test_an_estimators_kind_settles_its_target(amounts):
+    x, y = amounts
+    whole = y.round().astype(int) // 2
+    assert ProfileClassifier().fit(x, whole).classes_.tolist() == np.unique(whole).tolist()
+    assert ProfileRegressor().fit(x, x[:, 1]).predict(x) == pytest.approx(x[:, 1], abs=0.05)
+
+
+def test_a_classifiers_probabilities_follow_its_sorted_classes(amounts):
+    x = amounts[0]
+    y = np.array(["0-4", "5-9", "10-19", "20+"])[x[:, 1]]
+    classifier = ProfileClassifier().fit(x, y)
+    assert classifier.classes_.tolist() == sorted(set(y))
+    assert (classifier.classes_[classifier.predict_proba(x).argmax(1)] == y).all()
+
+
+@pytest.mark.parametrize("kind", [Selector, ProfileClassifier, ProfileRegressor])
+def test_groups_are_routed_to_the_guard(kind):
+    rng = np.random.default_rng(0)
+    groups = np.repeat(np.arange(40), 30)
+    x, y = rng.integers(3, size=(40, 3))[groups], rng.integers(2, size=40)[groups]
+    with sklearn.config_context(enable_metadata_routing=True):
+        routed = cross_validate(
+            kind().set_fit_request(groups=True),
+            x,
+            y,
+            cv=GroupKFold(2),
+            params={"groups": groups},
+            scoring=lambda fitted, *_: len(fitted.profile_.features),
+        )
+    assert routed["test_score"].tolist() == [0, 0]
+    assert kind().fit(x, y, groups=False).profile_.features

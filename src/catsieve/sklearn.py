@@ -13,7 +13,13 @@ from itertools import compress
 from typing import Any, Literal, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, OneToOneFeatureMixin, TransformerMixin
+from sklearn.base import (
+    BaseEstimator,
+    ClassifierMixin,
+    OneToOneFeatureMixin,
+    RegressorMixin,
+    TransformerMixin,
+)
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import (
@@ -29,7 +35,8 @@ from catsieve.api.modelling.selection import select
 from catsieve.api.reducing.reducts import reduct
 from catsieve.arrays import Array, Flags, Floats
 from catsieve.binning.cutting import Measure
-from catsieve.coding.request import Names
+from catsieve.coding.request import Names, Orders, SettledTarget
+from catsieve.coding.target import label_order
 from catsieve.errors import DataError
 from catsieve.inputs.frames import Frame, open_frame
 from catsieve.inputs.raw import as_labels
@@ -39,7 +46,7 @@ from catsieve.measures.class_weights import ClassWeights
 from catsieve.reduction.criteria import CriterionName
 from catsieve.selection.stepwise import DEFAULT_PAIR_COLUMNS
 
-__all__ = ["Discretizer", "ProfileClassifier", "ReductSelector", "Selector"]
+__all__ = ["Discretizer", "ProfileClassifier", "ProfileRegressor", "ReductSelector", "Selector"]
 
 # ruff: noqa: N803 (scikit-learn's metadata routing knows the data by the name X)
 # mypy: allow-subclassing-any
@@ -51,9 +58,9 @@ Missing = Literal["level", "drop"]
 class _Estimator(BaseEstimator):
     """Takes tables by position, as scikit-learn does, without forcing them into numbers."""
 
-    def _run(self, function: Any, X: Any, y: Any, sample_weight: Any) -> Any:
+    def _run(self, function: Any, X: Any, y: Any, sample_weight: Any, **design: Any) -> Any:
         """Call a public function with this estimator's parameters."""
-        options = self.get_params(deep=False)
+        options = self.get_params(deep=False) | design
         kind = options.pop("weight_kind")
         check_choice("weight_kind", kind, ("sampling", "counts"))
         frame = open_frame(_as_table(X, self))
@@ -62,7 +69,17 @@ class _Estimator(BaseEstimator):
         if sample_weight is not None:
             weights = _as_weights(sample_weight, frame.rows)
             options["counts" if kind == "counts" else "weights"] = weights
-        return function(frame, None if y is None else _as_target(y), **options)
+        if kind == "counts" and design and design["groups"] is None:
+            options["groups"] = False  # repeated rows are then evidence, as their counts are
+        return function(frame, None if y is None else self._target(y), **options)
+
+    def _target(self, y: Any) -> Any:
+        """Fractions are a quantity even with `nominal="all"`, which speaks of `X`."""
+        if getattr(getattr(y, "dtype", None), "ordered", False):
+            return getattr(y, "array", y)
+        target = _as_target(y)
+        has_fractions = target.dtype.kind == "f" and (np.floor(target) < target).any()
+        return SettledTarget(target, is_quantity=True) if has_fractions else target
 
     def _new_rows(self, X: Any) -> Frame:
         check_is_fitted(self)
@@ -113,6 +130,7 @@ class _Searching(_Estimator):
         interactions: bool = True,
         nominal: Names | None = None,
         numeric: Names | None = None,
+        ordered: Orders | None = None,
         missing: Missing = "level",
         weight_kind: WeightKind = "sampling",
         threads: int | None = None,
@@ -125,6 +143,7 @@ class _Searching(_Estimator):
         self.interactions = interactions
         self.nominal = nominal
         self.numeric = numeric
+        self.ordered = ordered
         self.missing = missing
         self.weight_kind = weight_kind
         self.threads = threads
@@ -140,9 +159,11 @@ class Selector(_Selecting, _Searching):
         support_: Whether each column was chosen.
     """
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, strata: Any = None
+    ) -> Self:
         """Choose the columns."""
-        self.profile_ = self._run(select, X, y, sample_weight)
+        self.profile_ = self._run(select, X, y, sample_weight, groups=groups, strata=strata)
         self.support_ = self._mask(self.profile_.features)
         return self
 
@@ -157,30 +178,61 @@ class ProfileClassifier(ClassifierMixin, _Searching):
         classes_: The classes, in the order of `predict_proba`'s columns.
     """
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, strata: Any = None
+    ) -> Self:
         """Choose the columns and their bins."""
         if y is not None and (y := _as_target(y)).dtype.kind == "f":
             check_classification_targets(y[~np.isnan(y)])
-        self.profile_ = self._run(select, X, y, sample_weight)
-        kinds = set(map(type, self.profile_.classes))
+        self.profile_ = self._run(select, X, y, sample_weight, groups=groups, strata=strata)
+        classes = sorted(self.profile_.classes, key=label_order)  # as scikit-learn's metrics assume
+        kinds = set(map(type, classes))
         is_boxed = y.dtype == object and kinds in ({int}, {bool})  # which no metric would take
-        self.classes_ = (
-            np.array(self.profile_.classes)
-            if is_boxed
-            else np.fromiter(self.profile_.classes, y.dtype)
-        )
+        self.classes_ = np.array(classes) if is_boxed else np.fromiter(classes, y.dtype)
         return self
+
+    def _target(self, y: Any) -> Any:
+        return SettledTarget(y, is_quantity=False)
 
     def predict_proba(self, X: Any) -> Floats:
         """The probability of each class for each row."""
         frame = self._new_rows(X)
         probabilities: Floats = self.profile_.predict_proba(frame)
-        return probabilities
+        classes = self.profile_.classes
+        return probabilities[
+            :, sorted(range(len(classes)), key=lambda at: label_order(classes[at]))
+        ]
 
     def predict(self, X: Any) -> Array:
         """The most likely class of each row."""
         frame = self._new_rows(X)
         return np.asarray(self.profile_.predict(frame), self.classes_.dtype)
+
+
+class ProfileRegressor(RegressorMixin, _Searching):
+    """Predict a quantity from the few binned columns that `catsieve.select` finds.
+
+    `sample_weight` holds sampling weights, unless `weight_kind` is "counts".
+
+    Attributes:
+        profile_: The `Profile`, which can be printed, saved or turned into SQL.
+    """
+
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, strata: Any = None
+    ) -> Self:
+        """Choose the columns and their bins."""
+        self.profile_ = self._run(select, X, y, sample_weight, groups=groups, strata=strata)
+        return self
+
+    def _target(self, y: Any) -> Any:
+        target = _as_target(y)
+        return SettledTarget(target * 1 if target.dtype == bool else target, is_quantity=True)
+
+    def predict(self, X: Any) -> Floats:
+        """The expected value for each row."""
+        frame = self._new_rows(X)
+        return np.asarray(self.profile_.predict(frame), np.float64)
 
 
 class Discretizer(TransformerMixin, _Estimator):
@@ -206,6 +258,7 @@ class Discretizer(TransformerMixin, _Estimator):
         min_bin_share: float = 0.0,
         nominal: Names | None = None,
         numeric: Names | None = None,
+        ordered: Orders | None = None,
         missing: Missing = "level",
         weight_kind: WeightKind = "sampling",
         threads: int | None = None,
@@ -219,13 +272,16 @@ class Discretizer(TransformerMixin, _Estimator):
         self.min_bin_share = min_bin_share
         self.nominal = nominal
         self.numeric = numeric
+        self.ordered = ordered
         self.missing = missing
         self.weight_kind = weight_kind
         self.threads = threads
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, strata: Any = None
+    ) -> Self:
         """Find each column's bins."""
-        self.binning_ = self._run(discretize, X, y, sample_weight)
+        self.binning_ = self._run(discretize, X, y, sample_weight, groups=groups, strata=strata)
         return self
 
     def transform(self, X: Any) -> Any:
@@ -278,6 +334,9 @@ class ReductSelector(_Selecting):
         self.missing = missing
         self.weight_kind = weight_kind
         self.threads = threads
+
+    def _target(self, y: Any) -> Any:
+        return _as_target(y)
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Find a reduct."""

@@ -18,7 +18,9 @@ import pytest
 from distributed import Client, LocalCluster, wait
 
 import catsieve as cs
+from catsieve.coding.request import Request
 from catsieve.counting.distributed import DistributedCounter
+from catsieve.counting.opening import open_counter
 from catsieve.reduction.counting import distributed as reduct_counting
 from catsieve.runtime.dask_workers import DaskWorkers
 from tests.scale.tables import answers, assert_same, awkward_table
@@ -59,6 +61,22 @@ def partitioned(table, *borders):
     edges = [0, *borders, len(table)]
     parts = [dask.delayed(table.iloc[a:b]) for a, b in pairwise(edges)]
     return dd.from_delayed(parts, meta=table.iloc[:0])
+
+
+@pytest.mark.parametrize("units", [{"subject": np.arange(1500) // 3}, {}])
+def test_a_quantity_an_order_and_a_design_are_found_in_partitions(client, units):
+    rng = np.random.default_rng(0)
+    y, levels = rng.integers(50, size=1500), ["low", "mid", "high"]
+    grade = pd.Categorical.from_codes(rng.integers(3, size=1500), levels, ordered=True)
+    table = pd.DataFrame({"x": y + rng.normal(size=1500) * 9, "grade": grade, "y": y, **units})
+    table = pd.concat([table, table], ignore_index=True)
+    request = Request(target="y", quantities=True, finds_groups=True)
+    whole, parts = (open_counter(one, request) for one in (table, partitioned(table, 9, 9, 1700)))
+    assert (parts.schema.kind, parts.schema.roles()["grade"]) == ("quantity", "ordered")
+    assert parts.schema.design.has_groups
+    assert parts.schema.design == whole.schema.design
+    assert np.array_equal(parts.units.keys, whole.units.keys)
+    assert parts.moments(parts.root) == pytest.approx(whole.moments(whole.root))
 
 
 @pytest.mark.parametrize(

@@ -55,7 +55,7 @@ def outcome_of(found: Finding | None, reader: Reader) -> Outcome:
     names = [source.name for source in reader.sources.targets]
     name = names[0] if len(names) == 1 else tuple(names)
     if isinstance(census, NumberCensus):
-        is_asked = name in reader.request.numeric_names
+        is_asked = reader.request.is_quantity or name in reader.request.numeric_names
         if census.distinct > 1 and (is_asked or _may_be_amounts(census)):
             return _quantity(name, census, is_asked)
         census = labels_of(census)

@@ -67,7 +67,8 @@ class Reader:
         request, targets = self.request, self.sources.targets
         if not request.quantities or len(targets) != 1:
             return False
-        return not request.is_nominal(targets[0].name) and targets[0].name not in request.orders
+        name = targets[0].name
+        return request.is_quantity or not (request.is_nominal(name) or name in request.orders)
 
     def needs(self, names: Sequence[Hashable]) -> list[Hashable]:
         """The columns to load in order to read these."""

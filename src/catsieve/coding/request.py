@@ -47,6 +47,14 @@ class DesignKeywords(TableKeywords, total=False):
 
 
 @dataclass(frozen=True)
+class SettledTarget:
+    """A value for each row, from a caller that knows whether they are a quantity."""
+
+    values: Any
+    is_quantity: bool
+
+
+@dataclass(frozen=True)
 class Source:
     """Values that go with the rows, such as the target: a column, or a series beside the table."""
 
@@ -120,6 +128,7 @@ class Request:
         inferred: Exceptions to `nominal="all"` whose values decide their role.
         no_class: Labels of the target that stand for a missing one.
         target_as_numbers: Whether a target of text or objects is read as numbers.
+        is_quantity: Whether it is a quantity whatever its values. It follows a `SettledTarget`.
         drops_no_answers: Whether the labels that a file declares missing are. It follows `missing`,
             and lasts when that is replaced in order to drop rows pair by pair.
     """
@@ -148,9 +157,14 @@ class Request:
     inferred: Collection[Hashable] = ()
     no_class: Collection[str] = ()
     target_as_numbers: bool = False
+    is_quantity: bool = False
     drops_no_answers: bool = False
 
     def __post_init__(self) -> None:
+        if isinstance(settled := self.target, SettledTarget):
+            object.__setattr__(self, "target", settled.values)
+            for name in ("quantities", "target_as_numbers", "is_quantity"):
+                object.__setattr__(self, name, settled.is_quantity)
         if self.missing not in ("level", "drop"):
             raise OptionError(f"missing must be 'level' or 'drop', not {self.missing!r}.")
         if self.missing == "drop":
