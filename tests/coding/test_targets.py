@@ -60,6 +60,12 @@ def test_without_evidence_the_number_of_values_decides(rng):
     assert kinds == ["classes", "scale", "scale", "quantity"]
 
 
+def test_rare_values_without_a_gap_were_numbered_by_a_program(rng):
+    y = np.unique(rng.zipf(1.7, ROWS), return_inverse=True)[1]
+    assert opened(y).schema.kind == "scale"
+    assert opened(rng.geometric(0.1, ROWS)).schema.kind == "quantity"
+
+
 def test_the_kind_can_be_overruled(rng):
     assert opened(rng.integers(5, size=ROWS), numeric="y").schema.kind == "quantity"
     assert opened(rng.integers(60, size=ROWS) / 2, nominal="y").schema.kind == "classes"

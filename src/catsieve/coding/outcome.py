@@ -22,6 +22,7 @@ from catsieve.inputs.text.quantities import as_meant
 
 # So many whole numbers are a rating or a few classes. The months are the longest usual list.
 _FEW_VALUES = 12
+_RARE_VALUES = 8
 _BANDS = 4
 _EXTREME_ROWS = 5
 # Squares of values, and their sums, must stay finite.
@@ -57,9 +58,12 @@ def outcome_of(found: Finding | None, reader: Reader) -> Outcome:
     if isinstance(census, NumberCensus):
         is_asked = reader.request.is_quantity or name in reader.request.numeric_names
         if census.distinct > 1 and (is_asked or _may_be_amounts(census)):
-            return _quantity(name, census, is_asked)
+            if is_asked or not _is_numbering(census):
+                return _quantity(name, census, is_asked)
+            classes = classes_from(name, labels_of(census))
+            return Outcome(classes, "scale", notes=(codes_note(name, classes),))
         census = labels_of(census)
-    classes = classes_from(name, census)
+    classes = classes_from(name, census, reader.request.quantities)
     levels, request = classes.labels(), reader.request
     if len(names) > 1:
         return Outcome(classes)
@@ -97,6 +101,25 @@ def quantity_note(name: Hashable, reason: str) -> str:
         f"The target {name!r} is taken as a quantity, since {reason}. "
         "To take its values as classes, list it in nominal."
     )
+
+
+def codes_note(name: Hashable, classes: Nominal) -> str:
+    """The sentence that says that many whole numbers are classes, and how to overrule that."""
+    return (
+        f"The target {name!r} is taken as {classes.size:,} classes, since nothing shows that its "
+        "numbers are amounts. To take it as a quantity, list it in numeric."
+    )
+
+
+def _is_numbering(census: NumberCensus) -> bool:
+    """Whether a program counted the values off. An amount with so many rare values has gaps."""
+    if not census.whole or census.low[0] not in (0, 1):
+        return False
+    is_gapless = census.high[-1] - census.low[0] + 1 == census.distinct
+    has_rare = np.count_nonzero(census.counts == 1) >= _RARE_VALUES
+    # Values that all are rare can fill their range, as ranks do.
+    is_uneven = census.counts.max() > _RARE_VALUES * np.median(census.counts)
+    return bool(is_gapless and has_rare and is_uneven) and has_classes(labels_of(census))
 
 
 def _may_be_amounts(census: Census) -> bool:

@@ -16,6 +16,7 @@ from catsieve.inputs.raw import Indexed, Raw, as_labels
 from catsieve.limits import MOST_CLASSES, check_limit
 
 _BIN_IT = "If it is a measurement, cut it into a few classes first."
+_AS_NUMBERS = "If it is a measurement, give it as numbers and list it in numeric."
 _PROGRAMS_MISSING = {"NA", "<NA>", "NaN", "nan", "NULL", "#N/A", "\\N"}
 _REGION_CODE = re.compile("(?!(YES|NO|TRUE|FALSE|MALE|GOOD|BAD|PASS|FAIL|HIGH|LOW)$)[A-Z]{2,4}")
 _NEGLIGIBLE_SHARE = 1e-14
@@ -86,8 +87,9 @@ def has_classes(census: LabelCensus) -> bool:
     return census.distinct <= MOST_CLASSES and not stands_alone(census)
 
 
-def classes_from(name: Hashable, census: LabelCensus) -> Nominal:
+def classes_from(name: Hashable, census: LabelCensus, quantities: bool = False) -> Nominal:
     """The sorted classes of a target, or an error if it has too few or too many."""
+    advice = _AS_NUMBERS if quantities else _BIN_IT
     if census.distinct == 1:
         raise DataError(
             f"The target {name!r} is constant: it has only one class, {census.levels[0]!r}, so "
@@ -96,7 +98,7 @@ def classes_from(name: Hashable, census: LabelCensus) -> Nominal:
     if stands_alone(census):
         raise DataError(
             f"The target {name!r} has a different value in nearly every row "
-            f"({values_in_rows(census.sample, census.present)}), so it has no classes. {_BIN_IT}"
+            f"({values_in_rows(census.sample, census.present)}), so it has no classes. {advice}"
         )
-    check_limit(census.distinct, MOST_CLASSES, f"classes in the target {name!r}", _BIN_IT)
+    check_limit(census.distinct, MOST_CLASSES, f"classes in the target {name!r}", advice)
     return Nominal(objects(sorted_labels(census.levels.tolist())), has_missing=False)

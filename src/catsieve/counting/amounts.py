@@ -12,7 +12,7 @@ import numpy as np
 
 from catsieve.arrays import Floats
 from catsieve.coding.codes import MOST_INTEGER_CODES, Nominal, Ordered, even_bins
-from catsieve.coding.outcome import quantity_note
+from catsieve.coding.outcome import codes_note, quantity_note
 from catsieve.coding.roles import is_named_as_code
 from catsieve.coding.schema import Schema
 from catsieve.counting.counter import Counter
@@ -27,10 +27,7 @@ _STANDARD_ERRORS = 3
 def amounts_or_codes(quantity: Counter, classes: Nominal) -> Counter:
     """The counter as it is, or with each value as a class. A note says which."""
     schema, [name] = quantity.schema, quantity.schema.target
-    note = (
-        f"The target {name!r} is taken as {classes.size:,} classes, since nothing shows that its "
-        "numbers are amounts. To take it as a quantity, list it in numeric."
-    )
+    note = codes_note(name, classes)
     as_classes = replace(
         schema, classes=classes.labels(), kind="scale", extent=None, notes=[*schema.notes, note]
     )
