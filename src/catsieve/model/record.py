@@ -67,7 +67,8 @@ class Fitted:
     """The bins and the predictor, with what they give on the training rows.
 
     `expected` has, for each column, the sum of the predictions at [bin, class]. Unlike the counts,
-    they do not flatter bins that were chosen by looking at the target.
+    they do not flatter bins that were chosen by looking at the target. `score_bands` are as in
+    `model.stability`; version 1 of the format had none.
     """
 
     bins: Bins
@@ -75,6 +76,7 @@ class Fitted:
     tau: float
     importance: Floats
     expected: list[Floats]
+    score_bands: Floats | None = None
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,12 @@ from math import nan, sqrt
 import numpy as np
 
 from catsieve.arrays import Array, Floats, sum_rows
+from catsieve.model.predictor import likeliest
 
 # Rows rank alike if their log-odds agree to so many decimals, which bounds the ranks to keep.
 _DECIMALS = 6
+# A class that was never seen has no probability, and its log loss must be finite.
+_LEAST_CHANCE = float(np.finfo(np.float64).eps)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +45,8 @@ class Score:
         moments: The sums of products of a row's two losses, under squared weights.
         guesses: At [s, t], the probability given to class t on rows of class s. For a quantity, the
             sums of the weights, the predictions and the values.
-        hits: The weight of the rows whose most likely class was right.
+        choices: At [s, t], the weight of the rows of class s whose most likely class was t.
+        surprise: Minus the log of the probability of the true class.
         ranks: With two classes, the distinct log-odds of the second, in order.
         ranked: The weight of each class at each of those.
     """
@@ -51,7 +55,8 @@ class Score:
     losses: Floats
     moments: Floats
     guesses: Floats
-    hits: float
+    choices: Floats
+    surprise: float
     ranks: Floats
     ranked: Floats
 
@@ -78,12 +83,14 @@ class Score:
         if classes == 2:
             logs = np.log(np.maximum(probabilities, 1e-300))
             ranks, ranked = (logs[:, 1] - logs[:, 0]).round(_DECIMALS), truth * weight[:, None]
+        pairs = klass.astype(np.int64) * classes + likeliest(probabilities)
         return cls(
             misses,
             losses @ weight,
             losses * square @ losses.T,
             sum_rows(klass, probabilities * weight[:, None], classes + 1),
-            float(weight @ (probabilities.argmax(1) == klass)),
+            sum_rows(pairs, weight[:, None], (classes + 1) * classes).reshape(-1, classes),
+            -float(weight @ np.log(np.maximum((probabilities * truth).sum(1), _LEAST_CHANCE))),
             *_in_order(ranks, ranked),
         )
 
@@ -95,7 +102,8 @@ class Score:
         losses = np.stack([predicted - values, plain - values]) ** 2
         total, moments = losses @ weight, losses * square @ losses.T
         guesses = np.array([[weight.sum(), weight @ predicted, weight @ values]])
-        return cls(np.empty((2, 0)), total, moments, guesses, nan, np.empty(0), np.empty((0, 2)))
+        unranked = np.empty(0), np.empty((0, 2))
+        return cls(np.empty((2, 0)), total, moments, guesses, np.empty((0, 0)), nan, *unranked)
 
     def __add__(self, other: Score) -> Score:
         ranks, ranked = np.append(self.ranks, other.ranks), np.vstack([self.ranked, other.ranked])
@@ -104,13 +112,14 @@ class Score:
             self.losses + other.losses,
             self.moments + other.moments,
             self.guesses + other.guesses,
-            self.hits + other.hits,
+            self.choices + other.choices,
+            self.surprise + other.surprise,
             *_in_order(ranks, ranked),
         )
 
     def scaled(self, factor: float) -> Score:
         """The score if all weights were so many times as large."""
-        names = "misses", "losses", "guesses", "hits", "ranked"
+        names = "misses", "losses", "guesses", "choices", "surprise", "ranked"
         sums = {name: getattr(self, name) * factor for name in names}
         return replace(self, moments=self.moments * factor**2, **sums)
 
@@ -142,7 +151,26 @@ class Score:
     @property
     def accuracy(self) -> float:
         """The share of rows whose most likely class was right."""
-        return float(self.hits / self.guesses.sum())
+        return float(self.choices.trace() / (self.choices.sum() or nan))
+
+    @property
+    def weight(self) -> float:
+        """That of all the rows."""
+        return float(self.choices.sum() if self.choices.size else self.guesses[0, 0])
+
+    @property
+    def totals(self) -> Floats:
+        """By class, or for a quantity, the sum of the predictions and, below, of the truth."""
+        if not self.choices.size:
+            return self.guesses[0, 1:, None]
+        return np.stack([self.guesses.sum(0), self.choices[:-1].sum(1)])
+
+    @property
+    def ks(self) -> float:
+        """The largest gap between two classes' cumulative shares along the ranks, or NaN."""
+        if not (sizes := self.ranked.sum(0)).all():
+            return nan
+        return float(np.abs(np.diff(self.ranked.cumsum(0) / sizes)).max())
 
     @property
     def auc(self) -> float:

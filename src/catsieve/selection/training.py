@@ -15,6 +15,7 @@ from catsieve.counting.counter import Counter
 from catsieve.model.attribution import importance
 from catsieve.model.bins import Bins, ColumnBins
 from catsieve.model.record import Checked, Findings, Fitted, Step
+from catsieve.model.stability import score_bands
 from catsieve.selection.leaks import find_leaks
 from catsieve.selection.outcome import Outcome, search_columns
 from catsieve.selection.stepwise import Settings
@@ -92,7 +93,8 @@ class Training:
         bins, classes = finished.bins(sample), [] if predictor.bounds else counter.schema.classes
         means = predictor.means(bins)
         tau = sample.tau((means - scale.origin) / scale.unit, findings.yardstick)
-        rows = means * (sample.rows * counter.schema.rows.used / sample.rows.sum())[:, None]
+        sizes = sample.rows * counter.schema.rows.used / sample.rows.sum()
+        rows = means * sizes[:, None]
         return Fitted(
             bins=Bins(counter.schema.target, classes, columns, kind=findings.kind),
             predictor=predictor,
@@ -102,6 +104,7 @@ class Training:
                 sum_rows(column, rows, view.size)
                 for column, view in zip(bins.T, finished.views, strict=True)
             ],
+            score_bands=score_bands(means, sizes),
         )
 
     @cached_property

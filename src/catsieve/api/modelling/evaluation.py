@@ -1,30 +1,28 @@
-"""How a profile did on rows whose classes are known."""
+"""Whether a profile still holds on new rows."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, fields, replace
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from math import isnan, sqrt
+from typing import TYPE_CHECKING, Any, get_args
 
 import numpy as np
 
+from catsieve.api.arguments import check_choice
+from catsieve.api.modelling.evaluation_document import Figures, Promise, evaluation_document
 from catsieve.api.modelling.predicting import Predicting
+from catsieve.api.modelling.tallies import Period, Tally, Tallying, merged
 from catsieve.api.result import Result
-from catsieve.api.wording import counted, design_note, label_text, listed
-from catsieve.arrays import Floats, Ints
-from catsieve.coding.request import Request, Sources
-from catsieve.coding.rows import rows_in_use
-from catsieve.coding.schema import Design
-from catsieve.coding.target import markers_besides
-from catsieve.errors import DataError
-from catsieve.inputs.batches import Frame
-from catsieve.inputs.matching import match_labels
-from catsieve.inputs.raw import as_floats
-from catsieve.model.predictor import distinct_rows
-from catsieve.model.record import Findings
-from catsieve.model.scoring import Score, Yardstick
-from catsieve.report.document import Document, HeatMap, Section
+from catsieve.api.wording import label_text, listed
+from catsieve.arrays import Floats
+from catsieve.binning.rules import Cuts
+from catsieve.coding.request import Request, source_of
+from catsieve.coding.target import markers_besides, sorted_labels
+from catsieve.errors import DataError, OptionError
+from catsieve.model.record import Parts
+from catsieve.model.stability import column_shift, shift
+from catsieve.report.document import Document
 from catsieve.runtime.workers import add_up
 
 if TYPE_CHECKING:
@@ -32,45 +30,28 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Evaluation(Result):
-    """A profile's record on new rows.
+class Evaluation(Figures, Result):
+    """A profile's record on new rows: its `Figures`, and in `by` those of each part of the rows."""
 
-    Attributes:
-        target: The names of the target's columns.
-        classes: The profile's classes, in the order of both matrices.
-        tau: One less the profile's squared errors over those of the training shares, or mean.
-        tau_se: Its standard error.
-        auc: With two classes, the area under the ROC curve.
-        accuracy: The share of rows whose most likely class was right.
-        rmse: For a quantity, the root mean squared error. It has no accuracy and no matrices.
-        observed: At [s, t], the mean probability given to class t on rows of class s.
-        rows: The rows that were scored.
-        unseen_rows: Those that hold a level which fitting never saw.
-        new_class_rows: Those of a class which fitting never saw. They count as errors.
-    """
-
-    target: list[Hashable]
-    classes: list[Any]
-    tau: float
-    tau_se: float
-    auc: float | None
-    accuracy: float
-    rmse: float | None
-    observed: Floats
-    rows: int
-    unseen_rows: int
-    new_class_rows: int
-    _expected: Callable[[], Floats]
+    by: dict[Any, Evaluation]
+    _by_name: Hashable
+    _promise: Callable[[], Promise]
 
     @property
     def expected(self) -> Floats:
         """The matrix that the profile promised for new rows."""
-        return self._expected() if self.classes else self.observed
+        return self._promise().matrix if self.classes else self.observed
 
     def to_frame(self) -> pl.DataFrame:
-        """A row for each true and predicted class."""
+        """A row for each part with `by`; else for each true and predicted class, or each column."""
         import polars as pl
 
+        if self.by:
+            rows = [{"by": label_text(label), **one._row()} for label, one in self.by.items()]
+            return pl.DataFrame(rows, infer_schema_length=None)
+        if not (self.classes and self.rows):
+            rows = [{"column": label_text(a), "stability": b} for a, b in self.stability.items()]
+            return pl.DataFrame(rows, schema={"column": str, "stability": float})
         labels = list(map(label_text, self.classes))
         return pl.DataFrame(
             {
@@ -78,136 +59,123 @@ class Evaluation(Result):
                 "predicted": labels * len(labels),
                 "observed": self.observed.ravel(),
                 "expected": self.expected.ravel(),
+                "count": self.confusion.ravel(),
             }
         )
 
     def describe(self) -> Document:
-        labels = list(map(label_text, self.classes))
-        auc = "" if self.auc is None else f"; AUC {self.auc:.3f}"
-        findings = [
-            f"On these {counted(self.rows, 'row')} the profile removes {self.tau:z.1%} of the "
-            f"errors in predicting {listed(self.target)} "
-            f"(tau {self.tau:z.3f}, standard error {self.tau_se:.3f}{auc}).",
-            f"Its most likely class is right in {self.accuracy:.1%} of them."
-            if self.classes
-            else f"Its root mean squared error is {self.rmse:.4g}.",
-        ]
-        sections = [
-            Section(title, caption, HeatMap("true class", labels, "predicted", labels, matrix))
-            for title, caption, matrix in (
-                ("Observed confusion", "How each true class was predicted here.", self.observed),
-                ("Expected confusion", "What the profile promised.", self.expected),
+        promise = self._promise() if self.rows else None
+        return evaluation_document(self, promise, self._by_name, self.by)
+
+    def _row(self) -> dict[str, Any]:
+        row = {name: getattr(self, name) for name in ("all_rows", "rows", "tau", "tau_se")}
+        own = ("auc", "ks", "log_loss") if self.classes else ("rmse",)
+        row |= {name: getattr(self, name) for name in (*own, "score_stability")}
+        for kind, rates in (("predicted", self.predicted_rates), ("actual", self.actual_rates)):
+            names = [f"{kind}_{label_text(one)}" for one in self.classes] or [kind]
+            row |= dict(
+                zip(names, rates.tolist() if self.rows else [None] * len(names), strict=True)
             )
-            if self.classes
-        ]
-        tallies = {"level": self.unseen_rows, "class": self.new_class_rows}
-        notes = [
-            f"Rows with a {kind} that fitting never saw: {count:,}."
-            for kind, count in tallies.items()
-            if count
-        ]
-        return Document("Evaluation", findings, sections, [*notes, design_note(Design())])
+        return row | {f"stability_{label_text(a)}": b for a, b in self.stability.items()}
 
     def _attributes(self) -> Iterable[str]:
-        return [field.name.lstrip("_") for field in fields(self)]
-
-
-@dataclass(frozen=True)
-class _Tally:
-    """A score with weights in units of `scale`; and its rows: all, unseen and of new classes."""
-
-    score: Score
-    scale: float
-    rows: Ints
-
-    def __add__(self, other: _Tally) -> _Tally:
-        scale = max(self.scale, other.scale)
-        mine, theirs = (one.score.scaled(one.scale / (scale or 1)) for one in (self, other))
-        return _Tally(mine + theirs, scale, self.rows + other.rows)
+        names = [field.name for field in fields(self) if not field.name.startswith("_")]
+        return [*names, "expected"] if self.rows else names
 
 
 def evaluate(
     model: Predicting,
-    findings: Findings,
+    parts: Parts,
     data: Any,
     request: Request,
-    expected: Callable[[], Floats],
+    by: Any,
+    period: Period | None,
+    promise: Callable[[], Promise],
 ) -> Evaluation:
-    """Score a profile on the rows that have a target, a batch at a time."""
-    table, classes = model.open(data), model.bins.classes
+    """Tally the rows a batch at a time. Without a target, the profile's own is used if there."""
+    check_choice("period", period or "month", get_args(Period))
+    if period and by is None:
+        raise OptionError("period needs a column of dates. Name one in by.")
+    table, classes, is_asked = model.open(data), model.bins.classes, request.target is not None
+    if not is_asked and any(name in table for name in model.bins.target):
+        request = replace(request, target=model.bins.target)
     sources = replace(request, no_class=markers_besides(classes)).sources(table)
-    if not classes:
-        sources = replace(
-            sources, targets=[replace(one, is_number=True) for one in sources.targets]
-        )
-    names = list(dict.fromkeys([*model.features, *sources.columns]))
+    targets = [replace(one, is_number=not classes) for one in sources.targets]
+    split = None if by is None else source_of(table, by, "by")
+    names = [*model.features, *sources.columns, *([split.name] if split and split.in_table else [])]
     for name in names:
         table.position(name)
-    step = partial(_tally, model, findings.class_shares, findings.yardstick, sources)
-    tally: _Tally = table.reduce(names, step, add_up)
-    score, (rows, unseen, of_new_classes) = tally.score, tally.rows.tolist()
-    if not rows:
+    bands, findings = parts.fitted.score_bands, parts.findings
+    starts = np.empty(0) if bands is None else bands[1:, 0]
+    sources = replace(sources, targets=targets)
+    step = Tallying(
+        model, findings.class_shares, findings.yardstick, starts, sources, split, period
+    )
+    tallies = table.reduce(list(dict.fromkeys(names or table.names[:1])), step, merged)
+    if not tallies or (is_asked and not any(one.rows[1] for one in tallies.values())):
         raise DataError("There is nothing to score: no row has a target and a weight above 0.")
-    if of_new_classes == rows:
+
+    def evaluation(tally: Tally, each: dict[Any, Evaluation]) -> Evaluation:
+        figures = vars(_figures(model, bands, tally))
+        return Evaluation(**figures, by=each, _by_name=split and split.name, _promise=promise)
+
+    order = _in_order(tallies, model, split.name) if split else []
+    whole = evaluation(
+        add_up(tallies.values()), {one: evaluation(tallies[one], {}) for one in order}
+    )
+    if whole.new_class_rows == whole.rows > 0:
         raise DataError(
             f"No row has one of the profile's classes ({listed(classes)}). "
             "Check that the target is the same, and spelled alike."
         )
-    return Evaluation(
+    return whole
+
+
+def _in_order(labels: Iterable[Any], model: Predicting, name: Hashable) -> list[Any]:
+    rule = getattr(model.bins.columns.get(name), "rule", None)
+    places = {one: at for at, one in enumerate(rule.labels() if isinstance(rule, Cuts) else ())}
+    return sorted(sorted_labels(labels), key=lambda label: places.get(label, 0))
+
+
+def _figures(model: Predicting, bands: Floats | None, tally: Tally) -> Figures:
+    score, classes, columns = tally.score, model.bins.classes, model.bins.columns
+    all_rows, rows, unseen, of_new_classes = tally.rows.tolist()
+    # Unequal weights leave as much noise as fewer equal rows would.
+    effective = tally.spreads[-1].sum() ** 2 / tally.squares[0]
+    shifts = {
+        name: column_shift(column, spread, effective)
+        for (name, column), spread in zip(columns.items(), tally.spreads, strict=False)
+    }
+    of_score = None if bands is None else shift(bands[:, 1], tally.spreads[-1], effective)
+    weight = score.weight or np.nan
+    predicted, actual = score.totals / weight
+    rmse = sqrt(score.losses[0] / weight)
+    deviations = np.sqrt(predicted * (1 - predicted)) if classes else np.array([rmse])
+    fitted_rows = sum(one.counts.sum() for one in columns.values()) / max(len(columns), 1)
+    return Figures(
         target=model.bins.target,
         classes=classes,
-        tau=score.tau,
-        tau_se=score.standard_error,
-        auc=None if np.isnan(score.auc) else score.auc,
+        tau=score.tau if rows else None,
+        tau_se=score.standard_error if rows else None,
+        auc=_defined(score.auc),
+        ks=_defined(score.ks),
+        log_loss=_defined(score.surprise / weight) if classes else None,
         accuracy=score.accuracy,
-        rmse=None if classes else float(np.sqrt(score.losses[0] / score.guesses[0, 0])),
+        rmse=None if classes else _defined(rmse),
+        predicted_rates=predicted,
+        actual_rates=actual,
         observed=score.matrix if classes else np.empty((0, 0)),
+        confusion=(score.choices[: len(classes)] * rows / (score.weight or 1)).round(6),
+        stability={name: index for name, (index, _) in shifts.items()},
+        score_stability=of_score[0] if of_score else None,
+        all_rows=all_rows,
         rows=rows,
         unseen_rows=unseen,
         new_class_rows=of_new_classes,
-        _expected=expected,
+        _rate_errors=deviations * sqrt(tally.squares[1] / weight**2 + 1 / (fitted_rows or np.inf)),
+        _shift_chances=[chance for _, chance in (*shifts.values(), of_score or (0, 1))],
     )
 
 
-def _tally(
-    model: Predicting, shares: Floats, yardstick: Yardstick, sources: Sources, frame: Frame
-) -> _Tally:
-    rows = rows_in_use(frame, sources)
-    bins = rows.among(model.bins_of(frame))
-    repeats = np.ones(len(bins)) if rows.counts is None else rows.counts
-    scale = 1.0 if rows.weights is None else rows.weights.max(initial=0)
-    weights = 1.0 if rows.weights is None else rows.weights / scale
-    if not model.bins.classes:
-        predicted, values = (
-            model.predictor.means(bins)[:, 0],
-            as_floats(rows.of(rows.all_targets[0])),
-        )
-        if np.isinf(values).any():
-            raise DataError("The target has infinite values. Leave those rows out.")
-        score = Score.of_values(
-            predicted, shares[0], values, repeats * weights, repeats * weights**2
-        )
-        tally = repeats.sum(), repeats[model.is_unseen(bins).any(1)].sum(), 0
-        return _Tally(score, scale, np.array(tally, np.int64))
-    known = {label: at for at, label in enumerate(model.bins.classes)}
-    klass = match_labels(rows.target_labels(), known, unseen=len(known))
-    # Rows that are alike in their bins and their class are scored once.
-    states, places = distinct_rows(np.vstack([bins.T, klass]).T)
-    count, weight, square = (
-        np.bincount(places, repeats * weights**power, len(states)).astype(np.float64)
-        for power in range(3)
-    )
-    bins, klass = states[:, :-1], states[:, -1]
-    scores = [
-        Score.of(
-            model.predictor.means(bins[run]),
-            shares,
-            yardstick,
-            klass[run],
-            weight[run],
-            square[run],
-        )
-        for run in model.predictor.batches(bins)
-    ]
-    kinds = slice(None), model.is_unseen(bins).any(1), klass == len(known)
-    return _Tally(add_up(scores), scale, np.array([int(count[kind].sum()) for kind in kinds]))
+def _defined(figure: float) -> float | None:
+    return None if isnan(figure) else float(figure)

@@ -8,13 +8,17 @@ from functools import cached_property
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Literal
 
+import numpy as np
+
 from catsieve.api.arguments import check_choice
 from catsieve.api.measuring.association import Association
 from catsieve.api.modelling.discretization import Discretization
 from catsieve.api.modelling.evaluation import Evaluation, evaluate
+from catsieve.api.modelling.evaluation_document import Promise
 from catsieve.api.modelling.forecast import Forecast
 from catsieve.api.modelling.predicting import Predicting
 from catsieve.api.modelling.profile_document import profile_document
+from catsieve.api.modelling.tallies import Period
 from catsieve.api.result import Result
 from catsieve.api.wording import label_text
 from catsieve.coding.request import Request
@@ -150,12 +154,23 @@ class Profile(Findings, Result):
         return self._predicting.explain(data, of)
 
     def evaluate(
-        self, data: Any, target: Any = None, *, weights: Any = None, counts: Any = None
+        self,
+        data: Any,
+        target: Any = None,
+        *,
+        by: Any = None,
+        period: Period | None = None,
+        weights: Any = None,
+        counts: Any = None,
     ) -> Evaluation:
-        """Score the profile on rows whose classes are known. The target defaults to its own."""
-        target = self.target if target is None else target
+        """Check that the profile still holds on new rows: overall, and `by` a column.
+
+        The target defaults to its own. If the rows lack it, only their stability is checked.
+        Dates in `by` are gathered by `period`: "day", "week", "month" (the default), "quarter"
+        or "year".
+        """
         request = Request(target=target, weights=weights, counts=counts)
-        return evaluate(self._predicting, self, data, request, self._expected_matrix)
+        return evaluate(self._predicting, self._parts, data, request, by, period, self._promise)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the profile as JSON, for `catsieve.load`. It holds no rows."""
@@ -204,8 +219,9 @@ class Profile(Findings, Result):
     def _held_out(self, figure: str) -> float | None:
         return getattr(self._parts.checked.held_out, figure, None)
 
-    def _expected_matrix(self) -> Any:
-        return self.association and self.association.matrix
+    def _promise(self) -> Promise:
+        matrix = self.association.matrix if self.association else np.empty((0, 0))
+        return Promise(self._parts.checked.held_out, matrix, int(self.class_shares.argmin()))
 
     def _record(self) -> Record:
         return Record(self._parts.findings, self._parts.fitted, self._parts.checked)

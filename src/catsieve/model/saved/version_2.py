@@ -99,6 +99,7 @@ class Profile(records.Findings):
     design: Design = Design()
     leak_kinds: list[record.LeakKind] = Field(default=[])
     dates: list[Dates] = Field(default=[])
+    score_bands: Annotated[list[Pair], Field(min_length=1)] | None = None
 
     @classmethod
     def of(cls, profile: record.Record) -> Self:
@@ -120,6 +121,7 @@ class Profile(records.Findings):
             design=Design(groups=design.groups, strata=design.strata, assumed=[*design.assumed]),
             leak_kinds=list(findings.leak_kinds.values()),
             dates=[Dates(column=name, span=list(span)) for name, span in findings.dates.items()],
+            score_bands=None if fitted.score_bands is None else fitted.score_bands.tolist(),
         )
 
 
@@ -158,6 +160,7 @@ class Model(Record):
         )
         require(len(profile.leak_kinds) <= len(profile.leaks), "a kind of leak has no column")
         require((bounds is None) == bool(self.binning.classes), "only a quantity has bounds")
+        require(all(rows > 0 for _, rows in profile.score_bands or ()), "a score band is empty")
         for term in profile.predictor.terms:
             term.check(sizes, classes)
         if bounds:
@@ -196,7 +199,8 @@ class Model(Record):
             leak_kinds=dict(zip(findings.leaks, saved.leak_kinds, strict=False)),
             dates={one.column: (one.span[0], one.span[1]) for one in saved.dates},
         )
-        return record.Record(findings, record.Fitted(bins, model, *figures), checked)
+        bands = np.array(saved.score_bands) if saved.score_bands else None
+        return record.Record(findings, record.Fitted(bins, model, *figures, bands), checked)
 
 
 def _each(fields: dict[str, Any], convert: Any) -> dict[str, Any]:
