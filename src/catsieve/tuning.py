@@ -36,3 +36,6 @@ WIDEST_PRIOR = 100.0
 # Cuts also place values that were never seen. So integers that are too many to look like codes are
 # only grouped if that has this many times the evidence.
 GROUPS_LEAD = 2
+
+# The variance of a fit's tau on new rows, over what its own rows flatter it by for each of them.
+FIT_VARIANCE = 8

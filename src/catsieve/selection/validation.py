@@ -5,10 +5,11 @@ from __future__ import annotations
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from math import ceil, hypot, isnan
+from math import ceil, hypot, isnan, sqrt
 
 import numpy as np
 
+from catsieve import tuning
 from catsieve.arrays import Floats
 from catsieve.coding.codes import Ordered, even_bins
 from catsieve.counting.counter import Counter
@@ -44,6 +45,8 @@ class _Round:
     columns: list[int]
     losses: Floats  # the squared errors after each step but the last
     scores: list[Score]
+    own_tau: float  # on the rows that it was fitted to
+    own_rows: float
 
 
 def validate(counter: Counter, settings: Settings, columns: Sequence[int], seed: int) -> Validation:
@@ -98,6 +101,9 @@ def _summary(rounds: Sequence[_Round], columns: Sequence[int], are_parts_alike: 
     scores = [score for one in rounds for score in one.scores]
     total: Score = add_up(scores)
     error, plain = standard_error(scores, are_parts_alike), total.losses[1]
+    # The fit itself varies from sample to sample, and more so the more that it flatters.
+    flattery = np.mean([(one.own_tau - total.tau) / one.own_rows for one in rounds])
+    error = hypot(error, sqrt(tuning.FIT_VARIANCE * max(flattery, 0)))
     # Folds differ in their intercepts, so their rows are only ranked among themselves.
     ranked = {one: one.ranked.sum() for one in scores if not isnan(one.auc)}
     rows = sum(ranked.values())
@@ -131,7 +137,8 @@ def _round(
         fit.settle(sweeps=4, resting=known)
         losses.append(sum(one.error(Fit.of(one, fit.tables).means, yardstick) for one in samples))
     scores = [_score(outcome, *pair) for pair in zip(held, samples, strict=True)]
-    return _Round(outcome.columns, np.array(losses) * outcome.scale.unit**2, scores)
+    own = whole.sample.tau(whole.means, yardstick), float(whole.sample.rows.sum())
+    return _Round(outcome.columns, np.array(losses) * outcome.scale.unit**2, scores, *own)
 
 
 def _score(outcome: Outcome, held: Counter, sample: Sample) -> Score:
