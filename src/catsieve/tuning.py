@@ -33,6 +33,8 @@ COARSE_BINS = 4
 FINE_BINS = 64
 # The largest prior variance of log-odds.
 WIDEST_PRIOR = 100.0
+# Numbered classes are taken in order while so much of the first column's effect follows it.
+ORDER_SHARE = 0.75
 # Cuts also place values that were never seen. So integers that are too many to look like codes are
 # only grouped if that has this many times the evidence.
 GROUPS_LEAD = 2

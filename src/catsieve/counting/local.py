@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial, reduce
+from operator import add
 from typing import Any
 
 import numpy as np
 
 from catsieve.arrays import Codes, Floats, Ints
-from catsieve.coding.schema import Schema
+from catsieve.coding.schema import CodedRows, Schema, join_rows
 from catsieve.counting import folds
 from catsieve.counting.counter import Change, Counter, Score
 from catsieve.counting.counts import Cells, Tables, View
@@ -84,3 +86,18 @@ class LocalCounter(Counter):
 
     def _merge_rows(self, cells: Cells, lookup: Codes) -> Codes:
         return translate(cells.rows, lookup)
+
+
+def copy_of_states(counter: Counter, cells: Cells, factors: Floats) -> LocalCounter:
+    """The rows of any counter, each counted `factors[state]` times, in this process."""
+    parts = counter.total(partial(_copied, np.append(factors, 0)), cells, partial(reduce, add))
+    rows = join_rows(parts, sum(len(part.classes) for part in parts))
+    return LocalCounter(counter.schema, Piece.of(rows, counter.schema.sizes), counter.threads)
+
+
+def _copied(factors: Floats, piece: Piece, states: Codes) -> list[CodedRows]:
+    rows = np.flatnonzero((factors > 0)[states])
+    facts = piece.facts(rows)
+    if (factors % 1).any():
+        facts["counts"] = facts.get("counts", 1) * factors[states[rows]]
+    return [CodedRows([codes[rows] for codes in piece.columns.arrays], **facts)]

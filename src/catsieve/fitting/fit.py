@@ -14,7 +14,7 @@ from catsieve.counting.counts import Cells
 from catsieve.fitting import kernels
 from catsieve.fitting.residuals import Residuals
 from catsieve.fitting.samples import Sample, sample_of
-from catsieve.fitting.tables import Shape, Table
+from catsieve.fitting.tables import Lens, Shape, Table
 from catsieve.measures.evidence import weigh
 
 _FLAT_PRIOR = 1e8
@@ -59,14 +59,31 @@ class Fit:
 
     @property
     def residuals(self) -> list[Residuals]:
-        """Through each of the sample's lenses."""
+        """Through each lens that is of use."""
         if self._residuals is None:
             sample, spent = self.sample, defaultdict[int, float](float)
             for table in self.tables:
                 if len(table.shape.views) == 1:
                     spent[table.shape.views[0].column] += table.degrees_of_freedom
-            self._residuals = [Residuals(sample, self.means, one, spent) for one in sample.lenses]
+            self._residuals = [Residuals(sample, self.means, one, spent) for one in self._lenses]
         return self._residuals
+
+    @property
+    def _lenses(self) -> list[Lens]:
+        """An order that was only guessed is dropped if the first table does not follow it."""
+        sample = self.sample
+        if (
+            len(sample.lenses) == 1
+            or len(self.tables) == 1
+            or sample.counter.schema.kind != "scale"
+        ):
+            return sample.lenses
+        effects, shares, scores = self.tables[1].effects, sample.overall, sample.lenses[1].scores
+        assert scores is not None
+        effects = effects - effects.mean(0)
+        along = ((effects @ (shares * scores)) ** 2).sum()
+        whole = ((effects - (effects @ shares)[:, None]) ** 2 @ shares).sum()
+        return sample.lenses if along >= tuning.ORDER_SHARE * whole else sample.lenses[:1]
 
     @property
     def loss(self) -> float:

@@ -16,7 +16,6 @@ from catsieve.measures.evidence import log_p_values
 from catsieve.selection.screening import Look
 from catsieve.selection.stage import Proof, Stage
 
-_LOG_RATE = log(tuning.FALSE_ALARM_RATE)
 # A column whose p-value within cells is above this gets no second look.
 _LOG_HOPELESS = log(0.2)
 
@@ -64,7 +63,7 @@ class Guard:
 
     def is_sure(self, look: Look) -> Flags:
         """Which columns pass on the test within cells alone."""
-        return look.log_p + log(self.chances) <= _LOG_RATE
+        return look.log_p + log(self.chances) <= log(tuning.FALSE_ALARM_RATE)
 
     def leads(self, columns: Ints) -> Iterator[list[Lead]]:
         """The columns that may pass in each way that the target can be looked at, best first."""
@@ -93,14 +92,16 @@ class Guard:
 
     def _is_hopeful(self, nats: Floats) -> Flags:
         """The best shape, once it is fitted, may have twice the evidence of the rough ones."""
-        return log_p_values(2 * nats) + self._log_chances(2 * nats) <= _LOG_RATE
+        return log_p_values(2 * nats) + self._log_chances(2 * nats) <= log(tuning.FALSE_ALARM_RATE)
 
     def _by_class(self, columns: Ints) -> list[Lead]:
         """Well-filled cells have a veto, and rank the columns."""
         stage, screen, look = self.stage, self.stage.screen, None
         if stage.cells is not None and len(columns):
             look = screen.within(stage.cells, columns)
-            most = log(tuning.VETO_SLACK * self._most_ease / self.chances) + _LOG_RATE
+            most = log(tuning.VETO_SLACK * self._most_ease / self.chances) + log(
+                tuning.FALSE_ALARM_RATE
+            )
             places = np.flatnonzero(look.log_p <= min(most, _LOG_HOPELESS))
             columns, look = columns[places], look[places]
         if not len(columns):
@@ -112,7 +113,7 @@ class Guard:
                 (screen.values[columns] > 2) | stage.is_thinning | screen.counter.schema.weighted
             )
             slack = log(tuning.VETO_SLACK) * is_weak
-            hopeful &= look.log_p + self._log_chances(nats) - slack <= _LOG_RATE
+            hopeful &= look.log_p + self._log_chances(nats) - slack <= log(tuning.FALSE_ALARM_RATE)
             hopeful |= self.is_sure(look)
             worth, interacts = look.worth, self.is_sure(look) & (look.interaction > 0)
         return [

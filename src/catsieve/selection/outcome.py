@@ -16,7 +16,7 @@ from catsieve.counting.counts import View
 from catsieve.counting.folds import Fold
 from catsieve.fitting.finishing import finish
 from catsieve.fitting.fit import Fit
-from catsieve.fitting.samples import Sample, sample_of
+from catsieve.fitting.samples import Sample
 from catsieve.fitting.scaling import Scale
 from catsieve.fitting.shapes import Feature
 from catsieve.measures.class_weights import class_alphas, class_scales
@@ -54,6 +54,7 @@ class Finished:
 class Outcome:
     """What a search found. `filled` are the columns that were added only to reach `k`."""
 
+    counter: Counter  # the stage may have thinned these rows out
     stage: Stage
     filled: list[int]
     stop_reason: str
@@ -83,15 +84,11 @@ class Outcome:
         screen = self.stage.screen
 
         def with_filled(counter: Counter) -> tuple[Fit, dict[int, Feature]]:
-            stage = self.stage
-            if counter is not screen.counter:
-                sample = sample_of(counter, counter.cells(map(counter.view, stage.picks)))
-                fit = Fit.of(sample, stage.fit.tables)
-                stage = Stage(Screen(counter, screen.yardstick), stage.picks, fit, None)
+            stage = self.stage.on(screen if counter is screen.counter else screen.on(counter))
             trial = stage.trying(self.filled)
             return trial.fit, stage.features | trial.features
 
-        fit, features = _within_limit(with_filled, screen.counter)
+        fit, features = _within_limit(with_filled, self.counter)
         fit.settle(_LAST_SWEEPS)
         rules, views, predictor = finish(fit, features)
         return Finished(fit, rules, views, self.scale.undone(predictor))
@@ -113,6 +110,7 @@ def search_columns(counter: Counter, settings: Settings) -> Outcome:
         wanted = (settings.k or 0) - len(found.now.picks)
         paired = pairs.columns if settings.interactions else screen.columns
         return Outcome(
+            counter=rows,
             stage=found.now,
             filled=fill(found.now, wanted) if wanted > 0 else [],
             stop_reason=found.stop_reason,

@@ -61,12 +61,19 @@ class Screen:
         self.start = self.baseline_of(counter.root)
         self.values = np.array([coding.ranked for coding in codings], np.int64)
         self._pair_counts: PairCounts | None = None
+        self._whole = counter
         self._axes: dict[int, Axis] = {}
         self._runs: dict[int, Ints] = {}
 
+    def on(self, counter: Counter) -> Screen:
+        """The same candidates on other rows, binned as on these."""
+        other = Screen(counter, self.yardstick)
+        other.columns, other._axes, other._whole = self.columns, self._axes, self._whole
+        return other
+
     def axes(self, columns: Sequence[int]) -> list[Axis]:
         """Some columns as axes."""
-        counter = self.counter
+        counter = self._whole
         new = np.array([column for column in columns if column not in self._axes], np.int64)
         for batch in counter.scan(counter.root, new, lambda tables: tables) if len(new) else ():
             for table in batch.each():

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from math import log
+from math import log, prod
 from typing import NamedTuple
 
 import numpy as np
@@ -87,6 +87,17 @@ class Stage:
             if offer.nats > 0:
                 trial.add(offer)
         return trial
+
+    def on(self, screen: Screen) -> Stage:
+        """The same tables on another screen's rows."""
+        if screen is self.screen:
+            return self
+        counter, views = screen.counter, self.fit.sample.cells.views
+        if min(len(counter), prod(view.size for view in views)) > MOST_CELLS:
+            raise TooManyCellsError
+        fit = Fit.of(sample_of(counter, counter.cells(views)), self.fit.tables)
+        fit.settle(sweeps=1)
+        return Stage(screen, self.picks, fit, None)
 
     def without(self, column: int) -> Stage:
         """The stage that the other columns would be at."""

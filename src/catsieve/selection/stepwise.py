@@ -18,6 +18,7 @@ from catsieve.selection.guard import Guard, Lead
 from catsieve.selection.pairs import PairSearch
 from catsieve.selection.screening import Screen
 from catsieve.selection.stage import Proof, Stage, Trial
+from catsieve.selection.thinning import thinned
 
 logger = logging.getLogger("catsieve")
 
@@ -60,7 +61,7 @@ def search_stepwise(screen: Screen, pairs: PairSearch, settings: Settings) -> St
         other.start_without(search.now.picks)
         other.run()
         is_other = other.now.picks.keys() != search.now.picks.keys()
-        if is_other and other.now.fit.cost() < search.now.fit.cost() - 1:
+        if is_other and other.now.on(screen).fit.cost() < search.now.on(screen).fit.cost() - 1:
             return other
     return search
 
@@ -69,7 +70,7 @@ class Stepwise:
     """One search of one counter."""
 
     def __init__(self, screen: Screen, pairs: PairSearch, settings: Settings) -> None:
-        self.screen, self.pairs, self.settings = screen, pairs, settings
+        self.pairs, self.settings = pairs, settings
         self.now, self.stop_reason = Stage.start(screen), ""
         self._barred: set[int] = set()
         self._promising: set[int] = set()
@@ -80,6 +81,10 @@ class Stepwise:
             trial = self.now.trying([column])
             proof = trial.evidence()
             self.now = trial.accept(proof.gain, Guard(self.now, 1).p_value(proof.nats))
+
+    @property
+    def screen(self) -> Screen:
+        return self.now.screen
 
     def start_without(self, columns: Iterable[int]) -> None:
         """Take two steps without these columns, which may come in later."""
@@ -116,7 +121,9 @@ class Stepwise:
             found = self._with_best(promising) if are_few else None
             if not (found := found or self._with_best(free) or self._with_pair(room)):
                 return
-            self.now = found
+            self.now = thinned(found)
+            if self.now is not found:
+                self._refused.clear()
             name = self.screen.counter.schema.names[list(found.picks)[-1]]
             logger.info("Column %d: %r", len(found.picks), name)
 

@@ -48,9 +48,9 @@ class Training:
             notes.append(
                 "Weights add no evidence. If each row stands for many, pass them as counts."
             )
-        if len(screen.counter) < len(self.counter):
+        if len(outcome.counter) < len(self.counter):
             notes.append(
-                f"The columns have so many combinations that a random {len(screen.counter):,} of "
+                f"The columns have so many combinations that a random {len(outcome.counter):,} of "
                 "the rows were searched and fitted."
             )
         if outcome.scale.is_held and (bounds := outcome.scale.bounds):

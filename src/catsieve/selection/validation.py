@@ -102,7 +102,7 @@ def _summary(rounds: Sequence[_Round], columns: Sequence[int], are_parts_alike: 
     total: Score = add_up(scores)
     error, plain = standard_error(scores, are_parts_alike), total.losses[1]
     # The fit itself varies from sample to sample, and more so the more that it flatters.
-    flattery = np.mean([(one.own_tau - total.tau) / one.own_rows for one in rounds])
+    flattery = sum((one.own_tau - total.tau) / one.own_rows for one in rounds) / len(rounds)
     error = hypot(error, sqrt(tuning.FIT_VARIANCE * max(flattery, 0)))
     # Folds differ in their intercepts, so their rows are only ranked among themselves.
     ranked = {one: one.ranked.sum() for one in scores if not isnan(one.auc)}
