@@ -8,7 +8,7 @@ import polars as pl
 import catsieve as cs
 from benchmarks.tables import path_of, print_table, verdict
 
-MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()
+MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 
 
 def people(rng):
