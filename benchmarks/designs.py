@@ -57,7 +57,7 @@ def grouped_noise(rng, groups):
         "many labels": (5 * shared(0.9)).round().astype(int).astype(str),
     }
     slopes = 0.4 * rng.normal(size=len(sizes))[group] * bool(groups)
-    score = shared(0.5) + slopes * columns["sloped"]
+    score = shared(0.5) + slopes * np.where(columns["sloped"] > 0, 1, -1)
     return columns, score / np.sqrt(1 + np.mean(slopes**2)), group if groups else False
 
 

@@ -32,6 +32,7 @@ _BIN_PRICE = 2.5
 # A class is rare if it has less than this part of an equal share of the rows.
 _RARE = 0.2
 _MOST_SUMS = 2**19
+_DETERMINED = 1e-14
 
 
 class _Proposal(NamedTuple):
@@ -60,6 +61,12 @@ class Recipe:
         """Whether ordered classes count as such. Other measures and weights are of each class."""
         return self.measure == "tau" and self.scales is None
 
+    def baseline(self, target: Target, cells: Cells) -> Baseline:
+        """The cells as the baseline that bins have to improve on."""
+        return target.baseline(
+            cells, np.ones(cells.classes) if self.scales is None else self.scales
+        )
+
 
 def has_rare_class(totals: Floats) -> bool:
     """Whether tau would spend its cuts on the highest risks, and leave the low ones together."""
@@ -71,7 +78,7 @@ def bin_each(
 ) -> list[tuple[Rule, View]]:
     """Bin each column on its own, given the cells."""
     target = _target(counter, recipe)
-    return _bin_each(target, _baseline(target, cells, recipe), columns, recipe)
+    return _bin_each(target, recipe.baseline(target, cells), columns, recipe)
 
 
 def bin_forward(
@@ -87,12 +94,12 @@ def bin_forward(
     def loss(view: View) -> float:
         refined = counter.refine(cells, view)
         if recipe.measure == "tau":
-            return _baseline(target, refined, recipe).error
+            return recipe.baseline(target, refined).error
         return total_loss(recipe.measure, refined)
 
     while free and len(chosen) < most:
-        baseline = _baseline(target, cells, recipe)
-        if not baseline.layout.concentration.any():
+        baseline = recipe.baseline(target, cells)
+        if baseline.error <= _DETERMINED * baseline.initial:
             break
         trials = _bin_each(target, baseline, free, recipe)
         if not recipe.bins:
@@ -109,12 +116,6 @@ def bin_forward(
 def _target(counter: Counter, recipe: Recipe) -> Target:
     """Where the evidence decides, a few wild values must not. Fixed bins take them as they are."""
     return Target.of(counter, is_tamed=not recipe.bins, has_order=recipe.has_order)
-
-
-def _baseline(target: Target, cells: Cells, recipe: Recipe) -> Baseline:
-    return target.baseline(
-        cells, np.ones(cells.classes) if recipe.scales is None else recipe.scales
-    )
 
 
 def _bin_each(
@@ -155,7 +156,7 @@ def _bin(target: Target, baseline: Baseline, column: int, recipe: Recipe) -> tup
     if len(levels) < 2:
         return whole.fitted()
     if whole.size > 1:  # what missing and special values say is no reason to cut the rest
-        baseline = _baseline(target, counter.refine(baseline.cells, whole.view), recipe)
+        baseline = recipe.baseline(target, counter.refine(baseline.cells, whole.view))
         table = target.count(baseline.cells, counter.view(column))
     proposals = list((_cuts if is_cut else _groups)(baseline, table, levels, recipe))
     if coding.ranked and not is_cut:  # a file's codes, which may be a scale

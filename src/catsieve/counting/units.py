@@ -62,8 +62,9 @@ class Units:
 
     def of_rows(self, piece: Piece) -> Codes:
         """Each row's unit. That of an absent row means nothing."""
-        places = np.searchsorted(self.keys, _keys(piece) >> self.shift)
-        return np.minimum(places, len(self) - 1).astype(np.uint32)
+        places = np.empty(len(piece), np.uint32)
+        kernels.place_keys(self.keys, _keys(piece) >> self.shift, places)
+        return places
 
 
 @dataclass(frozen=True, eq=False)

@@ -77,6 +77,21 @@ class ColumnBins:
         return unseen[bins]
 
 
+@dataclass(frozen=True)
+class ForwardStep:
+    """The measures of the given columns and those binned so far, read jointly.
+
+    `joint_cells` counts the combinations with the target that occur, which is the paper's domain
+    size. A quantity has none of them, nor an omega or a phi.
+    """
+
+    column: Hashable
+    tau: float
+    omega: float | None = None
+    phi: float | None = None
+    joint_cells: int | None = None
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Bins:
     """Fitted bins of some columns.
@@ -89,6 +104,7 @@ class Bins:
         notes: What to know about the rows and the method.
         kind: Whether the target is classes, ordered classes or a quantity.
         assumed: What was found about how the rows go together, and not declared.
+        steps: For the forward method, the joint measures after each column.
     """
 
     target: list[Hashable]
@@ -98,6 +114,7 @@ class Bins:
     notes: list[str] = field(default_factory=list)
     kind: TargetKind = "classes"
     assumed: list[str] = field(default_factory=list)
+    steps: list[ForwardStep] = field(default_factory=list)
 
 
 def open_new(data: Any, columns: Mapping[Hashable, ColumnBins]) -> Batches:

@@ -1,12 +1,16 @@
 """Inference under groups and strata."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from typer.testing import CliRunner
 
 import catsieve as cs
 from benchmarks import designs
+from catsieve.cli import app
 from catsieve.measures.design import Spread
 
 DESIGN = {"weights": "weights", "groups": "groups", "strata": "strata"}
@@ -99,6 +103,29 @@ def test_strata_alone_narrow_an_interval_and_a_bootstrap():
     assert np.ptp(within.interval("matrix")[0][0]) < 0.9 * np.ptp(plain.interval("matrix")[0][0])
     kept = [one.retained("a") for one in (plain, within)]
     assert kept[1].high - kept[1].low < 0.8 * (kept[0].high - kept[0].low)
+
+
+@pytest.mark.parametrize("verb", ["associate", "rank", "pairwise", "discretize"])
+def test_the_commands_take_a_design(sample, tmp_path, verb):
+    sample.drop(columns="amount").to_csv(path := tmp_path / "sample.csv", index=False)
+    target = {} if verb == "pairwise" else {"target": "y"}
+    options = [f"--{name}={value}" for name, value in (DESIGN | target).items()]
+    done = CliRunner().invoke(app, [verb, str(path), *options, "--json"])
+    expected = getattr(cs, verb)(path, **target, **DESIGN).to_dict()
+    assert json.loads(done.stdout) == expected
+    assert "strata" in " ".join(expected["notes"]) + str(expected.get("design"))
+
+
+def test_repeated_units_are_found_and_named_first():
+    rng = np.random.default_rng(0)
+    people = pd.DataFrame(
+        {"id": range(300), "x": rng.integers(0, 6, 300), "y": rng.random(300) < 0.5}
+    )
+    visits = people.loc[people.index.repeat(8)]
+    assert cs.rank(visits, "y", columns="x", groups=False).p_values[0] < 0.001
+    assert cs.rank(visits, "y").p_values[0] > 0.05
+    for verb in (cs.associate, cs.rank, cs.discretize):
+        assert "groups=False" in " ".join(verb(visits, "y").describe().findings)
 
 
 def test_one_group_is_no_evidence(sample):

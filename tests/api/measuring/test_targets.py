@@ -170,3 +170,15 @@ def test_class_weights_steer_the_cuts(table):
         weights = dict.fromkeys(GRADES, 0) | {label: 1}
         weighted = cs.discretize(table, grade, columns="a", bins=2, class_weights=weights)
         assert weighted.cuts == cs.discretize(table, grade == label, columns="a", bins=2).cuts
+
+
+def test_each_forward_step_has_its_joint_measures(table, tmp_path):
+    grade = table["grade"].astype(str)
+    cs.discretize(table, grade, columns=["a", "b"], bins=2, forward=True).save(tmp_path / "b.json")
+    binning = cs.load(tmp_path / "b.json")
+    for count, step in enumerate(binning.steps, 1):
+        joint = cs.associate(binning.transform(table), grade, list(binning.columns)[:count])
+        expected = joint.tau, joint.omega, joint.phi, joint.joint_cells
+        assert (step.tau, step.omega, step.phi, step.joint_cells) == pytest.approx(expected)
+    assert count == 2
+    assert "joint cells" in repr(binning)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from math import floor, isfinite, log10
 from os import PathLike
@@ -29,6 +29,8 @@ from catsieve.binning.cutting import MEASURES, Measure
 from catsieve.binning.discretizing import Recipe, bin_each, bin_forward, has_rare_class
 from catsieve.binning.rules import Cuts, Groups
 from catsieve.coding.request import DesignKeywords, Names, Request, name_list
+from catsieve.counting.counter import Counter
+from catsieve.counting.counts import Cells, View
 from catsieve.counting.opening import open_counter
 from catsieve.errors import OptionError, no_such_column
 from catsieve.inputs.frames import frame_like
@@ -36,10 +38,12 @@ from catsieve.inputs.lazy import DaskBatches
 from catsieve.inputs.raw import Indexed
 from catsieve.inputs.series import plain_name
 from catsieve.inputs.units import Quantity, to_number
+from catsieve.measures.association import Measures
 from catsieve.measures.class_weights import ClassWeights, class_alphas, class_scales
 from catsieve.measures.losses import table_tau
 from catsieve.measures.means import Means
-from catsieve.model.bins import Bins, ColumnBins, assign, open_new
+from catsieve.measures.target import Target
+from catsieve.model.bins import Bins, ColumnBins, ForwardStep, assign, open_new
 from catsieve.report.document import Bars, Document, Mix, Section, Table
 from catsieve.report.formatting import UNDEFINED, number, percent
 
@@ -144,6 +148,8 @@ class Discretization(Bins, Result):
             for name, one in self.columns.items()
             if name not in uncut
         ]
+        if self.steps:
+            sections.insert(0, _steps_section(self.steps))
         if len(self.columns) > 1:
             bins = Table(["bins"], [[str(len(one.shown))] for one in self.columns.values()], [0])
             names, taus = list(map(label_text, self.columns)), np.array(list(self.tau.values()))
@@ -156,7 +162,18 @@ class Discretization(Bins, Result):
         )
 
     def _attributes(self) -> Iterable[str]:
-        return "target", "kind", "classes", "cuts", "groups", "tau", "set_aside", "assumed", "notes"
+        return (
+            "target",
+            "kind",
+            "classes",
+            "cuts",
+            "groups",
+            "tau",
+            "steps",
+            "set_aside",
+            "assumed",
+            "notes",
+        )
 
     def _table(self, column: Hashable) -> dict[str, Any]:
         if column not in self.columns:
@@ -305,16 +322,45 @@ def discretize(
         notes.append("A class is rare, so cuts maximise entropy, which also tells low risks apart.")
     if known:
         notes.append(f"Each column was binned for what it adds to {listed(known)}.")
-    classes = [] if schema.kind == "quantity" else schema.classes
+    steps = _steps(counter, cells, [view for _, view in fitted], recipe) if forward else ()
     return Discretization(
-        schema.target,
-        classes,
-        columns,
-        schema.set_aside,
-        notes,
-        schema.kind,
-        list(schema.design.assumed),
+        target=schema.target,
+        classes=[] if schema.kind == "quantity" else schema.classes,
+        columns=columns,
+        set_aside=schema.set_aside,
+        notes=notes,
+        kind=schema.kind,
+        assumed=list(schema.design.assumed),
+        steps=list(steps),
     )
+
+
+def _steps(
+    counter: Counter, cells: Cells, views: Sequence[View], recipe: Recipe
+) -> Iterator[ForwardStep]:
+    schema, target = counter.schema, Target.of(counter, has_order=recipe.has_order)
+    for view in views:
+        cells = counter.refine(cells, view)
+        step = ForwardStep(schema.names[view.column], recipe.baseline(target, cells).tau)
+        if not target.is_quantity:
+            joint = Measures(cells, schema.classes, "gk", schema.weighted)
+            step = replace(step, omega=joint.omega, phi=joint.phi, joint_cells=joint.joint_cells)
+        yield step
+
+
+def _steps_section(steps: Sequence[ForwardStep]) -> Section:
+    headers, caption = ["column", "tau"], "Each row reads its column jointly with those above it."
+    rows = [[label_text(step.column), number(step.tau)] for step in steps]
+    for row, step in zip(rows, steps, strict=True):
+        if step.omega is not None and step.phi is not None:
+            row += [number(step.omega), number(step.phi), f"{step.joint_cells:,}"]
+    if len(rows[0]) > len(headers):
+        headers += ["omega", "phi", "joint cells"]
+        caption += (
+            " Omega is the accuracy of guessing in proportion, and phi that of guessing the "
+            "commonest class. Joint cells are the combinations of bins and class that occur."
+        )
+    return Section("Steps", caption, Table(headers, rows, range(1, len(headers))))
 
 
 def _points(points: Mapping[Any, Iterable[Quantity]] | None) -> dict[Hashable, tuple[float, ...]]:

@@ -11,7 +11,7 @@ from catsieve.binning.rules import Cuts, Groups, Rule
 from catsieve.counting.counts import Cells, States
 from catsieve.measures.class_weights import class_alphas
 from catsieve.measures.means import Means
-from catsieve.model.bins import Bins, ColumnBins
+from catsieve.model.bins import Bins, ColumnBins, ForwardStep
 from catsieve.model.record import CrossTable, Findings
 from catsieve.model.saved import records
 
@@ -34,6 +34,7 @@ def saved_bins(bins: Bins) -> records.Binning:
         set_aside=_saved_texts(bins.set_aside),
         notes=list(bins.notes),
         assumed=list(bins.assumed),
+        steps=[records.ForwardStep(**vars(step)) for step in bins.steps],
     )
 
 
@@ -45,13 +46,14 @@ def restored_bins(saved: records.Binning) -> Bins:
         for one in saved.columns
     }
     return Bins(
-        saved.target,
-        saved.classes,
-        columns,
-        _texts(saved.set_aside),
-        saved.notes,
-        saved.kind,
-        saved.assumed,
+        target=saved.target,
+        classes=saved.classes,
+        columns=columns,
+        set_aside=_texts(saved.set_aside),
+        notes=saved.notes,
+        kind=saved.kind,
+        assumed=saved.assumed,
+        steps=[ForwardStep(**dict(step)) for step in saved.steps],
     )
 
 

@@ -115,6 +115,14 @@ class Column(Record):
     means: Means | None = None
 
 
+class ForwardStep(Record):
+    column: Label
+    tau: Finite
+    omega: Finite | None
+    phi: Finite | None
+    joint_cells: Position | None
+
+
 class Binning(Record):
     target: list[Label]
     kind: Literal["classes", "scale", "ordered", "quantity"] = "classes"
@@ -123,6 +131,7 @@ class Binning(Record):
     set_aside: list[ColumnText]
     notes: list[str]
     assumed: list[str] = []
+    steps: list[ForwardStep] = []
 
     @property
     def width(self) -> int:
