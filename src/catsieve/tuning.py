@@ -10,7 +10,7 @@ FALSE_ALARM_RATE = 0.05
 SINGLE_SHARE = 0.6
 PAIR_SHARE = 0.2
 # Once columns have been found, more are likely. A further one is tested at a level that is higher
-# by its gain over this share of the initial loss, and by at most 1 for each column found.
+# by its gain over this share of the initial loss, up to a false discovery rate of the same size.
 EASING_SHARE = 2e-4
 # The test within cells does not use a column's order, and loses power under weights and as the
 # cells thin out. Then its p-value may be this many times too large.

@@ -63,7 +63,7 @@ def score_cells(
 
 def standard_error(scores: Sequence[Score], are_parts_alike: bool) -> float:
     """That of the tau of all the parts together."""
-    total: Score = add_up(scores)
+    total: Score = add_up(list(scores))
     error, plain = total.standard_error, total.losses[1]
     if not are_parts_alike and plain and len(scores) > 1:
         # What the rows of a group or a period have in common only shows between the parts.

@@ -10,7 +10,7 @@ import numpy as np
 
 from catsieve import tuning
 from catsieve.arrays import Flags, Floats, Ints, best_first
-from catsieve.fitting.fit import Fit
+from catsieve.fitting.residuals import Residuals
 from catsieve.fitting.samples import sample_of
 from catsieve.measures.evidence import log_p_values
 from catsieve.selection.screening import Look
@@ -83,9 +83,10 @@ class Guard:
         places = np.flatnonzero(self._is_hopeful(nats))
         if stage.cells is not None and stage.picks and len(places):
             sample = sample_of(screen.counter, stage.cells.cells)
-            cells = Fit(sample, [], sample.totals / np.maximum(sample.rows, 1e-300)[:, None])
-            noise = exp(max(2 * (cells.loss - stage.fit.loss) / sample.rows.sum(), 0))
-            within = screen.beyond(cells.residuals[-1], columns[places])[1]
+            means = sample.totals / np.maximum(sample.rows, 1e-300)[:, None]
+            noise = exp(max(2 * (sample.loss(means) - stage.fit.loss) / sample.rows.sum(), 0))
+            cells = Residuals(sample, means, sample.lenses[-1], {})
+            within = screen.beyond(cells, columns[places])[1]
             places = places[self._is_hopeful(within * noise)]
         places = places[best_first(worth[places])]
         return [Lead(int(columns[at]), float(worth[at]), float(nats[at]), False) for at in places]
@@ -124,8 +125,9 @@ class Guard:
 
     @property
     def _most_ease(self) -> float:
-        """Never so much that noise would pass at every other step."""
-        return min(len(self.stage.picks) + 1, 1 / tuning.FALSE_ALARM_RATE)
+        """That of a false discovery rate, but never so much that noise would often pass."""
+        found = len(self.stage.picks)
+        return min((found + 1) / tuning.SINGLE_SHARE, 1 / tuning.FALSE_ALARM_RATE) if found else 1
 
     def _log_chances(self, nats: Floats) -> Floats:
         gain = nats / max(tuning.EASING_SHARE * self.stage.fit.initial_loss, 1e-300)
