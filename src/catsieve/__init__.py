@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from catsieve.api.modelling.discretization import Discretization, discretize
     from catsieve.api.modelling.evaluation import Evaluation
     from catsieve.api.modelling.profile import Profile, load
+    from catsieve.api.modelling.segmentation import Segments, segments
     from catsieve.api.modelling.selection import select
     from catsieve.api.reading import read
     from catsieve.api.reducing.reducts import Reduct, is_reduct, reduct, reducts
@@ -45,6 +46,7 @@ _MODULES = {
     "api.measuring.ranking": ["Ranking", "rank"],
     "api.reducing.reducts": ["Reduct", "is_reduct", "reduct", "reducts"],
     "api.reducing.redundancy": ["Redundancy", "redundancy"],
+    "api.modelling.segmentation": ["Segments", "segments"],
     "api.modelling.selection": ["select"],
     "api.reading": ["read"],
 }
@@ -68,6 +70,7 @@ __all__ = [
     "Ranking",
     "Reduct",
     "Redundancy",
+    "Segments",
     "TimeLimitError",
     "UnseenLevelWarning",
     "associate",
@@ -81,6 +84,7 @@ __all__ = [
     "reduct",
     "reducts",
     "redundancy",
+    "segments",
     "select",
 ]
 

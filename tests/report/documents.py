@@ -107,7 +107,7 @@ def survey():
                 "Bins of age",
                 "The mix of classes in each bin.",
                 mix("age", ["≤ 34", "(34, 54]", "> 54", "(missing)"], PARTIES, seed=1),
-                page_only=True,
+                is_detail=True,
             ),
             Section("The most telling cells", "Groups that differ most from the whole.", rules),
             Section("Set aside", "These columns were not searched.", aside),

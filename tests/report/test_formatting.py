@@ -63,7 +63,12 @@ def test_numbers():
 
 def test_percentages_keep_none_and_all_exact():
     shares = [0, 0.001, 0.5, 0.999, 1 - 1e-16, np.nan]
-    assert [*map(percent, shares)] == ["0%", "<1%", "50%", ">99%", "100%", "n/a"]
+    assert [*map(percent, shares)] == ["0%", "0.10%", "50%", "99.90%", "100%", "n/a"]
+
+
+def test_small_percentages_are_told_apart():
+    shares = [0.0024, 0.0085, 0.085, 0.0996, 1e-7, 1 - 1e-7]
+    assert [*map(percent, shares)] == ["0.24%", "0.85%", "8.5%", "10%", "<0.001%", ">99.999%"]
 
 
 def test_negative_bars_end_where_positive_ones_start():

@@ -38,7 +38,7 @@ def test_piped_output_is_plain_and_fits(name, encoding):
     assert not any("…" in line for line in lines)
 
 
-def test_the_findings_come_first_and_page_only_sections_are_skipped():
+def test_the_findings_come_first_and_is_detail_sections_are_skipped():
     document = DOCUMENTS["survey"]
     text = to_text(document)
     assert text.startswith(f"{document.title}\n\n{document.findings[0]}\n")

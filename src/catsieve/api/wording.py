@@ -16,6 +16,12 @@ def listed(names: Sequence[Any], most: int = 12, joiner: str = "and") -> str:
     return f" {joiner} ".join(filter(None, [", ".join(texts[:-1]), *texts[-1:]]))
 
 
+def class_names(classes: Sequence[Any]) -> list[str]:
+    """The classes as text that tells them apart, for the names of a table's columns."""
+    texts = list(map(label_text, classes))
+    return texts if len(set(texts)) == len(texts) else list(map(repr, classes))
+
+
 def counted(count: int, noun: str) -> str:
     """A number with its noun: "1 column", "2 columns"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -6,6 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 
+from catsieve.arrays import Floats
 from catsieve.inputs.units import DAY, SECOND, Unit
 
 _TIME_STEPS = (DAY, 3600 * SECOND, 60 * SECOND, SECOND, SECOND // 1000, 1)
@@ -30,6 +31,19 @@ def roundest_cut(below: float, above: float, unit: Unit) -> float:
         return next(
             (cut for cut in fitting if cut.is_integer() or np.float32(cut) > narrow_low), low
         )
+
+
+def roundest_gap(below: Floats, above: Floats, unit: Unit) -> int:
+    """The first of some gaps between values that holds a cut as round as any of them does."""
+    sizes = np.abs(np.append(below, above))
+    largest = math.floor(math.log10(sizes[np.isfinite(sizes)].max(initial=0) or 1))
+    decimals = (times * 10.0 ** (largest - less) for less in range(15) for times in (1, 0.5))
+    with np.errstate(all="ignore"):
+        for step in decimals if unit == "number" else _TIME_STEPS:
+            # The nudge lets 0.3 be a multiple of 0.1.
+            if (holds := np.ceil(below / step - 1e-9) < above / step - 1e-9).any():
+                return int(holds.argmax())
+    return 0
 
 
 def _beside(value: float, direction: int) -> float:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from catsieve.arrays import Codes, Flags, Floats, sum_rows
+from catsieve.arrays import Codes, Flags, Floats, first_best, sum_rows
 from catsieve.binning.rules import Cuts, Groups, Rule
 from catsieve.coding.schema import TargetKind
 from catsieve.counting.counter import Counter
@@ -115,6 +115,15 @@ class Bins:
     kind: TargetKind = "classes"
     assumed: list[str] = field(default_factory=list)
     steps: list[ForwardStep] = field(default_factory=list)
+
+
+def telling_class(counts: Floats) -> int:
+    """The class to speak of, given bins by classes: the rarer of two, or the best told of more."""
+    totals = counts.sum(0)
+    if len(totals) == 2:
+        return int(totals[1] <= totals[0] * (1 + 1e-9))
+    spreads = (counts**2 / counts.sum(1, keepdims=True).clip(1e-300)).sum(0)
+    return first_best((spreads - totals**2 / totals.sum()) / totals.sum())
 
 
 def open_new(data: Any, columns: Mapping[Hashable, ColumnBins]) -> Batches:

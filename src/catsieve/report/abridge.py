@@ -8,7 +8,7 @@ import numpy as np
 
 from catsieve.arrays import Floats
 from catsieve.report.document import Bars, HeatMap, Mix, Table
-from catsieve.report.formatting import UNDEFINED, matrix_entry, percent
+from catsieve.report.formatting import THIN_ROWS, UNDEFINED, matrix_entry, number, percent, thin
 
 _Item = TypeVar("_Item")
 _Labelled = TypeVar("_Labelled", Bars, Mix)
@@ -35,15 +35,18 @@ def limit_table(table: Table, limit: int) -> tuple[Table, list[str]]:
 def limit_bars(bars: Bars, limit: int) -> tuple[Bars, list[str]]:
     """The `limit` highest bars, in their own order, and a remark if there were more."""
     kept = sorted(largest(bars.values, limit))
-    shorter = replace(_keep_labels(bars, kept), values=bars.values[kept])
-    return shorter, _showing("{} highest", limit, len(bars.labels))
+    texts = _pick(bars.texts, kept) if bars.texts else [*map(number, bars.values[kept])]
+    shorter, remarks = _keep_labels(replace(bars, values=bars.values[kept], texts=texts), kept)
+    return shorter, [*_showing("{} highest", limit, len(bars.labels)), *remarks]
 
 
 def limit_mix(mix: Mix, limit: int) -> tuple[Mix, list[str]]:
     """The `limit` most common labels, in their own order, and a remark if there were more."""
     kept = sorted(largest(mix.sizes, limit))
-    shorter = replace(_keep_labels(mix, kept), sizes=mix.sizes[kept], shares=mix.shares[kept])
-    return shorter, _showing("{} most common", limit, len(mix.labels))
+    shorter, remarks = _keep_labels(
+        replace(mix, sizes=mix.sizes[kept], shares=mix.shares[kept]), kept
+    )
+    return shorter, [*_showing("{} most common", limit, len(mix.labels)), *remarks]
 
 
 def crop(heat_map: HeatMap) -> tuple[HeatMap, list[str]]:
@@ -111,8 +114,17 @@ def mix_as_heat_map(mix: Mix) -> tuple[HeatMap, list[str]]:
 def sizes_and_details(mix: Mix) -> Table:
     """What is said of each label besides its mix."""
     details = mix.details or Table((), [()] * len(mix.labels))
-    rows = [(percent(size), *row) for size, row in zip(mix.sizes, details.rows, strict=True)]
+    rows = [(size, *row) for size, row in zip(sizes(mix), details.rows, strict=True)]
     return Table(("Rows", *details.headers), rows, [0, *(at + 1 for at in details.numbers)])
+
+
+def sizes(mix: Mix) -> list[str]:
+    """Each label's share of all rows, after their number if that is known."""
+    if mix.bases is None:
+        return [*map(percent, mix.sizes)]
+    return [
+        f"{rows:,.0f} ({percent(size)})" for rows, size in zip(mix.bases, mix.sizes, strict=True)
+    ]
 
 
 def telling_values(heat_map: HeatMap) -> Floats:
@@ -143,9 +155,14 @@ def _peaks(values: Floats) -> Floats:
     return np.asarray(np.fmax.reduce(values, axis=1, initial=-np.inf))
 
 
-def _keep_labels(figure: _Labelled, kept: Sequence[int]) -> _Labelled:
+def _keep_labels(figure: _Labelled, kept: list[int]) -> tuple[_Labelled, list[str]]:
+    """Some of the labels, with a mark on those of few rows and a remark that explains it."""
     details = figure.details and replace(figure.details, rows=_pick(figure.details.rows, kept))
-    return replace(figure, labels=_pick(figure.labels, kept), details=details)
+    bases = None if figure.bases is None else figure.bases[kept]
+    marks = thin(bases, len(kept)).tolist()
+    labels = [figure.labels[at] + " *" * is_thin for at, is_thin in zip(kept, marks, strict=True)]
+    remarks = [f"* Fewer than {THIN_ROWS} rows: too few to rely on."] * any(marks)
+    return replace(figure, labels=labels, details=details, bases=bases), remarks
 
 
 def _pick(items: Sequence[_Item], positions: Sequence[int]) -> list[_Item]:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from catsieve.report.abridge import telling_values
-from catsieve.report.document import HeatMap
+from catsieve.report.document import HeatMap, Mix
 from catsieve.report.formatting import drawable
 
 # Okabe and Ito's palette, with dark and light in turn. More classes than this get no colours.
@@ -14,10 +14,17 @@ BAR = CLASSES[0]
 BLANK = "#eeeeee"
 # One hue that only darkens, so that it reads in grey, and never so far as to hide black type.
 RAMP = ("#ffffff", "#9ccae9", "#3690cf")
+SCALE = ("#f6d98a", "#8fc7a4", "#3b93b5", "#1f4f96", "#1b1f4b")
 
 # A matrix of noise must look faint, so the darkest shade never stands for less than this.
 _LEAST_DARKEST = 0.3
-_RAMP_STOPS = np.linspace(0, 1, len(RAMP))
+
+
+def palette(mix: Mix) -> list[str]:
+    """A colour for each class. Ordered ones run from one hue to another, and ever darker."""
+    if not mix.is_ordered:
+        return list(CLASSES[: len(mix.classes)])
+    return [_shade(depth, SCALE) for depth in np.linspace(0, 1, len(mix.classes))]
 
 
 def darkest_value(heat_map: HeatMap) -> float:
@@ -42,9 +49,9 @@ def ink(background: str) -> str:
     return "#ffffff" if luminance < 0.18 else "#000000" if luminance < 0.85 else "#606870"
 
 
-def _shade(depth: float) -> str:
-    ramps = zip(*map(_channels, RAMP), strict=True)
-    return "#" + bytes(round(np.interp(depth, _RAMP_STOPS, ramp)) for ramp in ramps).hex()
+def _shade(depth: float, colours: tuple[str, ...] = RAMP) -> str:
+    ramps, stops = zip(*map(_channels, colours), strict=True), np.linspace(0, 1, len(colours))
+    return "#" + bytes(round(np.interp(depth, stops, ramp)) for ramp in ramps).hex()
 
 
 def _channels(colour: str) -> list[int]:

@@ -6,7 +6,7 @@ Every string here is plain text, and much of it is users' text: renderers escape
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from catsieve.arrays import Floats
+from catsieve.arrays import Array, Floats
 
 
 @dataclass(frozen=True)
@@ -20,13 +20,18 @@ class Table:
 
 @dataclass(frozen=True)
 class Bars:
-    """One value for each label, with further columns of text from `details`."""
+    """One value for each label, with further columns of text from `details`.
+
+    `texts` are the values as they should be written, and `bases` the rows behind each.
+    """
 
     label_name: str
     labels: Sequence[str]
     value_name: str
     values: Floats
     details: Table | None = None
+    texts: Sequence[str] | None = None
+    bases: Array | None = None
 
 
 @dataclass(frozen=True)
@@ -46,7 +51,10 @@ class HeatMap:
 
 @dataclass(frozen=True)
 class Mix:
-    """For each label, its share of all rows (`sizes`) and its mix of classes (`shares`)."""
+    """For each label, its share of all rows (`sizes`) and its mix of classes (`shares`).
+
+    `bases` are the rows behind each mix.
+    """
 
     label_name: str
     labels: Sequence[str]
@@ -54,6 +62,8 @@ class Mix:
     classes: Sequence[str]
     shares: Floats
     details: Table | None = None
+    bases: Array | None = None
+    is_ordered: bool = False
 
 
 Figure = Table | Bars | HeatMap | Mix
@@ -61,12 +71,12 @@ Figure = Table | Bars | HeatMap | Mix
 
 @dataclass(frozen=True)
 class Section:
-    """A figure, with a caption that says how to read it. The terminal skips `page_only` ones."""
+    """A figure, with a caption that says how to read it. The terminal keeps details back."""
 
     title: str
     caption: str
     figure: Figure
-    page_only: bool = False
+    is_detail: bool = False
 
 
 @dataclass(frozen=True)

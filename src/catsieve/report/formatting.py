@@ -6,11 +6,14 @@ import re
 import numpy as np
 from rich.cells import cell_len
 
-from catsieve.arrays import Floats
+from catsieve.arrays import Array, Flags, Floats
 
 UNDEFINED = "n/a"
 # Values that round to nothing must not be stretched into long bars.
 SHORTEST_AXIS = 0.01
+# The usual least base of a percentage in a survey's tables.
+THIN_ROWS = 30
+_LEAST_SHARE = 1e-5
 
 # Controls, line separators, lone surrogates, and the marks that reorder the text after them.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -35,14 +38,20 @@ def matrix_entry(value: float) -> str:
 
 
 def percent(share: float) -> str:
-    """A whole percentage that says 0% only of none and 100% only of all."""
+    """A percentage, with two digits of what is rare. It says 0% only of none, and 100% of all."""
     if math.isnan(share):
         return UNDEFINED
-    if 0 < share < 0.01:
-        return "<1%"
-    if share > 0.99 and not math.isclose(share, 1):
-        return ">99%"
-    return f"{share:.0%}"
+    if share <= 0 or share >= 1 - 1e-12:
+        return f"{share:z.0%}"
+    if (rarer := min(share, 1 - share)) < _LEAST_SHARE:
+        return f"<{_LEAST_SHARE:.3%}" if share < 0.5 else f">{1 - _LEAST_SHARE:.3%}"
+    decimals = -1 - math.floor(math.log10(float(f"{rarer:.2g}")))
+    return f"{share:.{min(decimals, 3)}%}"
+
+
+def thin(bases: Array | None, count: int) -> Flags:
+    """Which of so many figures rest on too few rows to be read as they stand."""
+    return np.zeros(count, bool) if bases is None else bases.round() < THIN_ROWS
 
 
 def drawable(values: Floats) -> Floats:

@@ -16,7 +16,6 @@ from catsieve.report.formatting import (
     SHORTEST_AXIS,
     drawable,
     matrix_entry,
-    number,
     percent,
     text_width,
 )
@@ -54,7 +53,7 @@ def _bars(ax: Axes, bars: Bars) -> Size:
     bars, remarks = abridge.limit_bars(bars, _MAX_ROWS)
     positions, height = _rows(ax, [*map(wrap, bars.labels)])
     drawn = ax.barh(positions, drawable(bars.values), height=_LINE_HEIGHT, color=colours.BAR)
-    ax.bar_label(drawn, [*map(number, bars.values)], padding=3)
+    ax.bar_label(drawn, bars.texts, padding=3)
     ax.margins(x=0.22)
     ax.set_xlim(right=max(ax.get_xlim()[1], SHORTEST_AXIS))
     _name_axes(ax, [bars.value_name, *remarks], bars.label_name)
@@ -75,7 +74,7 @@ def _mix(ax: Axes, mix: Mix) -> Size:
 
 def _stacked_bars(ax: Axes, mix: Mix, rows: Sequence[str], remarks: Sequence[str]) -> Size:
     positions, height = _rows(ax, rows)
-    palette = colours.CLASSES[: len(mix.classes)]
+    palette = colours.palette(mix)
     starts = np.zeros(len(mix.labels))
     for shares, colour in zip(drawable(mix.shares).T, palette, strict=True):
         drawn = ax.barh(

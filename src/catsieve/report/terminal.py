@@ -14,7 +14,7 @@ from rich.text import Text
 from catsieve.arrays import Floats
 from catsieve.report import abridge
 from catsieve.report.document import Bars, Document, Figure, HeatMap, Mix, Table
-from catsieve.report.formatting import bar_spans, matrix_entry, number, percent, visible
+from catsieve.report.formatting import bar_spans, matrix_entry, percent, visible
 
 _MAX_WIDTH = 100
 _MAX_ROWS = 50
@@ -88,7 +88,7 @@ class _Layout:
             yield Text()
             yield from map(self.text, document.findings)
         for section in document.sections:
-            if not section.page_only:
+            if not section.is_detail:
                 figure, remarks = self.figure(section.figure)
                 yield Text()
                 yield self.text(section.title, "bold cyan")
@@ -123,7 +123,7 @@ class _Layout:
     def bars(self, bars: Bars) -> tuple[list[_Column], list[str]]:
         bars, remarks = abridge.limit_bars(bars, _MAX_ROWS)
         labels = self.column(bars.label_name, bars.labels)
-        values = self.column(bars.value_name, [*map(number, bars.values)], is_number=True)
+        values = self.column(bars.value_name, bars.texts or (), is_number=True)
         details = self.columns(bars.details)
         block = "#" if self.ascii_only else "▇"
         drawn = [

@@ -11,6 +11,7 @@ import polars as pl
 from catsieve.api.modelling.discretization import Discretization
 from catsieve.api.modelling.predicting import Predicting
 from catsieve.api.modelling.profile import Profile
+from catsieve.api.modelling.segmentation import Segments
 from catsieve.api.wording import counted, label_text, listed
 from catsieve.arrays import Codes, Floats
 from catsieve.inputs.batches import Frame
@@ -18,19 +19,23 @@ from catsieve.inputs.files.opening import open_as_written
 from catsieve.inputs.files.options import File
 from catsieve.model.bins import assign, fitted_types
 from catsieve.model.predictor import likeliest
+from catsieve.model.segments import locate
 
 
 class Application:
     """Iterates once over the batches. The file's own columns are as they were written.
 
     A binning adds each column's bin. A profile adds `prediction`, each class's probability and,
-    with `bins`, the bins. The names are those of `to_sql`.
+    with `bins`, the bins. Segments add `segment` before those. The names are those of `to_sql`.
     """
 
-    def __init__(self, model: Profile | Discretization, file: File, *, bins: bool = False) -> None:
+    def __init__(
+        self, model: Profile | Discretization | Segments, file: File, *, bins: bool = False
+    ) -> None:
         self._profile = model if isinstance(model, Profile) else None
-        self._binning = model.binning if isinstance(model, Profile) else model
-        self._with_bins = bins or self._profile is None
+        self._segments = model.segmentation if isinstance(model, Segments) else None
+        self._binning = model if isinstance(model, Discretization) else model.binning
+        self._with_bins = bins or isinstance(model, Discretization)
         wishes = fitted_types(self._binning.columns)
         self._table, self._batches = open_as_written(file, wishes, list(self._binning.columns))
         self._renamed: dict[str, str] = {}
@@ -65,8 +70,12 @@ class Application:
         bins = assign(frame, columns)
         self._count_unseen(bins, frame.rows)
         added: list[tuple[str, pl.Series]] = []
+        matrix = np.column_stack([np.empty((frame.rows, 0), np.uint8), *bins.values()])
+        if found := self._segments:
+            places = locate(found.tree, matrix)
+            added.append(("segment", pl.Series(places + 1)))
+            added += _predictions(found.bins.classes, found.means[places])
         if profile := self._profile:
-            matrix = np.column_stack([np.empty((frame.rows, 0), np.uint8), *bins.values()])
             added += _predictions(profile.classes, profile.predictor.means(matrix))
             self._outside.update(
                 Predicting(self._binning, profile.predictor, profile.dates).outside_dates(frame)

@@ -16,6 +16,7 @@ from catsieve.api.modelling.partitions import map_partitions
 from catsieve.api.result import Result, json_ready
 from catsieve.api.targets import check_suits_target, target_notes
 from catsieve.api.wording import (
+    class_names,
     counted,
     design_note,
     label_text,
@@ -184,8 +185,7 @@ class Discretization(Bins, Result):
         table = {"bin": labels[: len(rows)], "count": rows, "share": rows / rows.sum()}
         if bins.means:
             return table | _mean_columns(bins.means, bins.shown)
-        texts = list(map(label_text, self.classes))
-        names = texts if len(set(texts)) == len(texts) else list(map(repr, self.classes))
+        names = class_names(self.classes)
         for kind, values in (("count", counts), ("share", _shares(counts))):
             table |= {f"{kind}_{name}": one for name, one in zip(names, values.T, strict=True)}
         if len(self.classes) == 2:

@@ -48,11 +48,11 @@ def profile_document(
     for at, (name, column) in enumerate(bins.columns.items()):
         expected = _as_expected(column, record.fitted.expected[at]).coarsened(_MOST_BINS_SHOWN)
         section = bins_section(name, expected, bins.classes)
-        sections.append(replace(section, page_only=at >= max(leading, _MOST_NAMED)))
+        sections.append(replace(section, is_detail=at >= max(leading, _MOST_NAMED)))
     if interactions and not record.checked.cross_table:
         rows = [[listed(names)] for names in interactions]
         caption = "What one of these columns says depends on the others."
-        sections.append(Section("Interactions", caption, Table(["columns"], rows), page_only=True))
+        sections.append(Section("Interactions", caption, Table(["columns"], rows), is_detail=True))
     return Document(
         title=f"What explains {listed(bins.target)}",
         findings=[

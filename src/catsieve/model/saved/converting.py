@@ -8,6 +8,7 @@ import numpy as np
 
 from catsieve.arrays import Codes, code_type
 from catsieve.binning.rules import Cuts, Groups, Rule
+from catsieve.coding.schema import Design
 from catsieve.counting.counts import Cells, States
 from catsieve.measures.class_weights import class_alphas
 from catsieve.measures.means import Means
@@ -31,7 +32,7 @@ def saved_bins(bins: Bins) -> records.Binning:
             )
             for name, one in bins.columns.items()
         ],
-        set_aside=_saved_texts(bins.set_aside),
+        set_aside=saved_texts(bins.set_aside),
         notes=list(bins.notes),
         assumed=list(bins.assumed),
         steps=[records.ForwardStep(**vars(step)) for step in bins.steps],
@@ -49,7 +50,7 @@ def restored_bins(saved: records.Binning) -> Bins:
         target=saved.target,
         classes=saved.classes,
         columns=columns,
-        set_aside=_texts(saved.set_aside),
+        set_aside=restored_texts(saved.set_aside),
         notes=saved.notes,
         kind=saved.kind,
         assumed=saved.assumed,
@@ -61,15 +62,15 @@ def saved_findings(findings: Findings) -> dict[str, Any]:
     """The fields of `records.Findings`."""
     return {
         "stop_reason": findings.stop_reason,
-        "roles": _saved_texts(findings.roles),
-        "set_aside": _saved_texts(findings.set_aside),
+        "roles": saved_texts(findings.roles),
+        "set_aside": saved_texts(findings.set_aside),
         "alternatives": [
             records.Alternatives(column=name, others=_saved_figures(others))
             for name, others in findings.alternatives.items()
         ],
         "leaks": _saved_figures(findings.leaks),
         "unpaired": list(findings.unpaired),
-        "titles": _saved_texts(findings.titles),
+        "titles": saved_texts(findings.titles),
         "notes": list(findings.notes),
         "class_shares": findings.class_shares.tolist(),
         "class_scales": findings.class_scales.tolist(),
@@ -80,16 +81,24 @@ def restored_findings(saved: records.Findings, bins: Bins) -> Findings:
     return Findings(
         features=list(bins.columns),
         stop_reason=saved.stop_reason,
-        roles=_texts(saved.roles),
-        set_aside=_texts(saved.set_aside),
+        roles=restored_texts(saved.roles),
+        set_aside=restored_texts(saved.set_aside),
         alternatives={one.column: _figures(one.others) for one in saved.alternatives},
         leaks=_figures(saved.leaks),
         unpaired=saved.unpaired,
-        titles=_texts(saved.titles),
+        titles=restored_texts(saved.titles),
         notes=saved.notes,
         class_shares=np.array(saved.class_shares),
         class_scales=np.array(saved.class_scales),
     )
+
+
+def saved_design(design: Design) -> records.Design:
+    return records.Design(groups=design.groups, strata=design.strata, assumed=[*design.assumed])
+
+
+def restored_design(saved: records.Design) -> Design:
+    return Design(saved.groups, saved.strata, tuple(saved.assumed))
 
 
 def saved_cross_table(table: CrossTable) -> records.Association:
@@ -170,11 +179,11 @@ def _means(saved: records.Means | None) -> Means | None:
     return Means(np.array(saved.values), np.array(saved.errors), saved.variance, saved.correlation)
 
 
-def _saved_texts(texts: Mapping[Hashable, str]) -> list[records.ColumnText]:
+def saved_texts(texts: Mapping[Hashable, str]) -> list[records.ColumnText]:
     return [records.ColumnText(column=name, text=text) for name, text in texts.items()]
 
 
-def _texts(saved: list[records.ColumnText]) -> dict[Hashable, str]:
+def restored_texts(saved: list[records.ColumnText]) -> dict[Hashable, str]:
     return {one.column: one.text for one in saved}
 
 

@@ -11,6 +11,7 @@ from catsieve.errors import FileError, OptionError
 from catsieve.model.bins import Bins
 from catsieve.model.record import Record
 from catsieve.model.saved import version_1, version_2
+from catsieve.model.segments import CheckedSegments
 from catsieve.runtime.writing import replacing
 
 VERSION = 2
@@ -18,7 +19,7 @@ _LONGEST_LINE = 160
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
 
-def write_model(model: Bins | Record, path: str | os.PathLike[str]) -> None:
+def write_model(model: Bins | Record | CheckedSegments, path: str | os.PathLike[str]) -> None:
     """Write the file whole, or leave what was there."""
     try:
         text = _indented(version_2.Model.of(model).model_dump(exclude_defaults=True))
@@ -28,7 +29,7 @@ def write_model(model: Bins | Record, path: str | os.PathLike[str]) -> None:
         draft.write_text(text + "\n", encoding="utf-8", newline="\n")
 
 
-def read_model(path: str | os.PathLike[str]) -> Bins | Record:
+def read_model(path: str | os.PathLike[str]) -> Bins | Record | CheckedSegments:
     """Read the file, and check all of it."""
     name = repr(os.fspath(path))
     try:

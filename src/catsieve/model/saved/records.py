@@ -209,6 +209,12 @@ class Association(Record):
         require(len(occurring) == classes, "a class is in none of the association's cells")
 
 
+class Design(Record):
+    groups: Label = None
+    strata: Label = None
+    assumed: list[str] = Field(default=[])
+
+
 class Alternatives(Record):
     column: Label
     others: list[ColumnFigure]

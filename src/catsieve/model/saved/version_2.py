@@ -6,11 +6,12 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from catsieve.coding import schema
 from catsieve.model import predictor, record
 from catsieve.model.bins import Bins
 from catsieve.model.saved import converting, records
 from catsieve.model.saved.records import Count, Figure, Finite, Label, Position, Record, require
+from catsieve.model.saved.segments import Segments
+from catsieve.model.segments import CheckedSegments
 
 Place = Annotated[int, Field(ge=0, lt=2**31)]
 Pair = Annotated[list[Finite], Field(min_length=2, max_length=2)]
@@ -77,12 +78,6 @@ class HeldOut(Record):
     tau_without_leaks: Figure | None = None
 
 
-class Design(Record):
-    groups: Label = None
-    strata: Label = None
-    assumed: list[str] = Field(default=[])
-
-
 class Dates(Record):
     column: Label
     span: Pair
@@ -96,7 +91,7 @@ class Profile(records.Findings):
     expected: list[list[list[Finite]]]
     predictor: Predictor
     association: records.Association | None
-    design: Design = Design()
+    design: records.Design = records.Design()
     leak_kinds: list[record.LeakKind] = Field(default=[])
     dates: list[Dates] = Field(default=[])
     score_bands: Annotated[list[Pair], Field(min_length=1)] | None = None
@@ -118,7 +113,7 @@ class Profile(records.Findings):
                 bounds=fitted.predictor.bounds and list(fitted.predictor.bounds),
             ),
             association=converting.saved_cross_table(table) if table else None,
-            design=Design(groups=design.groups, strata=design.strata, assumed=[*design.assumed]),
+            design=converting.saved_design(design),
             leak_kinds=list(findings.leak_kinds.values()),
             dates=[Dates(column=name, span=list(span)) for name, span in findings.dates.items()],
             score_bands=None if fitted.score_bands is None else fitted.score_bands.tolist(),
@@ -126,15 +121,19 @@ class Profile(records.Findings):
 
 
 class Model(Record):
-    """A whole file. A binning has no `profile`."""
+    """A whole file. A binning has no `profile` or `segments`."""
 
     format: Literal["catsieve"]
     version: Literal[2]
     binning: records.Binning
     profile: Profile | None
+    segments: Segments | None = None
 
     @classmethod
-    def of(cls, model: Bins | record.Record) -> Self:
+    def of(cls, model: Bins | record.Record | CheckedSegments) -> Self:
+        if isinstance(model, CheckedSegments):
+            saved = Segments.of(model.segmentation, model.held_out)
+            return cls.of(model.segmentation.bins).model_copy(update={"segments": saved})
         bins, profile = (
             (model, None) if isinstance(model, Bins) else (model.fitted.bins, Profile.of(model))
         )
@@ -144,6 +143,10 @@ class Model(Record):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        if self.segments:
+            require(self.profile is None, "it is both a profile and segments")
+            require(self.segments.held_out is not None, "the segments have no held-out figure")
+            self.segments.check(self.binning)
         if (profile := self.profile) is None:
             return self
         sizes, classes, held_out = self.binning.sizes, self.binning.width, profile.held_out
@@ -176,8 +179,11 @@ class Model(Record):
             require(fits, "the held-out figures do not match the classes")
         return self
 
-    def restored(self) -> Bins | record.Record:
+    def restored(self) -> Bins | record.Record | CheckedSegments:
         bins = converting.restored_bins(self.binning)
+        if self.segments and self.segments.held_out:
+            tau, error = self.segments.held_out
+            return CheckedSegments(self.segments.restored(bins), (tau, error))
         if (saved := self.profile) is None:
             return bins
         terms = tuple(term.restored(self.binning.width) for term in saved.predictor.terms)
@@ -195,7 +201,7 @@ class Model(Record):
         findings = replace(
             findings,
             kind=bins.kind,
-            design=schema.Design(design.groups, design.strata, tuple(design.assumed)),
+            design=converting.restored_design(design),
             leak_kinds=dict(zip(findings.leaks, saved.leak_kinds, strict=False)),
             dates={one.column: (one.span[0], one.span[1]) for one in saved.dates},
         )

@@ -1,7 +1,7 @@
 """A rule as a CASE expression, which bins a column as the rule's `assign` does."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import date
 from decimal import Decimal
@@ -28,6 +28,31 @@ def bin_case(
     branches = _cut(rule, reader) if isinstance(rule, Cuts) else _grouped(rule, reader)
     lines = [f"WHEN {condition} THEN {results[at]}" for condition, at in branches]
     return "\n      ".join(["CASE", *lines, f"ELSE {results[-1]}"]) + "\n    END"
+
+
+def bin_test(
+    name: Hashable, rule: Rule, column: str, bins: Collection[int], dialect: Dialect
+) -> list[str]:
+    """Conditions, of which a row meets one if and only if it is in one of some bins.
+
+    They are plain for the lowest numbers, or for labels that are plain text. Others need a CASE.
+    """
+    reader = _Reader(name, column, dialect)
+    if isinstance(rule, Cuts):
+        low = [at for at in bins if at <= len(rule.edges)]
+        is_plain = not (rule.words or rule.special) and len(rule.edges) >= len(low)
+        is_plain &= max(low, default=-1) < len(low)
+        branches, wanted = _cut(rule, reader), {*bins} - {*low[:-1]}
+    else:
+        levels = [level for group in rule.groups for level in group]
+        is_plain = all(isinstance(one, str) and one == one.strip() for one in levels)
+        known = {level: at for at, group in enumerate(rule.groups) for level in group}
+        is_plain = is_plain and not any(_numbers(known)) and "" not in known
+        branches, wanted = _grouped(rule, reader), {*bins}
+    if is_plain:
+        return [condition for condition, at in branches if at in wanted]
+    results = [str(int(at in bins)) for at in range(rule.size + 2)]
+    return [f"{bin_case(name, rule, column, results, dialect)} = 1"]
 
 
 class _Reader:

@@ -33,7 +33,7 @@ def bins_query(columns: Columns, table: str, dialect: str, taken: Sequence[Hasha
     require_apart(columns, taken, engine)
     added = _named(_label_cases(columns, engine), [*columns, *taken], engine)
     query = select(["t.*", *added], f"{table_name(table, engine)} AS t")
-    return _first_that_fits([query], engine)
+    return first_that_fits([query], engine)
 
 
 def prediction_query(
@@ -67,7 +67,7 @@ def prediction_query(
     final = select(output, f"{source}\n  LEFT JOIN {prefix}scores AS s\n    ON {match}")
     scorings = (Scoring(predictor, len(sizes), prefix, one, engine) for one in _decimals(predictor))
     steps = (",\n".join(scoring.steps(distinct)) for scoring in scorings)
-    return _first_that_fits((f"WITH {one}\n{final}" for one in steps), engine)
+    return first_that_fits((f"WITH {one}\n{final}" for one in steps), engine)
 
 
 def _outputs(
@@ -137,7 +137,7 @@ def _class_constants(classes: Sequence[Any], engine: Dialect) -> list[str]:
     return constants
 
 
-def _first_that_fits(queries: Iterable[str], engine: Dialect) -> str:
+def first_that_fits(queries: Iterable[str], engine: Dialect) -> str:
     size = math.inf
     for query in queries:
         if (size := len(query.encode())) <= engine.longest_query:

@@ -1,0 +1,240 @@
+"""`segments`: all rows in a few groups, each given by a short rule."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Hashable, Iterable
+from itertools import compress
+from os import PathLike
+from typing import TYPE_CHECKING, Any, Unpack
+
+import numpy as np
+
+from catsieve.api.arguments import check_count, check_target, checks_keywords
+from catsieve.api.modelling.assigning import Assigning
+from catsieve.api.modelling.discretization import Discretization
+from catsieve.api.modelling.segments_document import index_and_cases, rule_words, segments_document
+from catsieve.api.result import Result, json_ready
+from catsieve.api.wording import class_names, label_text, listed, table_notes
+from catsieve.coding.request import DesignKeywords, Request
+from catsieve.coding.schema import Schema
+from catsieve.counting.opening import open_counter
+from catsieve.errors import OptionError
+from catsieve.inputs.matching import spelling
+from catsieve.model.segments import CheckedSegments, Segmentation
+from catsieve.report.document import Document
+from catsieve.segmenting.training import Segmenting
+
+if TYPE_CHECKING:
+    import polars as pl
+
+logger = logging.getLogger("catsieve")
+
+_EXACT_VALUES = 1024
+MOST_SEGMENTS = 64
+
+
+class Segments(Result):
+    """A few groups of rows, numbered from 1 in order of falling rate or mean.
+
+    `held_out_tau` repeats the search on first use. Until it is saved or pickled, the result keeps
+    its coded rows for that.
+    """
+
+    def __init__(self, parts: Segmenting | CheckedSegments) -> None:
+        self._parts, self.segmentation = parts, parts.segmentation
+        bins = self.segmentation.bins
+        self.target, self.classes, self.kind = bins.target, bins.classes, bins.kind
+        self.set_aside, self.notes = bins.set_aside, bins.notes
+
+    def __len__(self) -> int:
+        return len(self.segmentation.rows)
+
+    @property
+    def features(self) -> list[Hashable]:
+        """The columns that the rules use."""
+        return list(self.segmentation.bins.columns)
+
+    @property
+    def binning(self) -> Discretization:
+        """The bins that the rules are made of."""
+        return Discretization(**vars(self.segmentation.bins))
+
+    @property
+    def rules(self) -> list[str]:
+        """Each segment's rule, in words."""
+        return rule_words(self.segmentation)
+
+    @property
+    def of(self) -> list[Any]:
+        """The classes whose rate is shown. A quantity has none."""
+        return [self.classes[at] for at in self.segmentation.focus]
+
+    @property
+    def held_out_tau(self) -> float:
+        """The tau to expect on new rows. If `of` was given, it is for those classes or not."""
+        return self._parts.held_out[0]
+
+    @property
+    def held_out_tau_se(self) -> float:
+        """The standard error of `held_out_tau`."""
+        return self._parts.held_out[1]
+
+    def assign(self, data: Any) -> Any:
+        """Each row's segment, as a NumPy array, or a Dask series for Dask."""
+        return self._assigning.values(data, np.arange(1, len(self) + 1), "segment")
+
+    def predict_proba(self, data: Any) -> Any:
+        """The class shares of each row's segment: a NumPy array, or a Dask one for Dask."""
+        return self._assigning.probabilities(data)
+
+    def predict(self, data: Any) -> Any:
+        """The most likely class, or the mean, of each row's segment."""
+        return self._assigning.predictions(data)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the segments as JSON, for `catsieve.load`. It holds no rows."""
+        from catsieve.model.saved.file import write_model
+
+        write_model(self._checked(), path)
+
+    def to_sql(self, table: str, *, dialect: str = "duckdb") -> str:
+        """A query for the table's columns and `segment`, which is one CASE."""
+        from catsieve.model.sql.segments import segments_query
+
+        return segments_query(self.segmentation, table, dialect)
+
+    def to_frame(self) -> pl.DataFrame:
+        """A row for each segment: its rule, its size, and its rate or mean."""
+        import polars as pl
+
+        return pl.DataFrame(self._table())
+
+    def to_dict(self) -> dict[str, Any]:
+        table = self._table()
+        rows = [dict(zip(table, row, strict=True)) for row in zip(*table.values(), strict=True)]
+        return {**super().to_dict(), "segments": json_ready(rows)}
+
+    def describe(self) -> Document:
+        return segments_document(self._checked())
+
+    def _attributes(self) -> Iterable[str]:
+        return (
+            *("target", "kind", "classes", "of", "features", "held_out_tau", "held_out_tau_se"),
+            *("set_aside", "notes"),
+        )
+
+    def _table(self) -> dict[str, Any]:
+        found = self.segmentation
+        index, cases = index_and_cases(found)
+        return {
+            "segment": np.arange(1, len(self) + 1),
+            "rule": self.rules,
+            "rows": found.rows,
+            "share": found.shares,
+            "rate" if self.classes else "mean": found.rates,
+            "low": found.intervals[:, 0],
+            "high": found.intervals[:, 1],
+            "index": index,
+            "cumulative_share": cases,
+            **{
+                f"p_{name}": shares
+                for name, shares in zip(class_names(self.classes), found.means.T, strict=False)
+            },
+            "condition": list(_conditions(found)),
+        }
+
+    @property
+    def _assigning(self) -> Assigning:
+        return Assigning(self.segmentation)
+
+    def _checked(self) -> CheckedSegments:
+        return CheckedSegments(self.segmentation, self._parts.held_out)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Segments, (self._checked(),)
+
+
+def _conditions(found: Segmentation) -> Iterable[str]:
+    """Each segment's bins in their exact form."""
+    labels = [(label_text(name), one.rule.labels()) for name, one in found.bins.columns.items()]
+    for box in found.boxes:
+        yield " and ".join(
+            f"{labels[at][0]} in {{{', '.join(compress(labels[at][1], allowed))}}}"
+            for at, allowed in box.items()
+        )
+
+
+@checks_keywords
+def segments(
+    data: Any,
+    target: Any,
+    *,
+    max_segments: int = 8,
+    of: Any = None,
+    seed: int = 0,
+    **keywords: Unpack[DesignKeywords],
+) -> Segments:
+    """Split all rows into a few groups that differ in a target, each given by a short rule.
+
+    A split is made only if it beats chance, allowing for all the columns and cuts tried.
+
+    Args:
+        data: A path or a table.
+        target: A name, a list of names read jointly, or a value for each row. It may be classes,
+            ordered classes or a quantity.
+        max_segments: The most segments. Noise gives one.
+        of: A class to look for, or a list of classes that count as one, such as a top box.
+        seed: For the rows that `held_out_tau` holds out. The search itself draws nothing.
+        **keywords: `columns`, `exclude`, `nominal`, `numeric`, `ordered`, `weights`, `counts`,
+            `missing` and `threads`, as everywhere; and the design's `groups` and `strata`.
+    """
+    check_target(target)
+    check_count("max_segments", max_segments)
+    check_count("seed", seed, least=0)
+    if max_segments is None or max_segments > MOST_SEGMENTS:
+        raise OptionError(
+            f"max_segments must be from 1 to {MOST_SEGMENTS}, not {max_segments}. For a finer "
+            "prediction, use select."
+        )
+    logger.info("Reading the table")
+    request = Request(
+        target=target,
+        quantities=True,
+        finds_groups=True,
+        exact_up_to=_EXACT_VALUES,
+        borrow=False,
+        **keywords,
+    )
+    counter = open_counter(data, request)
+    schema = counter.schema
+    wanted = [] if of is None else _places(of, schema)
+    return Segments(Segmenting(counter, max_segments, wanted, seed, table_notes(schema)))
+
+
+def _places(of: Any, schema: Schema) -> list[int]:
+    """The places of the classes that `of` names, as they are or as they are typed."""
+    if schema.kind == "quantity":
+        raise OptionError(
+            f"of needs classes, but {listed(schema.target)} was taken for a quantity. "
+            "If its values are classes, list it in nominal."
+        )
+    classes = schema.classes
+    known = {text(one): at for text in (spelling, label_text) for at, one in enumerate(classes)}
+    known |= {one: at for at, one in enumerate(classes)}
+    is_one = (
+        isinstance(of, str)
+        or not isinstance(of, Iterable)
+        or (isinstance(of, tuple) and of in known)
+    )
+    places = set()
+    for label in [of] if is_one else of:
+        place = (
+            known.get(label, known.get(spelling(label))) if isinstance(label, Hashable) else None
+        )
+        if place is None:
+            raise OptionError(f"of={label!r} is not a class. The classes are {listed(classes)}.")
+        places.add(place)
+    if not 0 < len(places) < len(classes):
+        raise OptionError(f"of must name some of the classes, but not all: {listed(classes)}.")
+    return sorted(places)

@@ -1,0 +1,125 @@
+"""Segments in words and figures."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from math import isnan
+
+import numpy as np
+
+from catsieve.api.phrases import amount_writer, condition_words, spoken, target_words
+from catsieve.api.wording import design_note, label_text, listed, set_aside_sections
+from catsieve.arrays import Floats
+from catsieve.model.segments import CheckedSegments, Segmentation
+from catsieve.report.document import Bars, Document, Mix, Section, Table
+from catsieve.report.formatting import UNDEFINED, number, percent
+
+
+def rule_words(found: Segmentation) -> list[str]:
+    """Each segment's rule."""
+    columns = [(spoken(name, found.titles), one) for name, one in found.bins.columns.items()]
+    return [
+        "; ".join(condition_words(*columns[at], allowed) for at, allowed in box.items())
+        or "All rows"
+        for box in found.boxes
+    ]
+
+
+def index_and_cases(found: Segmentation) -> tuple[Floats, Floats]:
+    """Each rate over that of all rows, times 100; and the share of all cases so far.
+
+    Neither means anything for a quantity with negative means.
+    """
+    cases = found.shares * found.rates
+    total = cases.sum() if found.rates.min() >= 0 and cases.any() else np.nan
+    return 100 * found.rates / total, cases.cumsum() / total
+
+
+def segments_document(checked: CheckedSegments) -> Document:
+    """The best and the worst segment in a sentence, and then all of them."""
+    found, (tau, error) = checked.segmentation, checked.held_out
+    bins, target = found.bins, target_words(found.bins.target, found.titles)
+    sections, notes = [segments_section(found)], [*bins.notes, design_note(found.design)]
+    if len(bins.classes) > 2:
+        classes, labels = list(map(label_text, bins.classes)), _labels(found)
+        is_ordered = bins.kind == "ordered"
+        mix = Mix(
+            "segment", labels, found.shares, classes, found.means, None, found.rows, is_ordered
+        )
+        sections.append(Section(f"All of {target}, by segment", "", mix, is_detail=True))
+    if bins.columns:
+        notes.append(
+            "A label that fitting never saw, or a missing value where it saw none, goes the way "
+            "that most rows went. So every row is in exactly one segment."
+        )
+    if bins.columns and not isnan(tau):
+        what = _focus_words(found) if found.is_focused else target
+        notes.append(
+            f"On new rows, the segments should remove about {percent(max(tau, 0))} of the errors "
+            f"in predicting {what} (held-out tau {number(tau)}, standard error {number(error)})."
+        )
+    return Document(
+        f"Segments by {target}",
+        [*_findings(found), *found.design.assumed],
+        [*sections, *set_aside_sections(bins.set_aside)],
+        notes,
+    )
+
+
+def segments_section(found: Segmentation) -> Section:
+    """The segments, each with its rate or mean."""
+    write, (index, cases) = _writer(found), index_and_cases(found)
+    total = "cases" if found.focus else "total"
+    columns = {
+        "95% interval": [
+            UNDEFINED if isnan(low) else f"{write(low)} to {write(high)}"
+            for low, high in found.intervals
+        ],
+        "rows": [f"{rows:,}" for rows in found.rows],
+        "share": list(map(percent, found.shares)),
+    }
+    what = f"the share with {_focus_words(found)}" if found.focus else "the mean"
+    caption = f"Each segment has {what} to expect on new rows."
+    if not isnan(index[0]):
+        columns["index"] = [number(one, 0) for one in index]
+        columns[f"{total} so far"] = list(map(percent, cases))
+        caption += " All rows together have an index of 100."
+    details = Table(list(columns), list(zip(*columns.values(), strict=True)), range(len(columns)))
+    name, texts = "rate" if found.focus else "mean", list(map(write, found.rates))
+    bars = Bars("segment", _labels(found), name, found.rates, details, texts, found.rows)
+    return Section("Segments", caption, bars)
+
+
+def _findings(found: Segmentation) -> Iterator[str]:
+    rates, write, rules = found.rates, _writer(found), rule_words(found)
+    target = target_words(found.bins.target, found.titles)
+    if len(rates) == 1:
+        yield f"No split of the rows explains {target} better than chance."
+        return
+    what = f"The share with {_focus_words(found)}" if found.focus else f"The mean of {target}"
+    yield (
+        f"{what} runs from {write(rates[-1])} to {write(rates[0])} across {len(rates)} segments, "
+        f"against {write(float(found.shares @ rates))} overall."
+    )
+    yield f"It is highest where {rules[0]}."
+    if not isnan((cases := index_and_cases(found)[1])[0]):
+        # Where the segments so far are furthest ahead of their size.
+        last = int((cases - found.shares.cumsum()).argmax())
+        which = f"first {last + 1} segments hold" if last else "first segment holds"
+        yield (
+            f"The {which} {percent(found.shares[: last + 1].sum())} of the rows and "
+            f"{percent(cases[last])} of the {'cases' if found.focus else 'total'}."
+        )
+
+
+def _focus_words(found: Segmentation) -> str:
+    classes = listed([found.bins.classes[at] for at in found.focus], 4, "or")
+    return f"{target_words(found.bins.target, found.titles)} = {classes}"
+
+
+def _labels(found: Segmentation) -> list[str]:
+    return [f"{number}. {rule}" for number, rule in enumerate(rule_words(found), 1)]
+
+
+def _writer(found: Segmentation) -> Callable[[float], str]:
+    return percent if found.focus else amount_writer(found.rates)

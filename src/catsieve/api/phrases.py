@@ -1,0 +1,103 @@
+"""Columns, bins and figures as people say them. Tables for programs keep the exact forms."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from math import floor, isfinite, log10
+from typing import Any
+
+import numpy as np
+
+from catsieve.api.wording import label_text, listed
+from catsieve.arrays import Flags, Floats
+from catsieve.binning.rules import Cuts, Rule
+from catsieve.inputs.units import from_number
+from catsieve.model.bins import ColumnBins
+from catsieve.report.formatting import number
+
+_MOST_LEVELS = 6
+
+
+def worded(name: Hashable, titles: Mapping[Hashable, str]) -> str:
+    """A survey file's wording for a column, or else its name."""
+    return titles.get(name) or label_text(name)
+
+
+def spoken(name: Hashable, titles: Mapping[Hashable, str]) -> str:
+    """The same within a sentence, where a question needs quotes."""
+    text = worded(name, titles)
+    return f'"{text}"' if name in titles and " " in text else text
+
+
+def target_words(target: Sequence[Hashable], titles: Mapping[Hashable, str]) -> str:
+    """The target within a sentence."""
+    return listed([spoken(name, titles) for name in target])
+
+
+def bin_words(rule: Rule) -> list[str]:
+    """Each of a rule's own bins, and then that for missing."""
+    if isinstance(rule, Cuts):
+        spans = [_span(rule, at, at) for at in range(len(rule.edges) + 1)]
+        texts = [*spans, *(_point(rule, value) for value in rule.special), *rule.words]
+    else:
+        texts = [", ".join(map(label_text, _shortened(group))) for group in rule.groups]
+    return [*texts, "(missing)"]
+
+
+def condition_words(name: str, column: ColumnBins, allowed: Flags) -> str:
+    """That a column is in some bins, with missing named wherever fitting saw it."""
+    rule, own = column.rule, allowed[: column.rule.size]
+    has_missing = bool(column.counts[rule.size].any())
+    missing = ["missing"] * (has_missing and bool(allowed[rule.size]))
+    if own.all() and has_missing and not missing:
+        return f"{name} is not missing"
+    if isinstance(rule, Cuts):
+        count = len(rule.edges) + 1
+        spans = [_span(rule, first, last) for first, last in _runs(own[:count])]
+        others = [text for text, kept in zip(bin_words(rule), own, strict=False) if kept]
+        others = others[own[:count].sum() :]
+        return f"{name} {'' if spans else 'is '}{' or '.join([*spans, *others, *missing])}"
+    inside, outside = (
+        [
+            level
+            for group, kept in zip(rule.groups, own, strict=True)
+            for level in group
+            if kept == side
+        ]
+        for side in (True, False)
+    )
+    if not allowed[-1] or len(inside) <= max(len(outside) + has_missing, 2):
+        return f"{name} is {listed([*_shortened(inside), *missing], joiner='or')}"
+    barred = [*_shortened(outside), *["missing"] * (has_missing and not missing)]
+    negation = "neither" if len(barred) > 1 else "not"
+    return f"{name} is {'missing or ' * len(missing)}{negation} {listed(barred, joiner='nor')}"
+
+
+def amount_writer(values: Floats) -> Callable[[float], str]:
+    """A way to write a quantity's values with enough digits to tell them apart."""
+    finite = values[np.isfinite(values)]
+    size = (np.ptp(finite) or np.abs(finite).max()) if len(finite) else 0
+    decimals = max(2 - floor(log10(size)), 0) if size and isfinite(size) else 0
+    return lambda value: number(value, decimals)
+
+
+def _shortened(levels: Sequence[Any]) -> list[Any]:
+    more = len(levels) - _MOST_LEVELS
+    return [*levels[:_MOST_LEVELS], f"{more:,} more"] if more > 1 else list(levels)
+
+
+def _runs(flags: Flags) -> Iterator[tuple[int, int]]:
+    ends = np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
+    return ((first, stop - 1) for first, stop in ends.tolist())
+
+
+def _span(rule: Cuts, first: int, last: int) -> str:
+    over = "over" if rule.unit in ("number", "duration") else "after"
+    ends = [f"{over} {_point(rule, edge)}" for edge in rule.edges[first - 1 : first] if first]
+    ends += [f"up to {_point(rule, edge)}" for edge in rule.edges[last : last + 1]]
+    return ", ".join(ends) or "any value"
+
+
+def _point(rule: Cuts, value: float) -> str:
+    point: Any = from_number(value, rule.unit)
+    return f"{point:,}" if rule.unit == "number" and abs(value) >= 10_000 else str(point)

@@ -1,0 +1,102 @@
+"""The record of segments, which goes with a binning of the columns that they ask about."""
+
+from __future__ import annotations
+
+from typing import Annotated, Self
+
+import numpy as np
+from pydantic import Field
+
+from catsieve.model import segments as model
+from catsieve.model.bins import Bins
+from catsieve.model.saved import converting, records
+from catsieve.model.saved.records import Count, Figure, Finite, Position, Record, require
+
+
+class Question(Record):
+    feature: Position
+    bins: list[Position] = Field(min_length=1)
+    yes: Question | Position
+    no: Question | Position
+
+
+class Segment(Record):
+    rows: Annotated[int, Field(ge=0, lt=2**63)]
+    share: Count
+    means: list[Finite]
+    low: Figure
+    high: Figure
+
+
+class Segments(Record):
+    tree: Question | Position
+    segments: list[Segment] = Field(min_length=1)
+    focus: list[Position]
+    is_focused: bool
+    titles: list[records.ColumnText]
+    design: records.Design
+    held_out: Annotated[list[Figure], Field(min_length=2, max_length=2)] | None = None
+
+    @classmethod
+    def of(cls, found: model.Segmentation, held_out: tuple[float, float] | None = None) -> Self:
+        figures = found.rows, found.shares, found.means, *found.intervals.T
+        return cls(
+            tree=_saved_tree(found.tree),
+            segments=[
+                Segment(**dict(zip(Segment.model_fields, row, strict=True)))
+                for row in zip(*(one.tolist() for one in figures), strict=True)
+            ],
+            focus=found.focus,
+            is_focused=found.is_focused,
+            titles=converting.saved_texts(found.titles),
+            design=converting.saved_design(found.design),
+            held_out=held_out and list(map(float, held_out)),
+        )
+
+    def check(self, binning: records.Binning) -> None:
+        """Refuse segments that do not match a binning, or that leave a row without one."""
+        leaves, waiting = [], [self.tree]
+        for node in waiting:
+            if isinstance(node, Question):
+                sizes = binning.sizes[node.feature : node.feature + 1]
+                require(max(node.bins) < sum(sizes) - 1, "a question does not match the bins")
+                waiting += [node.yes, node.no]
+            else:
+                leaves.append(node)
+        fits = sorted(leaves) == list(range(len(self.segments)))
+        require(fits, "the questions do not lead to each segment once")
+        means = np.array([one.means for one in self.segments if len(one.means) == binning.width])
+        fits = len(means) == len(leaves) and bool(self.focus) == bool(binning.classes)
+        require(fits and max(self.focus, default=0) < binning.width, "a segment has other classes")
+        are_shares = means.min() >= 0 and np.allclose(means.sum(1), 1)
+        require(are_shares or not binning.classes, "a segment's class shares do not add up")
+
+    def restored(self, bins: Bins) -> model.Segmentation:
+        rows, shares, means, *ends = (
+            np.array([getattr(one, name) for one in self.segments]) for name in Segment.model_fields
+        )
+        return model.Segmentation(
+            bins=bins,
+            tree=_tree(self.tree),
+            focus=self.focus,
+            is_focused=self.is_focused,
+            rows=rows,
+            shares=shares,
+            means=means,
+            intervals=np.column_stack(ends),
+            titles=converting.restored_texts(self.titles),
+            design=converting.restored_design(self.design),
+        )
+
+
+def _saved_tree(tree: model.Tree) -> Question | int:
+    if not isinstance(tree, model.Question):
+        return tree
+    yes, no = map(_saved_tree, (tree.yes, tree.no))
+    return Question(feature=tree.feature, bins=list(tree.bins), yes=yes, no=no)
+
+
+def _tree(saved: Question | int) -> model.Tree:
+    if not isinstance(saved, Question):
+        return saved
+    return model.Question(saved.feature, tuple(saved.bins), _tree(saved.yes), _tree(saved.no))

@@ -1,0 +1,101 @@
+"""Segments as plain data: a tree of questions about bins, and what its leaves held."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from catsieve.arrays import Codes, Flags, Floats, Ints
+from catsieve.coding.schema import Design
+from catsieve.model.bins import Bins
+
+
+@dataclass(frozen=True)
+class Question:
+    """Rows with one of `bins` in the column at place `feature` go to `yes`, and all others to `no`.
+
+    Each of those is a further question, or a segment's place.
+    """
+
+    feature: int
+    bins: tuple[int, ...]
+    yes: Question | int
+    no: Question | int
+
+
+Tree = Question | int
+# For each column that a segment's questions ask about, in their order, the bins that it allows.
+Box = dict[int, Flags]
+
+
+@dataclass(frozen=True, eq=False)
+class Segmentation:
+    """Fitted segments, from the highest rate or mean down.
+
+    Attributes:
+        bins: The columns that the tree asks about.
+        focus: The places of the classes whose rate is shown. A quantity has none.
+        is_focused: Whether the search was for those classes alone.
+        rows: Each segment's number of rows.
+        shares: Its weighted share of all rows.
+        means: Its class shares or its mean, as they should be on new rows.
+        intervals: The ends of a 95% interval for its rate or mean.
+        titles: The labels that a survey file gives the columns and the target.
+    """
+
+    bins: Bins
+    tree: Tree
+    focus: list[int]
+    is_focused: bool
+    rows: Ints
+    shares: Floats
+    means: Floats
+    intervals: Floats
+    titles: dict[Hashable, str]
+    design: Design
+
+    @property
+    def rates(self) -> Floats:
+        """Each segment's share of the classes in focus, or its mean."""
+        rates: Floats = self.means[:, self.focus or [0]].sum(1)
+        return rates
+
+    @property
+    def boxes(self) -> list[Box]:
+        """Each segment's conditions, with those on one column merged."""
+        sizes = [one.rule.size + 2 for one in self.bins.columns.values()]
+        found = dict(_boxes(self.tree, sizes, {}))
+        return [found[place] for place in range(len(found))]
+
+
+@dataclass(frozen=True, eq=False)
+class CheckedSegments:
+    """Segments with their tau on held-out rows, and its standard error."""
+
+    segmentation: Segmentation
+    held_out: tuple[float, float]
+
+
+def locate(tree: Tree, bins: Codes) -> Ints:
+    """The segment's place for each row of bins."""
+    places = np.empty(len(bins), np.int64)
+    waiting = [(tree, np.arange(len(bins)))]
+    while waiting:
+        node, rows = waiting.pop()
+        if isinstance(node, Question):
+            is_yes = np.isin(bins[rows, node.feature], node.bins)
+            waiting += [(node.yes, rows[is_yes]), (node.no, rows[~is_yes])]
+        else:
+            places[rows] = node
+    return places
+
+
+def _boxes(tree: Tree, sizes: list[int], box: Box) -> Iterator[tuple[int, Box]]:
+    if not isinstance(tree, Question):
+        yield tree, box
+        return
+    is_yes = np.isin(np.arange(sizes[tree.feature]), tree.bins)
+    for branch, side in (tree.yes, is_yes), (tree.no, ~is_yes):
+        yield from _boxes(branch, sizes, box | {tree.feature: side & box.get(tree.feature, True)})

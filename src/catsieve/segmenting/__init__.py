@@ -1,0 +1,1 @@
+"""The search for a few groups of rows, each given by a short rule."""

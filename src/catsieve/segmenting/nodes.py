@@ -1,0 +1,201 @@
+"""Sets of rows, and the splits of each that pass the guard."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from itertools import islice
+from math import log
+
+import numpy as np
+
+from catsieve.arrays import Codes, Flags, Floats, Ints, best_first
+from catsieve.binning.rounding import roundest_gap
+from catsieve.coding.codes import Ordered
+from catsieve.counting.counter import Counter
+from catsieve.counting.piece import Piece
+from catsieve.model.scoring import Yardstick
+from catsieve.segmenting.guard import Verdicts, design_effect, judge
+from catsieve.segmenting.lanes import Lanes, Sweep, scale_of
+
+FEWEST_ROWS = 20
+# A rounder cut may lose so many times what chance gains, or this share of the gain.
+_ROUNDING_NOISE, _ROUNDING_LOSS = 3, 0.002
+
+Path = tuple[tuple[int, Flags], ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """Rows whose code in a column is among `codes` go one way, and the others the other.
+
+    Attributes:
+        is_cut: Whether it keeps to the column's order.
+        trust: The share of the difference between its sides that new rows should show.
+        worth: The squared errors that it should remove from as many new rows.
+    """
+
+    column: int
+    codes: Flags
+    is_cut: bool
+    trust: float
+    worth: float
+
+
+class Grove:
+    """All the nodes that a search has looked at. Each is counted once, however it was reached."""
+
+    def __init__(self, counter: Counter, yardstick: Yardstick, columns: Ints) -> None:
+        self.counter, self.columns = counter, columns
+        self.lanes = Lanes(counter.schema, columns)
+        self.vectors = np.array([[0.0], [0], [1], [0]])
+        if counter.schema.kind != "quantity":
+            parts = yardstick.vectors(np.eye(counter.root.classes))
+            if len(parts) == 2:  # one of two classes says it all
+                parts = parts[:, :1]
+            self.vectors = np.pad(parts, ((2, 0), (0, 0)))
+        self._nodes: dict[frozenset[tuple[int, bytes]], Node] = {}
+
+    def node(self, path: Path, parent: Node | None = None, sibling: Node | None = None) -> Node:
+        """The rows that meet some conditions."""
+        merged: dict[int, Flags] = {}
+        for column, codes in path:
+            merged[column] = codes & merged.get(column, True)
+        key = frozenset((column, codes.tobytes()) for column, codes in merged.items())
+        if key not in self._nodes:
+            path = tuple(merged.items())
+            if parent and sibling:
+                table = parent.table - sibling.table
+                table[table[:, 0] < 0.5] = 0  # weights leave crumbs
+            else:
+                count = partial(_count, path, self.columns, self.counter.root.classes)
+                table = self.counter.total(count, self.counter.root)
+            self._nodes[key] = Node(self, path, table)
+        return self._nodes[key]
+
+
+@dataclass(eq=False)
+class Node:
+    """Some rows, as a table of every column's codes by fields.
+
+    The fields are rows, weight, and then each class's weight or a quantity's sum and square.
+    """
+
+    grove: Grove
+    path: Path
+    table: Floats
+    _passed: list[Split] = field(default_factory=list)
+    _children: dict[Split, tuple[Node, Node]] = field(default_factory=dict)
+
+    @cached_property
+    def whole(self) -> Floats:
+        """The fields of all its rows."""
+        grove = self.grove
+        whole: Floats = self.table[: grove.counter.schema.sizes[grove.columns[0]]].sum(0)
+        return whole
+
+    @cached_property
+    def noise(self) -> float:
+        """The variance of the target's vector, which is what a split gains by chance."""
+        shares, vectors = self.whole / self.whole[1], self.grove.vectors
+        is_quantity = self.grove.counter.schema.kind == "quantity"
+        square = shares[3] if is_quantity else shares @ (vectors**2).sum(1)
+        return max(float(square - ((shares @ vectors) ** 2).sum()), 0.0)
+
+    @cached_property
+    def counter(self) -> Counter:
+        """A counter of only these rows."""
+        counter = self.grove.counter
+        for column, codes in self.path:
+            counter = counter.having(column, codes)
+        return counter
+
+    def splits(self, most: int) -> list[Split]:
+        """The best splits that pass the guard, one for each column."""
+        self._passed += islice(self._passing, max(most - len(self._passed), 0))
+        return self._passed[:most]
+
+    def children(self, split: Split) -> tuple[Node, Node]:
+        """The rows that have the split's codes, and the others."""
+        if split not in self._children:
+            yes = self.grove.node((*self.path, (split.column, split.codes)))
+            no = self.grove.node((*self.path, (split.column, ~split.codes)), self, yes)
+            self._children[split] = yes, no
+        return self._children[split]
+
+    @cached_property
+    def _passing(self) -> Iterator[Split]:
+        return self._candidates()
+
+    def _candidates(self) -> Iterator[Split]:
+        grove, lanes = self.grove, self.grove.lanes
+        if self.whole[0] < 2 * FEWEST_ROWS or self.noise < 1e-12:
+            return
+        sweep = lanes.sweep(self.table, self.whole, grove.vectors, FEWEST_ROWS)
+        verdicts = judge(grove.counter.schema, lanes, sweep, self.whole, FEWEST_ROWS)
+        gains, tried = sweep.gains[sweep.best], set()
+        passed = np.flatnonzero(verdicts.passes & (gains > 0))
+        passed = passed[np.argsort(lanes.columns[passed], kind="stable")]
+        worths = gains * verdicts.lasting
+        for lane in passed[best_first(worths[passed])].tolist():
+            if (column := int(lanes.columns[lane])) not in tried:
+                tried.add(column)
+                if split := self._checked(self._split(sweep, lane), verdicts, lane):
+                    yield split
+
+    def _checked(self, split: Split, verdicts: Verdicts, lane: int) -> Split | None:
+        """A split with its trust and its worth, if the design bears it out."""
+        schema = self.grove.counter.schema
+        effect: float | None = 1.0
+        if schema.weighted or schema.design.has_groups or schema.kind == "quantity":
+            effect = design_effect(self.counter, split.column, split.codes, verdicts.bars[lane])
+        if effect is None or not (trust := verdicts.trust(lane, effect)):
+            return None
+        return replace(split, trust=trust, worth=split.worth * verdicts.lasting[lane])
+
+    def _split(self, sweep: Sweep, lane: int) -> Split:
+        """A lane's best split. Codes that tell nothing of their side go to the larger one."""
+        lanes = self.grove.lanes
+        column, span, first = int(lanes.columns[lane]), lanes.span(lane), lanes.firsts[lane]
+        coding, is_cut = self.grove.counter.schema.codings[column], not lanes.is_free[lane]
+        order, gains = sweep.codes[span] - first, sweep.gains[span]
+        end, scale = int(sweep.best[lane]) - span.start, scale_of(coding)
+        if is_cut and isinstance(coding, Ordered) and order[end] in scale[:-1]:
+            is_gap = (order >= scale.start) & (order < scale.stop - 1)
+            loss = max(_ROUNDING_NOISE * self.noise, _ROUNDING_LOSS * gains[end])
+            places = np.flatnonzero(is_gap & (gains >= max(gains[end] - loss, gains[end] / 2)))
+            places = places[best_first(gains[places])]
+            below, above = coding.high[order[places]], coding.low[order[places] + 1]
+            end = int(places[roundest_gap(below, above, coding.unit)])
+        codes = np.zeros(len(order), bool)
+        codes[order[: end + 1]] = True
+        rows, weight = self.table[first : first + len(order), :2].T
+        is_open = rows == 0
+        if is_cut:
+            is_open[scale.start : scale.stop] = False
+        codes[is_open] = weight[codes].sum() > self.whole[1] / 2
+        return Split(column, codes, is_cut, 1.0, float(gains[end]))
+
+
+def margin_of_error(node: Node, tried: int) -> float:
+    """By how much the best of so many equally good trees would lead by chance."""
+    return 2 * node.noise * log(max(tried, 1))
+
+
+def _count(path: Path, columns: Ints, classes: int, piece: Piece, states: Codes) -> Floats:
+    is_in = states < classes
+    for column, codes in path:
+        is_in &= codes.take(piece.columns.arrays[column])
+    count, is_out = partial(piece.columns.count, columns), (~is_in).astype(np.uint32)
+    if piece.values is None:
+        states = np.maximum(states, is_out * np.uint32(classes))
+        sums = count(states, classes + 1, piece.mass)[:, :classes]
+        weight = sums.sum(1)
+    else:
+        total = piece.values if piece.mass is None else piece.values * piece.mass
+        masses = piece.mass, total, total * piece.values
+        weight, *powers = (count(is_out, 2, mass)[:, 0] for mass in masses)
+        sums = np.column_stack(powers)
+    rows = weight if piece.weights is None else count(is_out, 2, piece.counts)[:, 0]
+    return np.column_stack([rows, weight, sums])

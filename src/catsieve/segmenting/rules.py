@@ -1,0 +1,112 @@
+"""From splits of codes to rules for new values, and a tree of questions about their bins."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from catsieve.arrays import Floats, Ints
+from catsieve.binning.levels import Binning, Levels
+from catsieve.binning.rules import Cuts, Rule
+from catsieve.coding.codes import Coding, Ordered
+from catsieve.counting.counter import Counter
+from catsieve.counting.counts import Cells, View
+from catsieve.model.predictor import distinct_rows
+from catsieve.model.segments import Question, Tree, locate
+from catsieve.segmenting.growing import Fork
+from catsieve.segmenting.lanes import scale_of
+from catsieve.segmenting.nodes import Split
+
+
+@dataclass(frozen=True, eq=False)
+class Ruled:
+    """A tree with each of its columns' rule, and the view that bins as the rule does."""
+
+    fork: Fork | None
+    rules: list[Rule]
+    views: list[View]
+
+    @classmethod
+    def of(cls, counter: Counter, fork: Fork | None) -> Ruled:
+        by_column: dict[int, list[Split]] = {}
+        for split in _splits(fork):
+            by_column.setdefault(split.column, []).append(split)
+        fitted = [
+            _binning(column, counter.schema.codings[column], splits).fitted()
+            for column, splits in by_column.items()
+        ]
+        return cls(fork, [rule for rule, _ in fitted], [view for _, view in fitted])
+
+    @property
+    def size(self) -> int:
+        """The number of leaves."""
+        return len(list(_splits(self.fork))) + 1
+
+    def leaves(self, cells: Cells) -> Ints:
+        """The leaf of each of the views' cells. Leaves are numbered depth first."""
+        return locate(self.tree(np.ones(self.size), list(range(self.size))), cells.keys)
+
+    def expected(self, weights: Floats, totals: Floats) -> Floats:
+        """Each leaf's means on new rows. A split's difference counts as far as it is trusted."""
+
+        def visit(fork: Fork | None, first: int) -> Floats:
+            """The leaves' distances from their common mean."""
+            if fork is None:
+                return np.zeros((1, totals.shape[1]))
+            yes = visit(fork.yes, first)
+            no = visit(fork.no, first + len(yes))
+            spans = np.split(first + np.arange(len(yes) + len(no)), [len(yes)])
+            one, other, both = (
+                totals[span].sum(0) / weights[span].sum() for span in (*spans, np.hstack(spans))
+            )
+            trust = fork.split.trust
+            return np.vstack([yes + trust * (one - both), no + trust * (other - both)])
+
+        means: Floats = visit(self.fork, 0) + totals.sum(0) / weights.sum()
+        return means
+
+    def tree(self, weights: Floats, places: list[int]) -> Tree:
+        """The questions, with each leaf at its place. New values go the way of most rows."""
+        features = {view.column: at for at, view in enumerate(self.views)}
+        leaves = iter(zip(places, weights.tolist(), strict=True))
+
+        def visit(fork: Fork | None) -> tuple[Tree, float]:
+            if fork is None:
+                return next(leaves)
+            feature, codes = features[fork.split.column], fork.split.codes
+            (yes, heavy), (no, other) = visit(fork.yes), visit(fork.no)
+            rule, bins = self.rules[feature], self.views[feature].bin_of_each_code()
+            sides = np.full(rule.size + 2, heavy > other)
+            sides[bins] = codes
+            if isinstance(rule, Cuts):
+                # SQL finds neither NULL nor NaN below a cut, so a question asks for the low side.
+                sides[-1] = sides[len(rule.edges)]
+            if sides[-1]:
+                sides, yes, no = ~sides, no, yes
+            return Question(feature, tuple(np.flatnonzero(sides).tolist()), yes, no), heavy + other
+
+        return visit(self.fork)[0]
+
+
+def _splits(fork: Fork | None) -> Iterator[Split]:
+    if fork is not None:
+        yield fork.split
+        yield from _splits(fork.yes)
+        yield from _splits(fork.no)
+
+
+def _binning(column: int, coding: Coding, splits: list[Split]) -> Binning:
+    """The fewest bins that no split divides."""
+    is_cut = isinstance(coding, Ordered) and all(split.is_cut for split in splits)
+    words = scale_of(coding).start
+    special = tuple(coding.low[:words].tolist()) if isinstance(coding, Ordered) else ()
+    codes = np.arange(words, coding.size - coding.has_missing)
+    sides = np.column_stack([split.codes[codes] for split in splits])
+    if is_cut:
+        bins = np.append(0, (sides[1:] != sides[:-1]).any(1).cumsum())
+    else:
+        bins = distinct_rows(sides.astype(np.uint8))[1]
+    levels = Levels(column, coding, codes, np.ones(len(codes)), len(codes), special)
+    return Binning(levels, bins, is_cut)

@@ -1,0 +1,178 @@
+import numpy as np
+import polars as pl
+import pytest
+from scipy.special import expit
+
+import catsieve as cs
+from tests.dependent_rows import clustered
+
+
+def people(seed, rows=4000):
+    """The rate is 60% for those over 50 who do not work, 25% for others over 50, and else 5%."""
+    rng = np.random.default_rng(seed)
+    table = pl.DataFrame(
+        {
+            "age": rng.integers(18, 90, rows),
+            "job": rng.choice(["none", "clerk", "nurse", "smith"], rows),
+            "height": rng.normal(170, 9, rows).round(),
+        }
+    )
+    is_old, is_idle = (table["age"] > 50).to_numpy(), (table["job"] == "none").to_numpy()
+    rates = 0.05 + 0.2 * is_old + 0.35 * (is_old & is_idle)
+    return table.with_columns(ill=np.where(rng.random(rows) < rates, "yes", "no"))
+
+
+def test_planted_segments_are_found_and_worded():
+    table = people(0)
+    found = cs.segments(table, "ill")
+    assert found.rules == [
+        "age over 50; job is none",
+        "age over 50; job is not none",
+        "age up to 50",
+    ]
+    frame = found.to_frame()
+    assert found.of == ["yes"]
+    assert np.all(
+        (frame["low"].to_numpy() < [0.6, 0.25, 0.05])
+        & (frame["high"].to_numpy() > [0.6, 0.25, 0.05])
+    )
+    assert frame["rows"].to_list() == np.bincount(found.assign(table))[1:].tolist()
+    overall = (table["ill"] == "yes").mean()
+    assert frame["index"].to_numpy() == pytest.approx(100 * frame["rate"].to_numpy() / overall)
+    assert frame["cumulative_share"][-1] == pytest.approx(1)
+    new = people(1, 40_000)
+    truth = (new["ill"] == "yes").to_numpy()
+    tau = 1 - ((found.predict_proba(new)[:, 1] - truth) ** 2).mean() / truth.var()
+    assert abs(found.held_out_tau - tau) < 2 * found.held_out_tau_se
+
+
+def noise(seed, kind):
+    rng = np.random.default_rng(seed)
+    table = {f"n{at}": rng.normal(size=500) for at in range(3)}
+    table |= {f"l{size}": rng.integers(size, size=500).astype(str) for size in (2, 5, 30)}
+    target = {
+        "classes": rng.choice(list("abc"), 500),
+        "rare": rng.random(500) < 0.03,
+        "weighted": rng.random(500) < 0.3,
+        "skewed": rng.lognormal(0, 1.5, 500),
+    }[kind]
+    return table, target, {"weights": rng.lognormal(0, 1, 500)} if kind == "weighted" else {}
+
+
+@pytest.mark.parametrize("kind", ["classes", "rare", "weighted", "skewed", "groups"])
+def test_noise_is_one_segment(kind):
+    tables = (
+        clustered(seed, 40, "alike outcomes") if kind == "groups" else noise(seed, kind)
+        for seed in range(40)
+    )
+    sizes = [len(cs.segments(table, target, **design)) for table, target, design in tables]
+    assert sum(size > 1 for size in sizes) <= 2
+
+
+def test_a_real_effect_is_found_among_groups():
+    table, target, design = clustered(0, 100, "alike outcomes", within=1.5)
+    assert "within" in cs.segments(table, target, **design).features
+
+
+def test_the_best_segments_rate_holds_on_new_rows():
+    """Few rows and many equal effects are the worst case for the luck of the winner."""
+    shown, counted, covered = [], [], []
+    for seed in range(30):
+        rng = np.random.default_rng(seed)
+        x = rng.normal(size=(11_000, 8)).round(1)
+        rates = expit(0.35 * x.sum(1) - 1)
+        target = rng.random(1000) < rates[:1000]
+        found = cs.segments(x[:1000], target, of=True)
+        fitted, new = np.split(found.assign(x) == 1, [1000])
+        truth, best = rates[1000:][new].mean(), found.to_frame().row(0, named=True)
+        shown.append(best["rate"] - truth)
+        counted.append(target[fitted].mean() - truth)
+        covered.append(best["low"] < truth < best["high"])
+    assert abs(np.mean(shown)) < np.mean(counted) / 3
+    assert np.mean(covered) >= 0.9
+
+
+def test_looking_ahead_passes_over_the_best_first_split():
+    rng = np.random.default_rng(0)
+    a, b, c = rng.integers(2, size=(3, 6000))
+    rates = 0.15 + 0.5 * (a ^ b) + 0.06 * a + 0.12 * c
+    found = cs.segments({"a": a, "b": b, "c": c}, rng.random(6000) < rates, max_segments=4)
+    assert found.features == ["a", "b"]
+
+
+def test_of_looks_for_a_top_box():
+    rng = np.random.default_rng(0)
+    low, high = rng.integers(2, size=(2, 3000))
+    is_top = rng.random(3000) < 0.1 + 0.2 * high
+    target = np.where(is_top, rng.choice(["good", "great"], 3000), np.where(low, "poor", "fair"))
+    table = {"low": low, "high": high}
+    assert cs.segments(table, target, max_segments=2).features == ["low"]
+    found = cs.segments(table, target, max_segments=2, of=["good", "great"])
+    assert (found.features, found.of, len(found.classes)) == (["high"], ["good", "great"], 4)
+    assert found.to_frame()["rate"].to_list() == pytest.approx([0.3, 0.1], abs=0.03)
+
+
+def test_a_quantity_has_means_and_missing_values_are_placed():
+    rng = np.random.default_rng(0)
+    income = np.where(rng.random(3000) < 0.2, np.nan, rng.integers(100, size=3000))
+    table = {"income": income, "spent": rng.normal(np.where(income > 40, 500, 300), 80)}
+    found = cs.segments(table, "spent")
+    assert found.rules == ["income over 40", "income up to 40 or missing"]
+    assert found.predict({"income": [41, 40, np.nan]}) == pytest.approx([500, 300, 300], abs=6)
+    with pytest.raises(cs.OptionError, match="needs classes"):
+        found.predict_proba(table)
+    with pytest.raises(cs.OptionError, match="needs classes"):
+        cs.segments(table, "spent", of=300)
+
+
+def test_ordered_labels_are_split_between_neighbours():
+    rng = np.random.default_rng(0)
+    levels, codes = ["none", "school", "college", "doctor"], rng.integers(4, size=3000)
+    table = {
+        "study": np.take(levels, codes),
+        "y": rng.random(3000) < np.take([0.1, 0.6, 0.1, 0.7], codes),
+    }
+    assert (
+        cs.segments(table, "y", max_segments=2, ordered={"study": levels}).rules[0]
+        == "study is doctor"
+    )
+
+
+def test_row_order_counts_and_the_scale_of_weights_change_nothing():
+    table, weights = people(2), np.random.default_rng(0).lognormal(0, 0.5, 4000)
+    counted = table.drop("height").group_by(pl.all()).len()
+    for one, other in [
+        (cs.segments(table, "ill"), cs.segments(table.reverse(), "ill")),
+        (
+            cs.segments(table.drop("height"), "ill", groups=False),
+            cs.segments(counted, "ill", counts="len"),
+        ),
+        [cs.segments(table, "ill", weights=weights * scale) for scale in (1, 1000)],
+    ]:
+        assert one.rules == other.rules
+        figures = [each.to_frame().drop("rule", "condition").to_numpy() for each in (one, other)]
+        assert figures[0] == pytest.approx(figures[1])
+
+
+def test_groups_widen_the_intervals():
+    table, target, design = clustered(0, 100, "alike outcomes", between=3)
+    alone, grouped = (
+        cs.segments(table, target, columns=["between"], **keywords).to_frame()
+        for keywords in ({"groups": False}, design)
+    )
+    assert ((grouped["high"] - grouped["low"]) > 1.2 * (alone["high"] - alone["low"])).all()
+
+
+@pytest.mark.parametrize(
+    ("keywords", "message"),
+    [
+        ({"of": "maybe"}, "The classes are no and yes"),
+        ({"of": ["no", "yes"]}, "not all"),
+        ({"of": []}, "some of the classes"),
+        ({"max_segments": 0}, "1 or more"),
+        ({"max_segments": 1000}, "from 1 to 64"),
+    ],
+)
+def test_bad_options(keywords, message):
+    with pytest.raises(cs.OptionError, match=message):
+        cs.segments(people(0, 100), "ill", **keywords)
