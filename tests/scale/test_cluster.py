@@ -23,6 +23,7 @@ from catsieve.counting.distributed import DistributedCounter
 from catsieve.counting.opening import open_counter
 from catsieve.reduction.counting import distributed as reduct_counting
 from catsieve.runtime.dask_workers import DaskWorkers
+from catsieve.selection import thinning
 from tests.scale.tables import answers, assert_same, awkward_table
 
 TABLE = awkward_table()
@@ -125,6 +126,21 @@ def test_the_same_groups_are_held_out(client):
     keywords = {"columns": ["age"], "groups": "home"}
     spread, whole = (cs.select(one, "y", **keywords) for one in (partitioned(TABLE, 999), TABLE))
     assert spread.held_out_tau == pytest.approx(whole.held_out_tau)
+
+
+def test_a_quantity_is_fitted_checked_and_scored_alike(client, monkeypatch):
+    for name, value in {"MANY_CELLS": 100, "FEWEST_KEPT": 1000, "CLEAR_NATS": 0.01}.items():
+        monkeypatch.setattr(thinning, name, value)
+    table = TABLE.assign(amount=3 * TABLE.noise + TABLE.age.fillna(0) / 4 + TABLE.index % 7)
+    keywords = {"columns": ["noise", "age"], "groups": "home", "weights": "w", "time": "day"}
+    parts = partitioned(table, 50, 1700)
+    spread, whole = (cs.select(one, "amount", **keywords) for one in (parts, table))
+    assert len(whole.features) == 2
+    assert spread.held_out_tau == pytest.approx(whole.held_out_tau, abs=1e-4)
+    assert spread.predict(parts).compute().to_numpy() == pytest.approx(
+        whole.predict(table), abs=1e-3
+    )
+    assert whole.evaluate(parts).tau == pytest.approx(whole.evaluate(table).tau)
 
 
 def reduct_table(kind, levels):
