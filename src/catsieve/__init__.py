@@ -28,7 +28,9 @@ if TYPE_CHECKING:
     from catsieve.api.measuring.ranking import Ranking, rank
     from catsieve.api.modelling.discretization import Discretization, discretize
     from catsieve.api.modelling.evaluation import Evaluation
-    from catsieve.api.modelling.profile import Profile, load
+    from catsieve.api.modelling.loading import load
+    from catsieve.api.modelling.profile import Profile
+    from catsieve.api.modelling.scorecard import Scorecard, scorecard
     from catsieve.api.modelling.segmentation import Segments, segments
     from catsieve.api.modelling.selection import select
     from catsieve.api.reading import read
@@ -41,7 +43,9 @@ _MODULES = {
     "api.measuring.equivalence": ["Equivalence", "equivalence"],
     "api.modelling.evaluation": ["Evaluation"],
     "api.measuring.pairwise": ["Pairwise", "pairwise"],
-    "api.modelling.profile": ["Profile", "load"],
+    "api.modelling.profile": ["Profile"],
+    "api.modelling.loading": ["load"],
+    "api.modelling.scorecard": ["Scorecard", "scorecard"],
     "api.measuring.quantity_association": ["QuantityAssociation"],
     "api.measuring.ranking": ["Ranking", "rank"],
     "api.reducing.reducts": ["Reduct", "is_reduct", "reduct", "reducts"],
@@ -70,6 +74,7 @@ __all__ = [
     "Ranking",
     "Reduct",
     "Redundancy",
+    "Scorecard",
     "Segments",
     "TimeLimitError",
     "UnseenLevelWarning",
@@ -84,6 +89,7 @@ __all__ = [
     "reduct",
     "reducts",
     "redundancy",
+    "scorecard",
     "segments",
     "select",
 ]

@@ -37,8 +37,9 @@ class Axis:
     fields are each class's sum of residuals, and then each class's curvature.
     """
 
-    def __init__(self, levels: Levels) -> None:
-        self.levels = levels
+    def __init__(self, levels: Levels, is_scale: bool = False, acts_alone: bool = False) -> None:
+        """The values of a scale are never grouped. A column that acts alone has no interactions."""
+        self.levels, self._is_scale, self.acts_alone = levels, is_scale, acts_alone
         self.is_ordered = levels.coding.ranked > 0
         self.codes = View(levels.column, levels.coding.size)
         self._even: dict[int, Binning] = {}
@@ -53,6 +54,8 @@ class Axis:
     def may_be_codes(self) -> bool:
         """Whether these are integers, or a file's codes, whose order may mean nothing."""
         coding, levels = self.levels.coding, self.levels
+        if self._is_scale:
+            return False
         if not isinstance(coding, Ordered) or coding.is_scale:
             return coding.may_be_codes
         repeat_well = levels.total >= tuning.ROWS_A_CELL * len(levels)

@@ -35,15 +35,20 @@ def roundest_cut(below: float, above: float, unit: Unit) -> float:
 
 def roundest_gap(below: Floats, above: Floats, unit: Unit) -> int:
     """The first of some gaps between values that holds a cut as round as any of them does."""
+    return int(roundness(below, above, unit).argmax()) if len(below) else 0
+
+
+def roundness(below: Floats, above: Floats, unit: Unit) -> Floats:
+    """For each gap, the longest step that has a multiple in it, or else half the shortest."""
     sizes = np.abs(np.append(below, above))
     largest = math.floor(math.log10(sizes[np.isfinite(sizes)].max(initial=0) or 1))
-    decimals = (times * 10.0 ** (largest - less) for less in range(15) for times in (1, 0.5))
+    decimals = [times * 10.0 ** (largest - less) for less in range(15) for times in (1, 0.5)]
+    steps = np.array(decimals if unit == "number" else _TIME_STEPS, np.float64)[:, None]
     with np.errstate(all="ignore"):
-        for step in decimals if unit == "number" else _TIME_STEPS:
-            # The nudge lets 0.3 be a multiple of 0.1.
-            if (holds := np.ceil(below / step - 1e-9) < above / step - 1e-9).any():
-                return int(holds.argmax())
-    return 0
+        # The nudge lets 0.3 be a multiple of 0.1.
+        holds = np.ceil(below / steps - 1e-9) < above / steps - 1e-9
+    longest: Floats = (steps * holds).max(0, initial=steps.min() / 2)
+    return longest
 
 
 def _beside(value: float, direction: int) -> float:

@@ -1,6 +1,5 @@
 """`catsieve discretize`."""
 
-from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -17,11 +16,9 @@ from catsieve.cli.options import (
     parse_class_weights,
     with_shared_options,
 )
-from catsieve.errors import OptionError
+from catsieve.cli.shaping import POINTS, Special, points
 
 commands = Typer()
-
-_POINTS = "NAME=VALUE,..."
 
 
 @commands.command()
@@ -44,10 +41,8 @@ def discretize(
         bool, Option("--forward", help="Bin each column given those before it.")
     ] = False,
     max_features: Annotated[int | None, Option(help="The most columns, with --forward.")] = None,
-    cuts: Annotated[list[str] | None, Option(metavar=_POINTS, help="Cuts set by hand.")] = None,
-    special: Annotated[
-        list[str] | None, Option(metavar=_POINTS, help="Values that get a bin each.")
-    ] = None,
+    cuts: Annotated[list[str] | None, Option(metavar=POINTS, help="Cuts set by hand.")] = None,
+    special: Special = None,
     min_bin_share: Annotated[float, Option(help="The smallest share of rows in a bin.")] = 0.0,
     save: Annotated[Path | None, Option(help="Save the bins here, as JSON.")] = None,
 ) -> None:
@@ -63,30 +58,11 @@ def discretize(
         class_weights=parse_class_weights(class_weights),
         forward=forward,
         max_features=max_features,
-        cuts=_points(table, cuts),
-        special=_points(table, special),
+        cuts=points(table, cuts),
+        special=points(table, special),
         min_bin_share=min_bin_share,
         **sampling.keywords(table),
     )
     output.show(binning)
     if save is not None:
         binning.save(save)
-
-
-def _points(table: Table, typed: list[str] | None) -> dict[str | None, list[float | datetime]]:
-    points: dict[str | None, list[float | datetime]] = {}
-    for text in typed or ():
-        name, _, values = text.rpartition("=")
-        try:
-            points.setdefault(table.name(name), []).extend(map(_point, values.split(",")))
-        except ValueError:
-            example = "age=30,50 or day=2024-01-31"
-            raise OptionError(f"Write values like {example}, not {text!r}.") from None
-    return points
-
-
-def _point(text: str) -> float | datetime:
-    try:
-        return float(text)
-    except ValueError:
-        return datetime.fromisoformat(text)

@@ -16,6 +16,7 @@ from catsieve.cli.options import (
     parse_class_weights,
     with_shared_options,
 )
+from catsieve.cli.shaping import Event, GivenBins, Monotone, Special, directions, given_bins, points
 
 commands = Typer()
 
@@ -39,6 +40,10 @@ def select(
     ] = False,
     pair_columns: Annotated[int, Option(help="Try all pairs of this many columns.")] = 128,
     interactions: Annotated[bool, Option(help="Whether columns may act together.")] = True,
+    binning: GivenBins = None,
+    special: Special = None,
+    monotone: Monotone = None,
+    event: Event = None,
     seed: Annotated[int, Option(help="For the choice of held-out rows.")] = 0,
     save: Annotated[Path | None, Option(help="Save the model here, as JSON.")] = None,
 ) -> None:
@@ -53,6 +58,10 @@ def select(
         time=False if no_time and time is None else table.name(time),
         pair_columns=pair_columns,
         interactions=interactions,
+        binning=given_bins(binning, output.report, save),
+        special=points(table, special),
+        monotone=directions(table, monotone),
+        event=event,
         seed=seed,
         **sampling.keywords(table),
     )

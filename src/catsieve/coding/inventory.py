@@ -106,7 +106,7 @@ def _of_batch(
             if name in reader.request.named:
                 raise
             return Finding(None, nested=True)
-        breaks = reader.request.breaks.get(name, ())
+        breaks = reader.request.breaks_of(name)
         census = take_census(rows.of(reader.typed(name, raw)), rows.counts, breaks)
         if reader.is_alone:
             return Finding.of(raw, census)

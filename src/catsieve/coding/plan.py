@@ -337,7 +337,7 @@ def _measurements_with_words(
                 .census
             )
         if isinstance(census, LabelCensus) and (words := words_among(census.levels)):
-            numbers = numbers_beside(words, census, reader.request.breaks.get(name, ()))
+            numbers = numbers_beside(words, census, reader.request.breaks_of(name))
             if numbers.distinct > MOST_INTEGER_CODES:
                 worded[name] = words, numbers
     return worded
@@ -360,7 +360,7 @@ def _numbers_counts(
 def _coding(name: Hashable, census: Census, request: Request) -> Nominal | Ordered:
     is_exact = census.distinct <= request.exact_up_to
     resolution = request.exact_up_to if is_exact else request.resolution
-    return coding_from(census, resolution, request.breaks.get(name, ()))
+    return coding_from(census, resolution, request.breaks_of(name))
 
 
 def _code_matrix(frame: Frame, reader: Reader, names: Sequence[Hashable]) -> _Columns | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import Any, Literal, TypedDict
 
 import numpy as np
@@ -124,6 +124,7 @@ class Request:
         resolution: The most codes for a numeric column's values.
         exact_up_to: A numeric column with no more distinct values than this has a code for each.
         breaks: For some numeric columns, values that no code may span.
+        round_cuts: Whether no code of any column may span a round number either.
         borrow: Whether codes may share the caller's memory. Not if they outlive the call.
         inferred: Exceptions to `nominal="all"` whose values decide their role.
         no_class: Labels of the target that stand for a missing one.
@@ -153,6 +154,7 @@ class Request:
     resolution: int = DEFAULT_RESOLUTION
     exact_up_to: int = 0
     breaks: Mapping[Hashable, Sequence[float]] = field(default_factory=dict)
+    round_cuts: bool = False
     borrow: bool = True
     inferred: Collection[Hashable] = ()
     no_class: Collection[str] = ()
@@ -210,6 +212,10 @@ class Request:
         """Whether to look for groups. Rows with counts are independent on the user's word."""
         return self.finds_groups and self.groups is None and self.counts is None
 
+    def breaks_of(self, name: Hashable) -> Sequence[float]:
+        """The values that no code of a column may span."""
+        return [*self.breaks.get(name, ()), *(_round_numbers() if self.round_cuts else ())]
+
     def is_nominal(self, name: Hashable) -> bool:
         """Whether a column was declared nominal. With "all", `numeric` names the exceptions."""
         if self.nominal_names == "all":
@@ -262,6 +268,13 @@ class Request:
             return wanted
         kept = [name for name in wanted if name not in left_out or name in required]
         return list(dict.fromkeys([*kept, *required]))
+
+
+@cache
+def _round_numbers() -> list[float]:
+    digits = [*range(10, 20), *range(20, 100, 5)]
+    sizes = [float(f"{one}e{power}") for power in range(-6, 10) for one in digits]
+    return [0.0, *sizes, *(-one for one in sizes)]
 
 
 def name_list(names: Names | None) -> list[Hashable]:

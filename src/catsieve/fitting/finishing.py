@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from catsieve import tuning
 from catsieve.arrays import Floats, Ints, sum_rows
+from catsieve.binning.given import GivenAxis
 from catsieve.binning.levels import Binning
 from catsieve.binning.rules import Rule
 from catsieve.counting.counts import View
@@ -42,32 +44,70 @@ def finish(fit: Fit, features: Mapping[int, Feature]) -> tuple[list[Rule], list[
     return rules, views, Predictor(intercept, tuple(terms))
 
 
+@dataclass(frozen=True)
+class OwnEffects:
+    """The sum of a column's own tables, and the curvature of the loss, for each of its codes."""
+
+    fit: Fit
+    feature: Feature
+    tables: list[Table]
+    effects: Floats
+    curvatures: Floats
+
+    @classmethod
+    def of(cls, fit: Fit, column: int, feature: Feature) -> OwnEffects | None:
+        """Those of a column, unless it has no table or no levels."""
+        tables = [table for table in fit.tables if table.shape.columns == {column}]
+        if not tables or not len(feature.axis.levels):
+            return None
+        effects = np.sum([one.effects[one.shape.views[0].bin_of_each_code()] for one in tables], 0)
+        curvatures = fit.sample.sums([feature.axis.codes], fit.sample.doubt(fit.means)) + 1e-12
+        return cls(fit, feature, tables, effects, curvatures)
+
+    @property
+    def price(self) -> float:
+        """What a bin must keep of the likelihood."""
+        return max(0.1, tuning.DETAIL_SHARE * self.fit.stake)
+
+    def points(self) -> tuple[Floats, Floats]:
+        """Each level's place and weights, under which merging costs the squared distances."""
+        sample, levels = self.fit.sample, self.feature.axis.levels
+        points, weights = self.effects[levels.codes], self.curvatures[levels.codes]
+        if sample.width == 1:
+            return points, weights
+        # Curvature misses the harm of moving a sure class, which the roots of probabilities show.
+        rows = levels.weight[:, None]
+        roots = np.sqrt(sample.means(points - rows.T @ points / rows.sum() + sample.intercept()))
+        even = np.tile(rows * sample.rows.sum() / rows.sum() / 4, sample.width)
+        return np.hstack([points, roots]), np.hstack([weights, even])
+
+    def simplest(self) -> Binning:
+        """As few bins as lose next to nothing."""
+        return self.feature.axis.simplest(*self.points(), self.price, not self.feature.is_label)
+
+    def in_bins(self, view: View) -> tuple[Floats, Floats]:
+        """Each bin's mean effect, and its curvature."""
+        bins = view.bin_of_each_code()
+        totals = np.maximum(sum_rows(bins, self.curvatures, view.size), 1e-300)
+        return sum_rows(bins, self.effects * self.curvatures, view.size) / totals, totals
+
+
 def _own_table(fit: Fit, column: int, feature: Feature) -> tuple[View, Floats]:
-    axis, classes = feature.axis, fit.sample.width
-    tables = [table for table in fit.tables if table.shape.columns == {column}]
-    if not tables or not len(axis.levels):
+    if (own := OwnEffects.of(fit, column, feature)) is None:
         # A column that was forced in and has no effect at all still shows a few bins.
         interacts = any(column in table.shape.columns for table in fit.tables)
-        view = (axis.even(1) if interacts else feature.coarse).view
-        return view, np.zeros((view.size, classes))
-    effects = np.sum([one.effects[one.shape.views[0].bin_of_each_code()] for one in tables], 0)
-    sample, codes = fit.sample, axis.levels.codes
-    curvatures = sample.sums([axis.codes], sample.doubt(fit.means)) + 1e-12
-    points, weights, rows = effects[codes], curvatures[codes], axis.levels.weight[:, None]
-    if classes > 1:
-        # Curvature misses the harm of moving a sure class, which the roots of probabilities show.
-        roots = np.sqrt(sample.means(points - rows.T @ points / rows.sum() + sample.intercept()))
-        even = np.tile(rows * sample.rows.sum() / rows.sum() / 4, classes)
-        points, weights = np.hstack([points, roots]), np.hstack([weights, even])
-    price = max(0.1, tuning.DETAIL_SHARE * fit.stake)
-    view = axis.simplest(points, weights, price, not feature.is_label).view
-    bins = view.bin_of_each_code()
-    totals = np.maximum(sum_rows(bins, curvatures, view.size), 1e-300)
-    return view, sum_rows(bins, effects * curvatures, view.size) / totals
+        view = (feature.axis.even(1) if interacts else feature.coarse).view
+        return view, np.zeros((view.size, fit.sample.width))
+    if (table := own.tables[0]).is_held:
+        return table.shape.views[0], table.effects
+    view = own.simplest().view
+    return view, own.in_bins(view)[0]
 
 
 def _common_bins(feature: Feature, views: Sequence[View]) -> Binning:
     """The coarsest bins that none of the views splits."""
+    if isinstance(feature.axis, GivenAxis):
+        return feature.axis.apart
     levels = feature.axis.levels
     bins = np.column_stack([view.bin_of_each_code()[levels.codes] for view in views])
     common = np.unique(bins, axis=0, return_inverse=True)[1].ravel()

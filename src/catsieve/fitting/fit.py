@@ -10,7 +10,7 @@ import numpy as np
 
 from catsieve import tuning
 from catsieve.arrays import Codes, Floats, Ints
-from catsieve.counting.counts import Cells
+from catsieve.counting.counts import Cells, View
 from catsieve.fitting import kernels
 from catsieve.fitting.residuals import Residuals
 from catsieve.fitting.samples import Sample, sample_of
@@ -55,6 +55,15 @@ class Fit:
         for table in self.tables:
             if column in table.shape.columns:
                 other._shift(table.shape, -table.effects)
+        return other
+
+    def holding(self, view: View, effects: Floats) -> Fit:
+        """A copy in which a column's tables have given way to these effects, which stay put."""
+        other, sample = self.without(view.column), self.sample
+        shape = Shape((view,), sample.lenses[0], np.ones(view.size))
+        table = Table.empty(shape, float((effects**2).mean()), sample.width)
+        other.tables.append(replace(table, effects=effects, is_held=True))
+        other._shift(shape, effects)
         return other
 
     @property
@@ -153,7 +162,7 @@ class Fit:
     def settle(self, sweeps: int, resting: int = 0) -> None:
         """Fit each table in turn while it still moves. Interactions before `resting` stay put."""
         tolerance = self._tolerance
-        places = enumerate(self.tables)
+        places = [(at, table) for at, table in enumerate(self.tables) if not table.is_held]
         moving = [at for at, table in places if at >= resting or len(table.shape.views) < 2]
         for _ in range(sweeps):
             gains = [self._step(at) for at in moving]

@@ -53,10 +53,16 @@ def best_table(lenses: Sequence[Residuals], features: Sequence[Feature]) -> Offe
     return _best_checked(lenses, lambda residuals: _further(residuals, features))
 
 
+def best_curve(residuals: Residuals, axis: Axis) -> Offer:
+    """The best smooth table of an ordered column."""
+    return _best(_smooth(residuals, [axis], [axis.even(tuning.FINE_BINS)]))
+
+
 def rough_evidence(lenses: Sequence[Residuals], features: Sequence[Feature]) -> float:
     """The evidence for a table of some columns' coarse bins."""
     grid = [feature.coarse for feature in features]
-    if prod(one.size for one in grid) > _MOST_SLOTS:
+    is_barred = len(features) > 1 and any(feature.axis.acts_alone for feature in features)
+    if is_barred or prod(one.size for one in grid) > _MOST_SLOTS:
         return 0.0
     views = [one.view for one in grid]
     return max(one.weigh(one.margin(views), one.freedom(grid)).nats for one in lenses)

@@ -83,6 +83,7 @@ class Table:
     """Log-odds or amounts to add, as `effects[slot]`, under a prior of some variance.
 
     `weights` are the effects by component, and `margin` the components' residuals without them.
+    A table that `is_held` is not fitted any further.
     """
 
     shape: Shape
@@ -90,13 +91,15 @@ class Table:
     effects: Floats
     weights: Floats
     margin: Floats
+    is_held: bool = False
 
     @classmethod
     def empty(cls, shape: Shape, variance: float, width: int) -> Table:
         """A table with no effects yet, for a target whose vector has this width."""
         count, own = len(shape.spread), shape.lens.width
         sizes = (shape.size, width), (count, own), (count, 2 * own)
-        return cls(shape, variance, *map(np.zeros, sizes))
+        effects, weights, margin = map(np.zeros, sizes)
+        return cls(shape, variance, effects, weights, margin)
 
     @property
     def prior(self) -> Floats:

@@ -11,6 +11,7 @@ from catsieve.coding.schema import Design, TargetKind
 from catsieve.counting.counts import Cells
 from catsieve.measures.class_weights import ClassWeights
 from catsieve.model.bins import Bins
+from catsieve.model.points import Scaling
 from catsieve.model.predictor import Predictor
 from catsieve.model.scoring import Yardstick
 
@@ -38,6 +39,7 @@ class Findings:
         kind: What the target was taken for.
         design: The groups and strata that the figures allow for.
         dates: For each chosen date, its first and last value in fitting, as numbers.
+        scaling: A scorecard's scale of points.
     """
 
     features: list[Hashable]
@@ -55,6 +57,7 @@ class Findings:
     design: Design = field(default_factory=Design)
     leak_kinds: dict[Hashable, LeakKind] = field(default_factory=dict)
     dates: dict[Hashable, tuple[float, float]] = field(default_factory=dict)
+    scaling: Scaling | None = None
 
     @property
     def yardstick(self) -> Yardstick:
@@ -109,7 +112,7 @@ class HeldOut:
     """A profile's figures on the rows of so many `folds`. Version 1 had only the first two.
 
     If the rows were the `later` ones in a column that was not declared a time, `shuffled_tau` is
-    the higher figure that random rows gave.
+    the higher figure that random rows gave. With two classes there are `Score.bands`.
     """
 
     tau: float
@@ -121,6 +124,7 @@ class HeldOut:
     later: Hashable | None = None
     shuffled_tau: float | None = None
     tau_without_leaks: float | None = None
+    bands: Floats | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,10 +8,12 @@ from math import nan, sqrt
 import numpy as np
 
 from catsieve.arrays import Array, Floats, sum_rows
+from catsieve.coding.codes import even_bins
 from catsieve.model.predictor import likeliest
 
 # Rows rank alike if their log-odds agree to so many decimals, which bounds the ranks to keep.
 _DECIMALS = 6
+_BANDS = 30
 # A class that was never seen has no probability, and its log loss must be finite.
 _LEAST_CHANCE = float(np.finfo(np.float64).eps)
 
@@ -164,6 +166,17 @@ class Score:
         if not self.choices.size:
             return self.guesses[0, 1:, None]
         return np.stack([self.guesses.sum(0), self.choices[:-1].sum(1)])
+
+    @property
+    def bands(self) -> Floats | None:
+        """About even runs of the ranks, each with its ends, its classes' weights and the second's
+        predicted weight."""
+        if not len(rows := self.ranked.sum(1)):
+            return None
+        firsts = np.flatnonzero(np.diff(even_bins(rows, _BANDS), prepend=-1))
+        sums = np.column_stack([self.ranked, rows * (1 + np.tanh(self.ranks / 2)) / 2])
+        ends = self.ranks[firsts], np.maximum.reduceat(self.ranks, firsts)
+        return np.column_stack([*ends, np.add.reduceat(sums, firsts)])
 
     @property
     def ks(self) -> float:

@@ -5,6 +5,7 @@ Every string here is plain text, and much of it is users' text: renderers escape
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import ceil
 
 from catsieve.arrays import Array, Floats
 
@@ -66,7 +67,28 @@ class Mix:
     is_ordered: bool = False
 
 
-Figure = Table | Bars | HeatMap | Mix
+@dataclass(frozen=True)
+class Curve:
+    """A line through points whose coordinates are shares, beside the diagonal."""
+
+    x_name: str
+    y_name: str
+    x: Floats
+    y: Floats
+
+    @property
+    def extent(self) -> float:
+        """The end of both axes: the first tenth that holds every point."""
+        return max(ceil(round(10 * max(self.x.max(), self.y.max()), 9)), 1) / 10
+
+    @property
+    def table(self) -> Table:
+        """The points as text."""
+        rows = [[f"{x:.1%}", f"{y:.1%}"] for x, y in zip(self.x, self.y, strict=True)]
+        return Table([self.x_name, self.y_name], rows, [0, 1])
+
+
+Figure = Table | Bars | HeatMap | Mix | Curve
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from matplotlib.ticker import PercentFormatter
 
 from catsieve.arrays import Floats
 from catsieve.report import abridge, colours
-from catsieve.report.document import Bars, HeatMap, Mix
+from catsieve.report.document import Bars, Curve, HeatMap, Mix
 from catsieve.report.formatting import (
     SHORTEST_AXIS,
     drawable,
@@ -31,7 +31,7 @@ _ROW_GAP = 0.6
 _CELL_WIDTH = 2.9
 
 
-def plot(figure: Bars | HeatMap | Mix, ax: Axes | None = None) -> Axes:
+def plot(figure: Bars | HeatMap | Mix | Curve, ax: Axes | None = None) -> Axes:
     """Draw on `ax`, with type small enough to fit it, or else on a new figure of the right size."""
     target = plt.figure(layout="constrained").add_subplot() if ax is None else ax
     match figure:
@@ -42,11 +42,20 @@ def plot(figure: Bars | HeatMap | Mix, ax: Axes | None = None) -> Axes:
             size = _heat_map(target, heat_map, [*map(wrap, heat_map.rows)], matrix_entry, remarks)
         case Mix():
             size = _mix(target, figure)
+        case Curve():
+            size = _curve(target, figure)
     target.tick_params(axis="y", length=0)
     target.spines[["top", "right", "left"]].set_visible(False)
     keep_plain(target)
     fit(target, size, resize_figure=ax is None)
     return target
+
+
+def _curve(ax: Axes, curve: Curve) -> Size:
+    ax.plot([0, curve.extent], [0, curve.extent], color="lightgrey")
+    ax.plot(curve.x, curve.y, marker=".", color=colours.BAR)
+    _name_axes(ax, [curve.x_name], curve.y_name)
+    return Size(_BARS_WIDTH, _BARS_WIDTH)
 
 
 def _bars(ax: Axes, bars: Bars) -> Size:

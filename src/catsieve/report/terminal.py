@@ -13,7 +13,7 @@ from rich.text import Text
 
 from catsieve.arrays import Floats
 from catsieve.report import abridge
-from catsieve.report.document import Bars, Document, Figure, HeatMap, Mix, Table
+from catsieve.report.document import Bars, Curve, Document, Figure, HeatMap, Mix, Table
 from catsieve.report.formatting import bar_spans, matrix_entry, percent, visible
 
 _MAX_WIDTH = 100
@@ -116,6 +116,8 @@ class _Layout:
                 columns, remarks = self.bars(figure)
             case HeatMap():
                 columns, remarks = self.heat_map(figure)
+            case Curve():
+                return self.figure(figure.table)
             case Mix():
                 columns, remarks = self.mix(figure)
         return self.table(columns) if self.fits(columns) else _records(columns), remarks

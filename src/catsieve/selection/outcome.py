@@ -16,6 +16,7 @@ from catsieve.counting.counts import View
 from catsieve.counting.folds import Fold
 from catsieve.fitting.finishing import finish
 from catsieve.fitting.fit import Fit
+from catsieve.fitting.restraining import restrained
 from catsieve.fitting.samples import Sample
 from catsieve.fitting.scaling import Scale
 from catsieve.fitting.shapes import Feature
@@ -61,6 +62,7 @@ class Outcome:
     unpaired: Ints
     scale: Scale
     plain: Floats  # the prediction without columns
+    idle: tuple[int, ...]  # left out, since their restraints left them no effect
 
     @property
     def columns(self) -> list[int]:
@@ -90,8 +92,20 @@ class Outcome:
 
         fit, features = _within_limit(with_filled, self.counter)
         fit.settle(_LAST_SWEEPS)
+        fit, card = restrained(fit, features, screen.shaping), screen.shaping.card
         rules, views, predictor = finish(fit, features)
-        return Finished(fit, rules, views, self.scale.undone(predictor))
+        predictor = card.scaling.whole(predictor) if card else self.scale.undone(predictor)
+        return Finished(fit, rules, views, predictor)
+
+    def without_effect(self) -> list[int]:
+        """The columns whose restraints have left them nothing to say."""
+        shaping = self.stage.screen.shaping
+        return [
+            column
+            for at, column in enumerate(self.columns)
+            if shaping.restrains(column)
+            and not any(at in term.features for term in self.finished.predictor.terms)
+        ]
 
 
 def search_columns(counter: Counter, settings: Settings) -> Outcome:
@@ -104,20 +118,26 @@ def search_columns(counter: Counter, settings: Settings) -> Outcome:
         yardstick = Yardstick(scales, schema.kind == "ordered" and settings.class_weights == "gk")
 
     def search(rows: Counter) -> Outcome:
-        screen = Screen(rows, yardstick, settings.barred)
+        screen = Screen(rows, yardstick, settings.shaping, settings.barred)
         pairs = PairSearch(screen, settings.pair_columns)
-        found = search_stepwise(screen, pairs, settings)
-        wanted = (settings.k or 0) - len(found.now.picks)
+        found, idle = search_stepwise(screen, pairs, settings), list[int]()
         paired = pairs.columns if settings.interactions else screen.columns
-        return Outcome(
-            counter=rows,
-            stage=found.now,
-            filled=fill(found.now, wanted) if wanted > 0 else [],
-            stop_reason=found.stop_reason,
-            unpaired=np.setdiff1d(screen.columns, paired, assume_unique=True),
-            scale=scale,
-            plain=plain,
-        )
+        while True:
+            wanted = (settings.k or 0) - len(found.now.picks)
+            outcome = Outcome(
+                counter=rows,
+                stage=found.now,
+                filled=fill(found.now, wanted) if wanted > 0 else [],
+                stop_reason=found.stop_reason,
+                unpaired=np.setdiff1d(screen.columns, paired, assume_unique=True),
+                scale=scale,
+                plain=plain,
+                idle=tuple(idle),
+            )
+            if settings.k or not (more := sorted({*outcome.without_effect()} - {*settings.keep})):
+                return outcome
+            idle += more
+            found.go_on_without(more)
 
     return _within_limit(search, scale.applied(counter))
 

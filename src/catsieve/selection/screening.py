@@ -12,13 +12,13 @@ import numpy as np
 from catsieve import tuning
 from catsieve.arrays import Floats, Ints
 from catsieve.binning.axes import Axis
-from catsieve.binning.levels import Levels
 from catsieve.coding.codes import even_bins
 from catsieve.counting.counter import Counter, Score
 from catsieve.counting.counts import Cells, Tables, View
 from catsieve.counting.pairs.reuse import PairCounts
 from catsieve.counting.piece import Piece
 from catsieve.fitting.residuals import Residuals
+from catsieve.fitting.shaping import Shaping
 from catsieve.measures.baseline import Baseline
 from catsieve.measures.evidence import weigh_each
 from catsieve.measures.gain import Gains, binned_gains, level_gains
@@ -53,8 +53,10 @@ class Screen:
         values: For each column, the number of its ordered codes, which is 0 for plain labels.
     """
 
-    def __init__(self, counter: Counter, yardstick: Yardstick, barred: Sequence[int] = ()) -> None:
-        self.counter, self.yardstick = counter, yardstick
+    def __init__(
+        self, counter: Counter, yardstick: Yardstick, shaping: Shaping, barred: Sequence[int] = ()
+    ) -> None:
+        self.counter, self.yardstick, self.shaping = counter, yardstick, shaping
         self.scales = yardstick.scales * np.ones(counter.root.classes)
         codings = counter.schema.codings
         self.columns = np.setdiff1d(np.flatnonzero(counter.schema.sizes > 1), barred).astype(int)
@@ -67,7 +69,7 @@ class Screen:
 
     def on(self, counter: Counter) -> Screen:
         """The same candidates on other rows, binned as on these."""
-        other = Screen(counter, self.yardstick)
+        other = Screen(counter, self.yardstick, self.shaping)
         other.columns, other._axes, other._whole = self.columns, self._axes, self._whole
         return other
 
@@ -78,7 +80,7 @@ class Screen:
         for batch in counter.scan(counter.root, new, lambda tables: tables) if len(new) else ():
             for table in batch.each():
                 column = int(table.columns[0])
-                self._axes[column] = Axis(Levels.of(table, counter.schema.codings[column]))
+                self._axes[column] = self.shaping.axis(table, counter.schema.codings[column])
         return [self._axes[column] for column in columns]
 
     def baseline_of(self, cells: Cells) -> Baseline:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from math import inf
 
@@ -13,6 +13,7 @@ import numpy as np
 from catsieve import tuning
 from catsieve.arrays import Ints
 from catsieve.fitting.interactions import add_tables
+from catsieve.fitting.shaping import Shaping
 from catsieve.measures.class_weights import ClassWeights
 from catsieve.selection.guard import Guard, Lead
 from catsieve.selection.pairs import PairSearch
@@ -44,6 +45,7 @@ class Settings:
     barred: tuple[int, ...] = ()
     time: int | None = None
     checks_dates: bool = True
+    shaping: Shaping = field(default_factory=Shaping)
 
 
 def search_stepwise(screen: Screen, pairs: PairSearch, settings: Settings) -> Stepwise:
@@ -92,11 +94,22 @@ class Stepwise:
         self._advance(len(self.now.picks) + 2)
         self._barred = set()
 
+    def go_on_without(self, columns: Iterable[int]) -> None:
+        """Drop these columns for good, and look for others in their place."""
+        for column in columns:
+            self._barred.add(column)
+            self.now = self.now.without(column)
+        self._advance(self._most)
+        self.stop_reason = self._why_it_stopped(self._most)
+
+    @property
+    def _most(self) -> int:
+        settings = self.settings
+        return settings.k or settings.max_features or len(self.screen.counter.schema.names)
+
     def run(self) -> None:
         """Add columns and revisit them; then add interactions, and columns that these uncover."""
-        most = (
-            self.settings.k or self.settings.max_features or len(self.screen.counter.schema.names)
-        )
+        most = self._most
         done: set[int] = set()
         for _ in range(_MOST_ROUNDS):
             self._advance(most)

@@ -11,6 +11,7 @@ import numpy as np
 from catsieve import tuning
 from catsieve.arrays import sum_rows
 from catsieve.coding.codes import Ordered
+from catsieve.coding.target import label_text
 from catsieve.counting.counter import Counter
 from catsieve.model.attribution import importance
 from catsieve.model.bins import Bins, ColumnBins
@@ -58,6 +59,12 @@ class Training:
                 "A few values of the target lie far from all the others. In fitting they were held "
                 f"between {bounds[0]:.6g} and {bounds[1]:.6g}."
             )
+        notes += [
+            f"{label_text(names[column])} was left out: it has no effect in the direction or the "
+            "bins that it is allowed."
+            for column in outcome.idle
+        ]
+        card = self.settings.shaping.card
         is_nominal = schema.kind == "ordered" and not screen.yardstick.is_cumulative
         return Findings(
             features=features,
@@ -76,6 +83,7 @@ class Training:
             class_scales=screen.yardstick.scales,
             kind="scale" if is_nominal else schema.kind,
             design=schema.design,
+            scaling=card.scaling if card else None,
             leak_kinds={names[column]: kind for column, kind, _ in leaks},
             dates={
                 names[column]: (float(coding.low[len(coding.words)]), float(coding.high[-1]))

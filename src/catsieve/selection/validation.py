@@ -111,7 +111,7 @@ def _summary(rounds: Sequence[_Round], columns: Sequence[int], are_parts_alike: 
     taus = 1 - np.sum([one.losses for one in rounds], 0) / (plain or np.nan)
     vector, matrix = (total.vector, total.matrix) if total.misses.size else (None, None)
     return Validation(
-        HeldOut(total.tau, error, auc, vector, matrix, len(rounds)),
+        HeldOut(total.tau, error, auc, vector, matrix, len(rounds), bands=total.bands),
         [*taus.tolist(), total.tau][: len(columns)],
         [float(np.mean([column in one.columns for one in rounds])) for column in columns],
         total.standard_error,

@@ -11,6 +11,7 @@ import polars as pl
 from catsieve.api.modelling.discretization import Discretization
 from catsieve.api.modelling.predicting import Predicting
 from catsieve.api.modelling.profile import Profile
+from catsieve.api.modelling.scorecard import Scorecard
 from catsieve.api.modelling.segmentation import Segments
 from catsieve.api.wording import counted, label_text, listed
 from catsieve.arrays import Codes, Floats
@@ -26,7 +27,8 @@ class Application:
     """Iterates once over the batches. The file's own columns are as they were written.
 
     A binning adds each column's bin. A profile adds `prediction`, each class's probability and,
-    with `bins`, the bins. Segments add `segment` before those. The names are those of `to_sql`.
+    with `bins`, the bins. Segments add `segment` before those, and a scorecard has its points,
+    score and reasons for the first two. The names are those of `to_sql`.
     """
 
     def __init__(
@@ -76,7 +78,10 @@ class Application:
             added.append(("segment", pl.Series(places + 1)))
             added += _predictions(found.bins.classes, found.means[places])
         if profile := self._profile:
-            added += _predictions(profile.classes, profile.predictor.means(matrix))
+            if isinstance(profile, Scorecard):
+                added += profile.scored(matrix)
+            else:
+                added += _predictions(profile.classes, profile.predictor.means(matrix))
             self._outside.update(
                 Predicting(self._binning, profile.predictor, profile.dates).outside_dates(frame)
             )

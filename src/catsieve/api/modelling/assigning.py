@@ -33,7 +33,7 @@ class Assigning(NewRows):
         """Each row's entry of `by_segment`. For Dask they are a series if they have a name."""
         table = self.open(data)
         if not isinstance(table, DaskBatches):
-            return by_segment[locate(self.found.tree, self._checked_bins(table))]
+            return by_segment[locate(self.found.tree, self.checked_bins(table))]
         import pandas as pd
 
         def on_partition(part: Any, _: int) -> Any:

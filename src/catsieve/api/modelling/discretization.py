@@ -12,6 +12,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from catsieve.api.arguments import check_choice, check_count, check_target, checks_keywords
+from catsieve.api.modelling.by_hand import breaks_at, floats_by_column
 from catsieve.api.modelling.partitions import map_partitions
 from catsieve.api.result import Result, json_ready
 from catsieve.api.targets import check_suits_target, target_notes
@@ -37,8 +38,7 @@ from catsieve.errors import OptionError, no_such_column
 from catsieve.inputs.frames import frame_like
 from catsieve.inputs.lazy import DaskBatches
 from catsieve.inputs.raw import Indexed
-from catsieve.inputs.series import plain_name
-from catsieve.inputs.units import Quantity, to_number
+from catsieve.inputs.units import Quantity
 from catsieve.measures.association import Measures
 from catsieve.measures.class_weights import ClassWeights, class_alphas, class_scales
 from catsieve.measures.losses import table_tau
@@ -281,7 +281,15 @@ def discretize(
         raise OptionError(f"min_bin_share must be from 0 to 0.5, not {min_bin_share}.")
     if max_features and not forward:
         raise OptionError("max_features only applies to the forward method. Turn that on.")
-    recipe = Recipe(max_bins, bins, search, "tau", min_bin_share, _points(cuts), _points(special))
+    recipe = Recipe(
+        max_bins,
+        bins,
+        search,
+        "tau",
+        min_bin_share,
+        floats_by_column(cuts),
+        floats_by_column(special),
+    )
     known, by_hand = name_list(given), list({**recipe.cuts, **recipe.special})
     keywords["numeric"] = [*name_list(keywords.get("numeric")), *by_hand]
     request = Request(
@@ -291,7 +299,10 @@ def discretize(
         finds_groups=True,
         resolution=_PRE_BINS,
         exact_up_to=_EXACT_VALUES,
-        breaks={name: _breaks(recipe, name) for name in by_hand},
+        breaks={
+            name: breaks_at(recipe.cuts.get(name, ()), recipe.special.get(name, ()))
+            for name in by_hand
+        },
         **keywords,
     )
     counter = open_counter(data, request)
@@ -361,33 +372,6 @@ def _steps_section(steps: Sequence[ForwardStep]) -> Section:
             "commonest class. Joint cells are the combinations of bins and class that occur."
         )
     return Section("Steps", caption, Table(headers, rows, range(1, len(headers))))
-
-
-def _points(points: Mapping[Any, Iterable[Quantity]] | None) -> dict[Hashable, tuple[float, ...]]:
-    """Each column's values as sorted floats."""
-    if not isinstance(points, Mapping | None):
-        raise OptionError(
-            f"Cuts and special values are given by column, as in {{'age': {points!r}}}."
-        )
-    floats = {}
-    for written, values in (points or {}).items():
-        name = plain_name(written)
-        try:
-            floats[name] = tuple(sorted({to_number(value) for value in values}))
-        except (TypeError, ValueError):
-            floats[name] = (np.nan,)
-        if not all(map(isfinite, floats[name])):
-            raise OptionError(
-                f"Cuts and special values are lists of finite numbers or dates, but column "
-                f"{name!r} was given {values!r}."
-            )
-    return floats
-
-
-def _breaks(recipe: Recipe, name: Hashable) -> list[float]:
-    """A break at each cut, and on both sides of each special value."""
-    special = recipe.special.get(name, ())
-    return [*recipe.cuts.get(name, ()), *special, *np.nextafter(special, -np.inf)]
 
 
 def _shares(counts: Floats) -> Floats:

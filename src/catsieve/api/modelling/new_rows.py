@@ -46,7 +46,8 @@ class NewRows:
         flags = [one.is_unseen(bins[:, at]) for at, one in enumerate(self.bins.columns.values())]
         return np.stack(flags).T if flags else np.empty(bins.shape, bool)
 
-    def _checked_bins(self, table: Batches) -> Codes:
+    def checked_bins(self, table: Batches, depth: int = 4) -> Codes:
+        """The bins, with warnings for the caller so many frames up."""
         bins = self.bins_of(table)
         if (unseen := self.is_unseen(bins)).any():
             names = [self.features[at] for at in np.flatnonzero(unseen.any(0))]
@@ -54,13 +55,13 @@ class NewRows:
                 f"{counted(int(unseen.any(1).sum()), 'row')} had a value of {listed(names)} that "
                 f"fitting never saw. Such a value {self.unseen_fate}."
             )
-            warnings.warn(message, UnseenLevelWarning, stacklevel=4)
+            warnings.warn(message, UnseenLevelWarning, stacklevel=depth)
         for name, rows in self.outside_dates(table).items():
             message = (
                 f"{counted(rows, 'row')} had a {label_text(name)} outside the dates of fitting. "
                 "Such a date counts as the nearest one, and the figures for new rows may not hold."
             )
-            warnings.warn(message, DateRangeWarning, stacklevel=4)
+            warnings.warn(message, DateRangeWarning, stacklevel=depth)
         return bins
 
     def outside_dates(self, table: Batches) -> dict[Hashable, int]:

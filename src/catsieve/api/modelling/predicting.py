@@ -35,7 +35,7 @@ class Predicting(NewRows):
         self._need_classes("predict_proba")
         table = self.open(data)
         if not isinstance(table, DaskBatches):
-            return self.predictor.means(self._checked_bins(table))
+            return self.predictor.means(self.checked_bins(table))
         import pandas as pd
 
         return map_partitions(
@@ -48,7 +48,7 @@ class Predicting(NewRows):
             self._need_classes("A proportional draw")
         table = self.open(data)
         if not isinstance(table, DaskBatches):
-            bins = self._checked_bins(table)
+            bins = self.checked_bins(table)
             if self.predictor.bounds:
                 return self.predictor.means(bins)[:, 0]
             return self._class_array().take(self._places(bins, seeds))
@@ -68,7 +68,7 @@ class Predicting(NewRows):
         if of is not None and of not in classes:
             self._need_classes("of")
             raise OptionError(f"of={of!r} is not a class. The classes are {listed(classes)}.")
-        bins, rows = distinct_rows(self._checked_bins(self.open(data).collect(self.features)))
+        bins, rows = distinct_rows(self.checked_bins(self.open(data).collect(self.features)))
         if of is None and len(classes) > 2:
             klass = self._places(bins, None)
         else:

@@ -18,15 +18,12 @@ from catsieve.api.modelling.evaluation_document import Promise
 from catsieve.api.modelling.forecast import Forecast
 from catsieve.api.modelling.predicting import Predicting
 from catsieve.api.modelling.profile_document import profile_document
-from catsieve.api.modelling.segmentation import Segments
 from catsieve.api.modelling.tallies import Period
 from catsieve.api.result import Result
 from catsieve.api.wording import label_text
 from catsieve.coding.request import Request
-from catsieve.model.bins import Bins
 from catsieve.model.predictor import Predictor
 from catsieve.model.record import Findings, Parts, Record, Step, leading_steps
-from catsieve.model.segments import CheckedSegments
 from catsieve.report.document import Document
 
 if TYPE_CHECKING:
@@ -223,23 +220,13 @@ class Profile(Findings, Result):
 
     def _promise(self) -> Promise:
         matrix = self.association.matrix if self.association else np.empty((0, 0))
-        return Promise(self._parts.checked.held_out, matrix, int(self.class_shares.argmin()))
+        return Promise(self._parts.checked.held_out, matrix, self._focus())
+
+    def _focus(self) -> int:
+        return int(self.class_shares.argmin())
 
     def _record(self) -> Record:
         return Record(self._parts.findings, self._parts.fitted, self._parts.checked)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Profile, (self._record(),)
-
-
-def load(path: str | PathLike[str]) -> Profile | Discretization | Segments:
-    """Open a profile, a binning or segments that this or any earlier release saved.
-
-    The file is plain JSON, and nothing in it is run.
-    """
-    from catsieve.model.saved.file import read_model
-
-    model = read_model(path)
-    if isinstance(model, CheckedSegments):
-        return Segments(model)
-    return Discretization(**vars(model)) if isinstance(model, Bins) else Profile(model)
+        return type(self), (self._record(),)

@@ -3,17 +3,32 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Hashable
-from dataclasses import replace
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any, Literal, Unpack
 
 from catsieve.api.arguments import check_count, check_target, checks_keywords
+from catsieve.api.modelling.by_hand import (
+    Monotone,
+    Points,
+    breaks_at,
+    check_direction,
+    direction_notes,
+    directions_of,
+    event_place,
+    floats_by_column,
+)
+from catsieve.api.modelling.discretization import Discretization
 from catsieve.api.modelling.profile import Profile
 from catsieve.api.wording import counted, table_notes
+from catsieve.binning.given import view_by_rule
+from catsieve.binning.rules import Cuts, Rule
 from catsieve.coding.codes import Ordered
 from catsieve.coding.request import DesignKeywords, Names, Request, name_list
+from catsieve.counting.counter import Counter
 from catsieve.counting.opening import open_counter
 from catsieve.errors import OptionError
+from catsieve.fitting.shaping import Shaping
 from catsieve.measures.class_weights import ClassWeights
 from catsieve.selection.stepwise import DEFAULT_PAIR_COLUMNS, Settings
 from catsieve.selection.training import Training
@@ -35,6 +50,10 @@ def select(
     time: Hashable | Literal[False] | None = None,
     pair_columns: int = DEFAULT_PAIR_COLUMNS,
     interactions: bool = True,
+    binning: Discretization | None = None,
+    special: Points | None = None,
+    monotone: Monotone | None = None,
+    event: Any = None,
     seed: int = 0,
     **keywords: Unpack[DesignKeywords],
 ) -> Profile:
@@ -54,57 +73,137 @@ def select(
             come from the later ones. A date that is chosen is checked so too, unless this is False.
         pair_columns: Try all pairs of this many columns, for two that matter only together.
         interactions: Whether columns may act together. If not, each has one table of its own.
+        binning: Bins to keep for its columns, if those are chosen.
+        special: Values that get a bin each, by column, such as -999 for "refused".
+        monotone: By column, whether its effect goes only "up", only "down", or either way
+            ("auto"). Just "auto" is for all columns with an order. These have no interactions.
+        event: The one of two classes whose rate goes up or down. By default, the second.
         seed: For the rows that `held_out_tau` holds out. The search itself draws nothing.
         **keywords: `columns`, `exclude`, `nominal`, `numeric`, `ordered`, `weights`, `counts`,
             `missing` and `threads`, as everywhere; and the design's `groups` and `strata`.
     """
-    check_target(target)
-    check_count("max_features", max_features)
-    check_count("k", k)
     check_count("pair_columns", pair_columns, least=0)
-    check_count("seed", seed, least=0)
-    kept = list(dict.fromkeys(name_list(keep)))
-    if k and max_features:
-        raise OptionError("Give k (exactly so many columns) or max_features (at most), not both.")
-    if len(kept) > (most := k or max_features or len(kept)):
-        raise OptionError(f"keep names {len(kept)} columns, but only {most} may be chosen.")
-    times = [] if time is None or time is False else [_time_name(time, kept)]
-    logger.info("Reading the table")
-    request = Request(
-        target=target,
-        required=[*kept, *times],
-        quantities=True,
-        finds_groups=True,
-        exact_up_to=_EXACT_VALUES,
-        borrow=False,
-        **keywords,
-    )
-    counter = open_counter(data, request)
-    schema = counter.schema
-    if clash := set(kept) & set(schema.target):
-        raise OptionError(f"The target {clash.pop()!r} cannot also be kept as a predictor.")
-    if schema.kind == "quantity" and class_weights != "gk":
+    asked = Asked(max_features, k, keep, time, binning, special, monotone, event)
+    training = asked.training(data, target, seed, keywords)
+    if training.counter.schema.kind == "quantity" and class_weights != "gk":
         raise OptionError(
             "class_weights needs classes, but the target was taken for a quantity. "
             "If its values are classes, list it in nominal."
         )
-    positions, barred = (tuple(schema.positions[name] for name in one) for one in (kept, times))
-    if times and (times[0] in schema.target or not isinstance(schema.codings[barred[0]], Ordered)):
-        raise OptionError(
-            f"Column {time!r} cannot be the time: that must be a column of dates, numbers or "
-            "ordered labels, besides the target. For labels, give their order in ordered."
-        )
-    usable = len({*positions, *(schema.sizes > 1).nonzero()[0].tolist()} - {*barred})
-    if k and k > usable:
-        raise OptionError(
-            f"k is {k}, but the table has only {counted(usable, 'usable column')}. "
-            "Lower k, or use max_features."
-        )
-    settings = Settings(max_features, k, positions, class_weights, pair_columns, interactions)
     settings = replace(
-        settings, barred=barred, time=next(iter(barred), None), checks_dates=time is None
+        training.settings,
+        class_weights=class_weights,
+        pair_columns=pair_columns,
+        interactions=interactions,
     )
-    return Profile(Training(counter, settings, seed, table_notes(schema)))
+    return Profile(replace(training, settings=settings))
+
+
+@dataclass(frozen=True)
+class Asked:
+    """The arguments that `select` and `scorecard` share."""
+
+    max_features: int | None
+    k: int | None
+    keep: Names
+    time: Hashable | Literal[False] | None
+    binning: Discretization | None
+    special: Points | None
+    monotone: Monotone | None
+    event: Any
+
+    def training(
+        self, data: Any, target: Any, seed: int, keywords: DesignKeywords, round_cuts: bool = False
+    ) -> Training:
+        """The coded table with these settings, once both have been checked."""
+        max_features, k, time = self.max_features, self.k, self.time
+        check_target(target)
+        check_count("max_features", max_features)
+        check_count("k", k)
+        check_count("seed", seed, least=0)
+        kept = list(dict.fromkeys(name_list(self.keep)))
+        if k and max_features:
+            raise OptionError(
+                "Give k (exactly so many columns) or max_features (at most), not both."
+            )
+        if len(kept) > (most := k or max_features or len(kept)):
+            raise OptionError(f"keep names {len(kept)} columns, but only {most} may be chosen.")
+        times = [] if time is None or time is False else [_time_name(time, kept)]
+        logger.info("Reading the table")
+        request = Request(
+            target=target,
+            required=[*kept, *times],
+            quantities=True,
+            finds_groups=True,
+            exact_up_to=_EXACT_VALUES,
+            borrow=False,
+            round_cuts=round_cuts,
+            **keywords,
+        )
+        counter = open_counter(data, self._with_own_bins(request))
+        schema = counter.schema
+        if clash := set(kept) & set(schema.target):
+            raise OptionError(f"The target {clash.pop()!r} cannot also be kept as a predictor.")
+        positions, barred = (tuple(schema.positions[name] for name in one) for one in (kept, times))
+        if times and (
+            times[0] in schema.target or not isinstance(schema.codings[barred[0]], Ordered)
+        ):
+            raise OptionError(
+                f"Column {time!r} cannot be the time: that must be a column of dates, numbers or "
+                "ordered labels, besides the target. For labels, give their order in ordered."
+            )
+        usable = len({*positions, *(schema.sizes > 1).nonzero()[0].tolist()} - {*barred})
+        if k and k > usable:
+            raise OptionError(
+                f"k is {k}, but the table has only {counted(usable, 'usable column')}. "
+                "Lower k, or use max_features."
+            )
+        shaping = self._shaping(counter)
+        settings = Settings(max_features, k, positions, barred=barred, shaping=shaping)
+        settings = replace(settings, time=next(iter(barred), None), checks_dates=time is None)
+        notes = [*table_notes(schema), *direction_notes(schema, shaping.directions, shaping.event)]
+        return Training(counter, settings, seed, notes)
+
+    @property
+    def _rules(self) -> dict[Hashable, Rule]:
+        if not isinstance(self.binning, Discretization | None):
+            raise OptionError(
+                f"binning must be what discretize gives, or a model's binning, not this "
+                f"{type(self.binning).__name__}. Open a saved one with catsieve.load."
+            )
+        return (
+            {name: one.rule for name, one in self.binning.columns.items()} if self.binning else {}
+        )
+
+    def _with_own_bins(self, request: Request) -> Request:
+        """A request under which no code spans a given bin or holds more than a special value."""
+        rules, special = self._rules, floats_by_column(self.special)
+        if both := [name for name in special if name in rules]:
+            raise OptionError(
+                f"Column {both[0]!r} keeps its given bins, so its special values must be among "
+                "them. Pass those to discretize."
+            )
+        cuts = {name: rule for name, rule in rules.items() if isinstance(rule, Cuts)}
+        breaks = {name: breaks_at(rule.edges, rule.special) for name, rule in cuts.items()}
+        breaks |= {name: breaks_at((), values) for name, values in special.items()}
+        numeric = [*request.numeric_names, *special, *(a for a, b in cuts.items() if not b.words)]
+        nominal: Any = request.nominal_names
+        if nominal != "all":
+            directed = self.monotone if isinstance(self.monotone, Mapping) else ()
+            nominal = [*nominal, *rules.keys() - {*cuts, *request.orders, *directed}]
+        return replace(request, breaks=breaks, numeric=numeric, nominal=nominal)
+
+    def _shaping(self, counter: Counter) -> Shaping:
+        schema, given = counter.schema, {}
+        event, directions = event_place(schema, self.event), directions_of(schema, self.monotone)
+        for name, rule in self._rules.items():
+            if (at := schema.positions.get(name)) is not None:
+                given[at] = rule, view_by_rule(rule, name, at, schema.codings[at])
+                if at in directions and self.monotone != "auto":
+                    check_direction(counter, *given[at], directions[at], event)
+        points = floats_by_column(self.special)
+        special = {at: points[name] for at, name in enumerate(schema.names) if name in points}
+        return Shaping(given, special, directions, event)
 
 
 def _time_name(time: Any, kept: list[Hashable]) -> Hashable:

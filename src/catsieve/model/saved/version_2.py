@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from catsieve.model import predictor, record
+from catsieve.model import points, predictor, record
 from catsieve.model.bins import Bins
 from catsieve.model.saved import converting, records
 from catsieve.model.saved.records import Count, Figure, Finite, Label, Position, Record, require
@@ -76,6 +76,16 @@ class HeldOut(Record):
     later: Label = None
     shuffled_tau: Figure | None = None
     tau_without_leaks: Figure | None = None
+    bands: list[Annotated[list[Finite], Field(min_length=5, max_length=5)]] | None = Field(
+        default=None, min_length=1
+    )
+
+
+class Scaling(Record):
+    event: Annotated[int, Field(ge=0, le=1)]
+    pdo: records.Positive
+    points: Finite
+    odds: records.Positive
 
 
 class Dates(Record):
@@ -95,6 +105,7 @@ class Profile(records.Findings):
     leak_kinds: list[record.LeakKind] = Field(default=[])
     dates: list[Dates] = Field(default=[])
     score_bands: Annotated[list[Pair], Field(min_length=1)] | None = None
+    scaling: Scaling | None = None
 
     @classmethod
     def of(cls, profile: record.Record) -> Self:
@@ -117,6 +128,7 @@ class Profile(records.Findings):
             leak_kinds=list(findings.leak_kinds.values()),
             dates=[Dates(column=name, span=list(span)) for name, span in findings.dates.items()],
             score_bands=None if fitted.score_bands is None else fitted.score_bands.tolist(),
+            scaling=Scaling(**asdict(findings.scaling)) if findings.scaling else None,
         )
 
 
@@ -166,6 +178,9 @@ class Model(Record):
         require(all(rows > 0 for _, rows in profile.score_bands or ()), "a score band is empty")
         for term in profile.predictor.terms:
             term.check(sizes, classes)
+        if profile.scaling:
+            are_single = all(len(term.features) == 1 for term in profile.predictor.terms)
+            require(classes == 2 and bool(sizes) and are_single, "it cannot be a scorecard")
         if bounds:
             require(bounds[0] <= bounds[1] and not profile.association, "a quantity is malformed")
             return self
@@ -202,6 +217,7 @@ class Model(Record):
             findings,
             kind=bins.kind,
             design=converting.restored_design(design),
+            scaling=points.Scaling(**dict(saved.scaling)) if saved.scaling else None,
             leak_kinds=dict(zip(findings.leaks, saved.leak_kinds, strict=False)),
             dates={one.column: (one.span[0], one.span[1]) for one in saved.dates},
         )

@@ -31,7 +31,7 @@ def bins_query(columns: Columns, table: str, dialect: str, taken: Sequence[Hasha
     """The table's columns and each binned column's label. New names avoid those `taken`."""
     engine = dialect_named(dialect)
     require_apart(columns, taken, engine)
-    added = _named(_label_cases(columns, engine), [*columns, *taken], engine)
+    added = _named(label_cases(columns, engine), [*columns, *taken], engine)
     query = select(["t.*", *added], f"{table_name(table, engine)} AS t")
     return first_that_fits([query], engine)
 
@@ -54,13 +54,13 @@ def prediction_query(
     require_apart(columns, taken, engine)
     source = f"{table_name(table, engine)} AS t"
     values = _outputs(predictor, classes, bool(columns), engine)
-    values += _label_cases(columns, engine) if bins else []
+    values += label_cases(columns, engine) if bins else []
     output = ["t.*", *_named(values, [*columns, *taken], engine)]
     if not columns:
         return select(output, source)
 
     prefix, sizes = step_prefix(table), [one.rule.size + 2 for one in columns.values()]
-    cases = _cases(columns, [list(map(str, range(size))) for size in sizes], engine)
+    cases = cases_of(columns, [list(map(str, range(size))) for size in sizes], engine)
     numbers = [f"{engine.cast(case, 'bigint')} AS b{at}" for at, case in enumerate(cases)]
     distinct = select(numbers, source, "SELECT DISTINCT")
     match = "\n    AND ".join(f"s.b{at} = {case}" for at, case in enumerate(cases))
@@ -99,7 +99,8 @@ def _decimals(predictor: Predictor) -> Sequence[int]:
     return range(most, min(most, _FEWEST_ROUNDED - size) - 1, -1)
 
 
-def _cases(columns: Columns, results: Sequence[Sequence[str]], engine: Dialect) -> list[str]:
+def cases_of(columns: Columns, results: Sequence[Sequence[str]], engine: Dialect) -> list[str]:
+    """For each column, a CASE that gives the result of each row's bin."""
     sources = source_columns(columns, engine)
     return [
         bin_case(name, one.rule, source, result, engine)
@@ -107,10 +108,11 @@ def _cases(columns: Columns, results: Sequence[Sequence[str]], engine: Dialect) 
     ]
 
 
-def _label_cases(columns: Columns, engine: Dialect) -> list[tuple[str, str]]:
+def label_cases(columns: Columns, engine: Dialect) -> list[tuple[str, str]]:
+    """For each column, a name and a CASE for the label of each row's bin."""
     labels = [list(map(engine.text, one.rule.labels())) for one in columns.values()]
     names = [f"{name}_bin" for name in columns]
-    return list(zip(names, _cases(columns, labels, engine), strict=True))
+    return list(zip(names, cases_of(columns, labels, engine), strict=True))
 
 
 def _named(values: list[tuple[str, str]], taken: list[Hashable], engine: Dialect) -> list[str]:
@@ -138,6 +140,7 @@ def _class_constants(classes: Sequence[Any], engine: Dialect) -> list[str]:
 
 
 def first_that_fits(queries: Iterable[str], engine: Dialect) -> str:
+    """The first query that is not too long for the engine."""
     size = math.inf
     for query in queries:
         if (size := len(query.encode())) <= engine.longest_query:

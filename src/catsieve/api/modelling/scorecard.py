@@ -1,0 +1,211 @@
+"""`scorecard`: a profile without interactions, in whole points."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable
+from dataclasses import replace
+from functools import cached_property
+from math import isfinite
+from numbers import Real
+from typing import TYPE_CHECKING, Any, Literal, Unpack
+
+import numpy as np
+
+from catsieve.api.arguments import check_count, checks_keywords
+from catsieve.api.modelling.by_hand import Monotone, Points, classes_of, need_two_classes
+from catsieve.api.modelling.discretization import Discretization
+from catsieve.api.modelling.partitions import map_partitions
+from catsieve.api.modelling.profile import Profile
+from catsieve.api.modelling.scorecard_document import points_table, scorecard_document
+from catsieve.api.modelling.selection import Asked
+from catsieve.api.result import json_ready
+from catsieve.api.wording import label_text, listed
+from catsieve.arrays import Codes, Ints
+from catsieve.coding.request import DesignKeywords, Names
+from catsieve.errors import DataError, OptionError
+from catsieve.fitting.shaping import Card
+from catsieve.inputs.lazy import DaskBatches
+from catsieve.model.points import REASONS, Scaling, main_reasons
+from catsieve.report.document import Document
+
+if TYPE_CHECKING:
+    import polars as pl
+
+# Points must stay whole in every engine's integers.
+_LARGEST_SCALE = 1e6
+
+
+class Scorecard(Profile):
+    """Whole points for each bin of a few columns. A higher score makes the event less likely.
+
+    It is also a `Profile`, whose probabilities and held-out figures are those of the points.
+    """
+
+    scaling: Scaling
+
+    @property
+    def event(self) -> Any:
+        """The class that a low score warns of."""
+        return self.classes[self.scaling.event]
+
+    @cached_property
+    def points(self) -> dict[Hashable, Ints]:
+        """Each column's points by bin. The last two are for missing values and, at the column's
+        average, unseen ones."""
+        sizes = [len(one.counts) for one in self.binning.columns.values()]
+        return dict(zip(self.features, self.scaling.by_bin(self.predictor, sizes), strict=True))
+
+    def score(self, data: Any) -> Any:
+        """The sum of each row's points: a NumPy array, or a Dask series for Dask."""
+        table = self._predicting.open(data)
+        if not isinstance(table, DaskBatches):
+            return self._points_of(self._predicting.checked_bins(table, depth=3)).sum(1)
+        import pandas as pd
+
+        card = Scorecard(self._record())  # without the coded rows
+
+        def score(part: Any, _: int) -> Any:
+            return pd.Series(card.score(part), part.index, name="score")
+
+        return map_partitions(table, self.features, score)
+
+    def reasons(self, data: Any) -> pl.DataFrame:
+        """Each row's points by column, its `score`, and `reason_1` to `reason_4`.
+
+        Those are the columns in which it falls furthest below the average points, and then null.
+        """
+        import polars as pl
+
+        table = self._predicting.open(data).collect(self.features)
+        return pl.DataFrame(dict(self.scored(self._predicting.checked_bins(table, depth=3))))
+
+    def scored(self, bins: Codes) -> list[tuple[str, pl.Series]]:
+        """The columns of `reasons`, for rows of bins' numbers."""
+        import polars as pl
+
+        points, names = self._points_of(bins), list(map(label_text, self.features))
+        averages = np.array([one[-1] for one in self.points.values()])
+        reasons, texts = main_reasons(averages - points, REASONS), pl.Series([*names, None])
+        return [
+            *(
+                (f"{name}_points", pl.Series(one))
+                for name, one in zip(names, points.T, strict=True)
+            ),
+            ("score", pl.Series(points.sum(1))),
+            *((f"reason_{at}", texts.gather(one)) for at, one in enumerate(reasons.T, 1)),
+        ]
+
+    def to_sql(self, table: str, *, dialect: str = "duckdb", bins: bool = False) -> str:
+        """A query for the table's columns and those of `reasons`; with `bins`, also the bins."""
+        from catsieve.model.sql.scorecards import scorecard_query
+
+        columns, taken = self.binning.columns, [*self.roles, *self.target]
+        return scorecard_query(columns, self.points, self.scaling, table, dialect, bins, taken)
+
+    def to_frame(self) -> pl.DataFrame:
+        """A row for each bin, with its points, and its rows and events in fitting."""
+        import polars as pl
+
+        return pl.concat(
+            pl.DataFrame(self._table(name)).select(
+                pl.lit(label_text(name)).alias("column"), pl.all()
+            )
+            for name in self.features
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        tables = {name: self._table(name) for name in self.features}
+        return {**super().to_dict(), "table": json_ready(tables)}
+
+    def describe(self) -> Document:
+        return scorecard_document(super().describe(), self._record(), self.scaling, self.points)
+
+    def _attributes(self) -> Iterable[str]:
+        return (*super()._attributes(), "event", "scaling")
+
+    def _table(self, name: Hashable) -> dict[str, Any]:
+        return points_table(self.binning.columns[name], self.points[name], self.scaling.event)
+
+    def _points_of(self, bins: Codes) -> Ints:
+        return np.column_stack([own[bins[:, at]] for at, own in enumerate(self.points.values())])
+
+    def _focus(self) -> int:
+        return self.scaling.event
+
+
+@checks_keywords
+def scorecard(
+    data: Any,
+    target: Any,
+    *,
+    event: Any = None,
+    pdo: float = 20,
+    base: tuple[float, float] = (600, 50),
+    monotone: Monotone | Literal[False] | None = None,
+    binning: Discretization | None = None,
+    special: Points | None = None,
+    max_bins: int = 10,
+    min_events: int = 5,
+    max_features: int | None = None,
+    keep: Names = (),
+    time: Hashable | Literal[False] | None = None,
+    seed: int = 0,
+    **keywords: Unpack[DesignKeywords],
+) -> Scorecard:
+    """Choose a few columns, bin them, and give each bin whole points.
+
+    Args:
+        data: A path or a table.
+        target: A name, or a value for each row. It must have two classes.
+        event: The class that a low score warns of, such as "bad". It must be given.
+        pdo: The points that double the odds against the event.
+        base: A score, and the odds against the event there.
+        monotone: By column, whether the event's rate goes "up" or "down", or either way ("auto").
+            Any other column with an order is monotone too, unless the data clearly show a turn.
+            "auto" allows no turn at all, and False allows any.
+        binning: Bins to keep for its columns, if those are chosen.
+        special: Values that get a bin each, by column, such as -999 for "refused".
+        max_bins: The most bins of a column, besides missing and special values.
+        min_events: The fewest events in such a bin.
+        max_features: The most columns to choose.
+        keep: Columns to include whatever the evidence.
+        time: As in `select`.
+        seed: For the rows that are held out.
+        **keywords: As in `select`.
+    """
+    check_count("max_bins", max_bins, least=2)
+    check_count("min_events", min_events, least=0)
+    _check_scale(pdo, base)
+    asked = Asked(max_features, None, keep, time, binning, special, monotone or None, event)
+    training = asked.training(data, target, seed, keywords, round_cuts=True)
+    schema, settings = training.counter.schema, training.settings
+    need_two_classes("A scorecard", schema.target, classes_of(schema))
+    if event is None:
+        choices = " or ".join(map(repr, schema.classes))
+        raise OptionError(f"Give as event the class that a low score should warn of: {choices}.")
+    scaling = Scaling(settings.shaping.event, float(pdo), float(base[0]), float(base[1]))
+    card = Card(scaling, max_bins, min_events, is_monotone=monotone is not False)
+    settings = replace(
+        settings, pair_columns=0, interactions=False, shaping=replace(settings.shaping, card=card)
+    )
+    found = Scorecard(replace(training, settings=settings))
+    if not found.features:
+        raise DataError(
+            f"No column earns points for {listed(schema.target)}: none beats chance, in the "
+            f"direction asked and in bins of at least {min_events} events. "
+            "Use more rows, or lower min_events, or name some columns in keep."
+        )
+    return found
+
+
+def _check_scale(pdo: Any, base: Any) -> None:
+    def is_number(value: Any) -> bool:
+        return isinstance(value, Real) and isfinite(value) and abs(float(value)) <= _LARGEST_SCALE
+
+    if not (is_number(pdo) and pdo >= 1):
+        raise OptionError(f"pdo must be from 1 to a million points, not {pdo!r}.")
+    is_pair = isinstance(base, tuple | list) and len(base) == 2 and all(map(is_number, base))
+    if not (is_pair and base[1] > 0):
+        raise OptionError(
+            f"base must be a score and odds above 0, such as (600, 50), not {base!r}."
+        )

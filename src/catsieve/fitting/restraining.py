@@ -1,0 +1,128 @@
+"""Freely fitted effects, made monotone or few enough to print.
+
+Each column in turn gets the nearest such table, which is then held while the others make up for it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from math import log
+
+import numpy as np
+
+from catsieve import tuning
+from catsieve.arrays import Floats, Ints
+from catsieve.binning.given import GivenAxis
+from catsieve.binning.levels import Binning
+from catsieve.binning.readable import Readable
+from catsieve.binning.rules import Cuts
+from catsieve.counting.counts import View
+from catsieve.fitting.finishing import OwnEffects
+from catsieve.fitting.fit import Fit
+from catsieve.fitting.residuals import Residuals
+from catsieve.fitting.shapes import Feature, best_curve
+from catsieve.fitting.shaping import Shaping
+
+_SWEEPS, _MATCHING_STEPS = 6, 3
+
+
+def restrained(fit: Fit, features: Mapping[int, Feature], shaping: Shaping) -> Fit:
+    """The fit with the effects that were asked for."""
+    for column, feature in features.items() if shaping.card else ():
+        if own := OwnEffects.of(fit, column, feature):
+            fit = _smoothed(own)
+    for column, feature in features.items():
+        if shaping.restrains(column) and (own := OwnEffects.of(fit, column, feature)):
+            sign = _direction(own, shaping, len(features))
+            fit = fit.holding(*_nearest_table(own, sign, shaping))
+            fit.settle(_SWEEPS)
+    return fit
+
+
+def _smoothed(own: OwnEffects) -> Fit:
+    """The fit with one curve for a column's tables, if that has more evidence.
+
+    A steep effect looks like steps from where a search starts, and their cuts are then arbitrary.
+    """
+    fit, axis, lens = own.fit, own.feature.axis, own.tables[0].shape.lens
+    has_steps = any(table.shape.basis is None for table in own.tables)
+    if own.feature.is_label or len(axis.levels) < 3 or not has_steps:
+        return fit
+    residuals = Residuals(fit.sample, fit.means, lens, {})
+    effects = own.effects - np.average(own.effects, 0, own.curvatures.sum(1))
+    sums, curvatures = np.hsplit(residuals.values, 2)
+    sums += curvatures * effects[fit.sample.bins(axis.codes)]  # what the curve must account for
+    offer, other = best_curve(residuals, axis), fit.without(axis.levels.column)
+    other.add(offer.shape, offer.variance)
+    other.settle(3 * _SWEEPS)
+    return other if other.cost() < fit.cost() else fit
+
+
+def _direction(own: OwnEffects, shaping: Shaping, columns: int) -> int:
+    """1 or -1 if the last class, or the quantity, is to rise or fall along the column. Else 0."""
+    axis, fit = own.feature.axis, own.fit
+    asked = shaping.directions.get(axis.levels.column)
+    if asked:
+        return asked if shaping.event else -asked
+    is_cut = (
+        isinstance(axis.rule, Cuts) if isinstance(axis, GivenAxis) else not own.feature.is_label
+    )
+    if asked is None and not (is_cut and shaping.card and shaping.card.is_monotone):
+        return 0
+    losses = {}
+    for sign in (1, -1):
+        nearest = _monotone(own.effects, own.curvatures, axis.levels.codes, sign)
+        losses[sign] = float((own.curvatures * (nearest - own.effects) ** 2).sum() / 2)
+    sign = min(losses, key=losses.__getitem__)
+    # A turn must beat chance, in rows that tell as much as these do, and matter as a column must.
+    temper = max(table.shape.lens.temper for table in own.tables)
+    chance = -log(tuning.FALSE_ALARM_RATE / columns) * temper
+    is_clear = losses[sign] > max(chance, tuning.COLUMN_SHARE * fit.stake / columns)
+    return 0 if is_clear and asked is None else sign
+
+
+def _nearest_table(own: OwnEffects, sign: int, shaping: Shaping) -> tuple[View, Floats]:
+    fit, axis = own.fit, own.feature.axis
+    codes, is_given = axis.levels.codes, isinstance(axis, GivenAxis)
+    aim = replace(own, effects=_monotone(own.effects, own.curvatures, codes, sign)) if sign else own
+    if (card := shaping.card) and not is_given:
+        events = fit.sample.sums([axis.codes], fit.sample.totals)[codes, shaping.event]
+        limits = own.price, card.max_bins, card.min_events
+        points, weights = aim.points()
+        chooser = Readable(axis.levels, points, weights, events, *limits)
+        binning = chooser.groups() if own.feature.is_label else chooser.cuts()
+    else:
+        binning = aim.simplest()
+    view = binning.view
+    effects, curvatures = own.in_bins(view)
+    # An average of log-odds overstates a small risk, so each bin is made to expect what it did.
+    for _ in range(_MATCHING_STEPS if fit.sample.width > 1 else 0):
+        sample, means = fit.sample, fit.holding(view, effects).means
+        gaps = sample.sums([view], sample.rows[:, None] * (fit.means - means))
+        effects = effects + np.clip(
+            gaps / (sample.sums([view], sample.doubt(means)) + 1e-12), -1, 1
+        )
+    if not sign:
+        return view, effects
+    effects = _monotone(
+        effects, curvatures, np.array([*dict.fromkeys(binning.bins.tolist())]), sign
+    )
+    if is_given:
+        return view, effects
+    steps = np.diff(effects[binning.bins], axis=0).any(1)
+    pooled = Binning(axis.levels, np.append(0, steps.cumsum()), is_cut=True).view
+    merged = np.zeros((pooled.size, effects.shape[1]))
+    merged[pooled.bin_of_each_code()] = effects[view.bin_of_each_code()]
+    return pooled, merged
+
+
+def _monotone(effects: Floats, curvatures: Floats, order: Ints, sign: int) -> Floats:
+    """The nearest effects that never go against the sign along some rows."""
+    from scipy.optimize import isotonic_regression
+
+    axis = np.array([-0.5, 0.5]) if effects.shape[1] == 2 else np.ones(1)
+    values = effects @ axis / (axis @ axis)
+    weights = curvatures[order].sum(1) + 1e-12
+    values[order] = isotonic_regression(values[order], weights=weights, increasing=sign > 0).x
+    return np.outer(values, axis)
