@@ -140,3 +140,13 @@ def test_a_skip_pattern_is_named_and_is_no_leak():
     assert not profile.leaks
     assert profile.held_out_tau_without_leaks is None
     assert "For skipped, what matters is whether there is a value" in str(profile)
+
+
+def test_a_quantity_in_groups_keeps_a_smooth_effect_of_a_number_that_marks_them():
+    rng = np.random.default_rng(0)
+    group, x = np.arange(40_000) // 20, rng.normal(size=(40_000, 3))
+    x[:, 1] = rng.normal(size=2000)[group]
+    y = x[:, 0] + x[:, 1] + rng.normal(size=2000)[group] + rng.normal(size=len(x))
+    profile = cs.select(x[:2000], y[:2000], groups=group[:2000])
+    assert sorted(profile.features) == [0, 1]
+    assert profile.evaluate(x[2000:], y[2000:]).tau > 0.46  # of at most 0.5

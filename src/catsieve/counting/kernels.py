@@ -229,18 +229,24 @@ def sum_by_unit(
     slope: float,
     out: Floats,
 ) -> None:
-    """Add each row's `values[state] + slope * own` at [pool, slot]. Empty arrays play no part."""
+    """Add each row's `values[state]` at [pool, slot], with `slope * own` in the first field.
+
+    Empty arrays play no part.
+    """
     if values.shape[1] == 1 and len(own) == 0:  # plain counts, which are most of the work
         _count_by_unit(units, states, mass, pools, slots, values, out)
         return
-    for row in range(len(states)):
-        state = states[row]
+    size, width = np.uint64(out.shape[1]), np.uint64(values.shape[1])
+    sums, terms = out.ravel(), values.ravel()
+    for row in range(np.uint64(len(states))):
+        state = np.uint64(states[row])
         if state < len(slots):
             weight = mass[row] if len(mass) else 1.0
-            shift = slope * own[row] if len(own) else 0.0
-            pool, slot = pools[units[row]], slots[state]
-            for field in range(values.shape[1]):
-                out[pool, slot, field] += weight * (values[state, field] + shift)
+            start = (np.uint64(pools[units[row]]) * size + slots[state]) * width
+            for field in range(width):
+                sums[start + field] += weight * terms[state * width + field]
+            if len(own):
+                sums[start] += weight * slope * own[row]
 
 
 @kernel

@@ -72,7 +72,7 @@ class Terms:
     """What each state's rows add to a table of `size` slots, times their weights.
 
     A row adds `values[state]` to slot `slots[state]`. For a quantity it also adds its own value,
-    times `slope`.
+    times `slope`, to the first field.
     """
 
     slots: Codes

@@ -21,8 +21,9 @@ from catsieve.fitting.residuals import Residuals
 from catsieve.fitting.tables import Offer
 from catsieve.measures.design import Spread
 
-# A smaller design effect is not worth another search for bins.
+# A smaller change in the design effect is not worth another search for bins.
 _NOTABLE = 1.5
+_MOST_SEARCHES = 2
 _TINY = 1e-100
 
 
@@ -33,9 +34,13 @@ def checked(residuals: Residuals, offer: Offer, again: Callable[[Residuals], Off
     if are_alike or offer.nats <= 0:
         return offer
     effect, most = _Check(residuals, offer).outcome()
-    if effect > _NOTABLE and most > 0:
+    # Another design effect gives another shape, which has its own.
+    for _ in range(_MOST_SEARCHES):
+        if offer.nats <= 0 or 1 / _NOTABLE < effect / offer.shape.lens.temper < _NOTABLE:
+            break
         offer = again(residuals.tempered(effect))
-        most = _Check(residuals, offer).outcome()[1]
+        if offer.nats > 0:
+            effect, most = _Check(residuals, offer).outcome()
     return replace(offer, nats=min(offer.nats, most - offer.shape.log_ways), is_checked=True)
 
 

@@ -184,6 +184,8 @@ class Trial:
         )
         if is_plain and not (others or first.log_ways):
             nats = sharpened(nats, (first.size - 1) * max(first.lens.width - 1, 1))
+        if first.lens.width > 1:  # a trend in the classes' order may have had a chance too
+            nats -= log(len(self.stage.fit.residuals))
         return Proof(gain, nats)
 
     def accept(self, gain: float = 0.0, p_value: float = 1.0, pair: Sequence[int] = ()) -> Stage:
