@@ -150,3 +150,16 @@ def test_a_quantity_in_groups_keeps_a_smooth_effect_of_a_number_that_marks_them(
     profile = cs.select(x[:2000], y[:2000], groups=group[:2000])
     assert sorted(profile.features) == [0, 1]
     assert profile.evaluate(x[2000:], y[2000:]).tau > 0.46  # of at most 0.5
+
+
+def test_ordered_labels_can_be_the_time():
+    table = dated(0)
+    waves = np.array(["spring", "summer", "autumn", "winter"])
+    number = np.arange(len(table)) * 4 // len(table)
+    by_label = cs.select(
+        table.with_columns(day=waves[number]), "y", time="day", ordered={"day": list(waves)}
+    )
+    assert (
+        by_label.held_out_tau
+        == cs.select(table.with_columns(day=number), "y", time="day").held_out_tau
+    )

@@ -81,7 +81,7 @@ def _on_later_rows(
     """Fit on the earlier rows, and score a few periods after them. Rows without a time are left."""
     coding, table = counter.schema.codings[time], counter.count(counter.root, counter.view(time))
     rows = np.bincount(table.level, table.weight, coding.size).astype(np.float64)
-    rows[: len(getattr(coding, "words", ()))] = rows[coding.size - coding.has_missing :] = 0
+    rows[: len(getattr(coding, "words", ()))] = rows[coding.ranked :] = 0
     if len(codes := np.flatnonzero(rows)) < 2:
         return None
     logger.info("Checking on later rows")

@@ -23,7 +23,6 @@ from catsieve.api.modelling.profile import Profile
 from catsieve.api.wording import counted, table_notes
 from catsieve.binning.given import view_by_rule
 from catsieve.binning.rules import Cuts, Rule
-from catsieve.coding.codes import Ordered
 from catsieve.coding.request import DesignKeywords, Names, Request, name_list
 from catsieve.counting.counter import Counter
 from catsieve.counting.opening import open_counter
@@ -145,9 +144,7 @@ class Asked:
         if clash := set(kept) & set(schema.target):
             raise OptionError(f"The target {clash.pop()!r} cannot also be kept as a predictor.")
         positions, barred = (tuple(schema.positions[name] for name in one) for one in (kept, times))
-        if times and (
-            times[0] in schema.target or not isinstance(schema.codings[barred[0]], Ordered)
-        ):
+        if times and (times[0] in schema.target or not schema.codings[barred[0]].ranked):
             raise OptionError(
                 f"Column {time!r} cannot be the time: that must be a column of dates, numbers or "
                 "ordered labels, besides the target. For labels, give their order in ordered."
