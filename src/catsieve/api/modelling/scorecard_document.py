@@ -110,10 +110,10 @@ def _held_out_sections(bands: Floats, scaling: Scaling, event: str) -> Iterator[
     false, true = (np.append(0, one.cumsum() / one.sum()) for one in (rows - events, events))
     curve = Curve("share of the others", f"share of {event}", false, true)
     caption = "What each cut-off turns away of the held-out rows. The diagonal is chance."
-    yield Section("ROC curve", caption, curve, only="page")
+    yield Section("ROC curve", caption, curve, is_detail=True)
     curve = Curve(f"predicted rate of {event}", "actual rate", predicted / size, actual / size)
     caption = "The held-out rows of each band of scores. On the diagonal, the rate is as predicted."
-    yield Section("Calibration", caption, curve, only="page")
+    yield Section("Calibration", caption, curve, is_detail=True)
 
 
 def _rate(share: float) -> str:
