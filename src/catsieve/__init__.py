@@ -26,7 +26,8 @@ if TYPE_CHECKING:
     from catsieve.api.measuring.pairwise import Pairwise, pairwise
     from catsieve.api.measuring.quantity_association import QuantityAssociation
     from catsieve.api.measuring.ranking import Ranking, rank
-    from catsieve.api.modelling.discretization import Discretization, discretize
+    from catsieve.api.modelling.discretization import Discretization
+    from catsieve.api.modelling.discretizing import discretize
     from catsieve.api.modelling.evaluation import Evaluation
     from catsieve.api.modelling.loading import load
     from catsieve.api.modelling.profile import Profile
@@ -39,7 +40,8 @@ if TYPE_CHECKING:
 
 _MODULES = {
     "api.measuring.association": ["Association", "associate"],
-    "api.modelling.discretization": ["Discretization", "discretize"],
+    "api.modelling.discretization": ["Discretization"],
+    "api.modelling.discretizing": ["discretize"],
     "api.measuring.equivalence": ["Equivalence", "equivalence"],
     "api.modelling.evaluation": ["Evaluation"],
     "api.measuring.pairwise": ["Pairwise", "pairwise"],

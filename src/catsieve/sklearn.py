@@ -30,7 +30,8 @@ from sklearn.utils.validation import (
 )
 
 from catsieve.api.arguments import check_choice
-from catsieve.api.modelling.discretization import discretize
+from catsieve.api.modelling.by_hand import Monotone
+from catsieve.api.modelling.discretizing import discretize
 from catsieve.api.modelling.selection import select
 from catsieve.api.reducing.reducts import reduct
 from catsieve.arrays import Array, Flags, Floats
@@ -61,6 +62,7 @@ class _Estimator(BaseEstimator):
     def _run(self, function: Any, X: Any, y: Any, sample_weight: Any, **design: Any) -> Any:
         """Call a public function with this estimator's parameters."""
         options = self.get_params(deep=False) | design
+        options.pop("woe", None)  # which only concerns transform
         kind = options.pop("weight_kind")
         check_choice("weight_kind", kind, ("sampling", "counts"))
         frame = open_frame(_as_table(X, self))
@@ -240,7 +242,7 @@ class Discretizer(TransformerMixin, _Estimator):
 
     Missing values and unseen levels each have a number of their own. Columns that are set aside,
     such as identifiers, are dropped. `sample_weight` holds sampling weights, unless `weight_kind`
-    is "counts".
+    is "counts". With `woe`, a bin's weight of evidence takes the place of its number.
 
     Attributes:
         binning_: The `Discretization`.
@@ -255,6 +257,10 @@ class Discretizer(TransformerMixin, _Estimator):
         measure: Measure | None = None,
         cuts: Mapping[Any, Iterable[Quantity]] | None = None,
         special: Mapping[Any, Iterable[Quantity]] | None = None,
+        merge: Mapping[Any, Iterable[Iterable[Any]]] | None = None,
+        monotone: Monotone | None = None,
+        event: Any = None,
+        woe: bool = False,
         min_bin_share: float = 0.0,
         nominal: Names | None = None,
         numeric: Names | None = None,
@@ -269,6 +275,10 @@ class Discretizer(TransformerMixin, _Estimator):
         self.measure = measure
         self.cuts = cuts
         self.special = special
+        self.merge = merge
+        self.monotone = monotone
+        self.event = event
+        self.woe = woe
         self.min_bin_share = min_bin_share
         self.nominal = nominal
         self.numeric = numeric
@@ -285,9 +295,9 @@ class Discretizer(TransformerMixin, _Estimator):
         return self
 
     def transform(self, X: Any) -> Any:
-        """The number of each value's bin, in the kind of table given."""
+        """The number of each value's bin, or its weight of evidence, in the kind of table given."""
         frame = self._new_rows(X)
-        return self.binning_.transform(frame, codes=True)
+        return self.binning_.transform(frame, codes=not self.woe, woe=self.woe)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """The names of the binned columns."""

@@ -12,9 +12,12 @@ import numpy as np
 
 from catsieve.arrays import Array, Floats, Ints, first_best, sum_rows
 from catsieve.binning import cutting, grouping
+from catsieve.binning.given import view_by_rule
 from catsieve.binning.levels import Binning, Levels, view_of
+from catsieve.binning.merging import Merges, groups_by_hand, with_missing
+from catsieve.binning.monotone import monotone_cuts
 from catsieve.binning.rules import Cuts, Rule
-from catsieve.coding.codes import Coding, Ordered
+from catsieve.coding.codes import Coding, Nominal, Ordered
 from catsieve.counting.counter import Counter
 from catsieve.counting.counts import Cells, Tables, View, run_starts
 from catsieve.errors import OptionError
@@ -55,6 +58,9 @@ class Recipe:
     cuts: Mapping[Hashable, tuple[float, ...]] = field(default_factory=dict)
     special: Mapping[Hashable, tuple[float, ...]] = field(default_factory=dict)
     scales: Floats | None = None  # of the classes' errors in tau, if they are not all alike
+    merge: Mapping[Hashable, Merges] = field(default_factory=dict)
+    directions: Mapping[int, int] = field(default_factory=dict)  # of the event's rate; 0 is either
+    event: int = 1
 
     @property
     def has_order(self) -> bool:
@@ -137,6 +143,19 @@ def _gains(target: Target, baseline: Baseline, table: Tables, lookups: list[Arra
 
 
 def _bin(target: Target, baseline: Baseline, column: int, recipe: Recipe) -> tuple[Rule, View]:
+    name, coding = target.counter.schema.names[column], target.counter.schema.codings[column]
+    merges = recipe.merge.get(name)
+    if merges is not None and isinstance(coding, Nominal):
+        rule: Rule = groups_by_hand(name, coding, merges)
+    else:
+        rule, view = _found(target, baseline, column, recipe)
+        if not (merges and isinstance(rule, Cuts)):
+            return rule, view
+        rule = with_missing(rule, merges)
+    return rule, view_by_rule(rule, name, column, coding)
+
+
+def _found(target: Target, baseline: Baseline, column: int, recipe: Recipe) -> tuple[Rule, View]:
     counter = target.counter
     name, coding = counter.schema.names[column], counter.schema.codings[column]
     special = recipe.special.get(name, ())
@@ -146,7 +165,10 @@ def _bin(target: Target, baseline: Baseline, column: int, recipe: Recipe) -> tup
         cuts = Cuts(edges, "datetime" if is_finer else coding.unit, special)
         return cuts, view_of(cuts, column, coding)
     table = target.count(baseline.cells, counter.view(column))
-    levels, is_cut = Levels.of(table, coding, special), _is_cut(coding)
+    levels, is_cut = (
+        Levels.of(table, coding, special),
+        _is_cut(coding) or column in recipe.directions,
+    )
     if isinstance(coding, Ordered) and recipe.bins and recipe.bins > len(levels):
         raise OptionError(
             f"Column {name!r} has only {len(levels)} values to cut between, too few for "
@@ -158,14 +180,17 @@ def _bin(target: Target, baseline: Baseline, column: int, recipe: Recipe) -> tup
     if whole.size > 1:  # what missing and special values say is no reason to cut the rest
         baseline = recipe.baseline(target, counter.refine(baseline.cells, whole.view))
         table = target.count(baseline.cells, counter.view(column))
-    proposals = list((_cuts if is_cut else _groups)(baseline, table, levels, recipe))
-    if coding.ranked and not is_cut:  # a file's codes, which may be a scale
-        proposals = [*_cuts(baseline, table, levels, recipe), *proposals]
+    # A file's codes may be a scale, and so are tried both ways.
+    proposals = list(
+        _cuts(target, baseline, table, levels, recipe) if is_cut or coding.ranked else ()
+    )
+    proposals += () if is_cut else _groups(baseline, table, levels, recipe)
     if recipe.bins:
         finest = max((one.bins for one in proposals), key=np.max, default=whole.bins)
         if isinstance(coding, Ordered) and finest[-1] + 1 < recipe.bins:
+            kind = "monotone bins" if column in recipe.directions else "bins"
             raise OptionError(
-                f"Column {name!r} cannot have {recipe.bins} bins that each hold "
+                f"Column {name!r} cannot have {recipe.bins} {kind} that each hold "
                 f"{recipe.min_bin_share:.1%} of the rows. Ask for fewer bins or a smaller share."
             )
         return Binning(levels, finest, is_cut).fitted()
@@ -220,15 +245,44 @@ def _nats(gains: Gains, effect: Floats) -> Floats:
     return nats / max(float(gains.cellwise.scale[0]), 1e-9)
 
 
-def _cuts(baseline: Baseline, table: Tables, levels: Levels, recipe: Recipe) -> Iterator[_Proposal]:
+def _cuts(
+    target: Target, baseline: Baseline, table: Tables, levels: Levels, recipe: Recipe
+) -> Iterator[_Proposal]:
     scores = cutting.cellwise_scores(baseline, table, levels, recipe.measure)
     if recipe.min_bin_share:
         cutting.forbid_small_bins(scores, levels, recipe.min_bin_share)
     ladder = (cutting.greedy_cuts if recipe.search == "greedy" else cutting.optimal_cuts)(scores)
+    if (sign := recipe.directions.get(levels.column)) is not None:
+        sums = _level_sums(target.counter, levels, recipe.event)
+        ladder = monotone_cuts(scores, sums, levels.weight, sign)
     is_exact = recipe.measure == "entropy" and not baseline.layout.weighted
     for bins, score in islice(ladder, 1, recipe.bins or recipe.max_bins):
         nats = score - scores[0, -1] if is_exact else None
         yield _Proposal(bins, cutting.log_ways_to_cut(len(bins), int(bins[-1]) + 1), nats)
+
+
+def _level_sums(counter: Counter, levels: Levels, event: int) -> Floats:
+    """Each level's events, or its sum of a quantity."""
+    view = counter.view(levels.column)
+    if counter.schema.kind == "quantity":
+        cells = counter.cells([view])
+        codes, sums = cells.keys[cells.states.cell, 0], counter.moments(cells)[0, 1]
+    else:
+        table = counter.count(counter.root, view)
+        codes, sums = table.level, table.weight * (counter.root.states.klass[table.state] == event)
+    return np.bincount(codes, sums, view.size)[levels.codes].astype(np.float64)
+
+
+def freedom_spent(rule: Rule, view: View, bins: int, is_searched: bool) -> int:
+    """How many free numbers so many bins are worth, once the search for them is counted.
+
+    A cut's place flatters the fitted rows as three numbers would, and costs new rows as much
+    (Ninomiya, 2015). Groups follow the noise of nearly every level.
+    """
+    levels = len(view.bin_of_each_code())
+    if is_searched and isinstance(rule, Cuts):
+        return min(bins - 1 + 6 * len(rule.edges), levels - 1)
+    return levels - 1 if is_searched and rule.size > 1 else bins - 1
 
 
 def _groups(

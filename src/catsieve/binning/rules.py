@@ -1,7 +1,7 @@
 """A column's fitted bins, as a rule that applies to new values.
 
-A rule numbers its own bins from 0. Missing comes next and never shares a bin. Last is the bin for
-a level that was not seen in fitting.
+A rule numbers its own bins from 0. Missing comes next, but that bin stays empty if `missing` names
+another. Last is the bin for a level that was not seen in fitting.
 """
 
 from __future__ import annotations
@@ -39,6 +39,7 @@ class Cuts:
     unit: Unit = "number"
     special: tuple[float, ...] = ()
     words: tuple[str, ...] = ()
+    missing: int | None = None
 
     @property
     def size(self) -> int:
@@ -55,7 +56,11 @@ class Cuts:
         ends = pairwise(["-inf", *self.cuts, "inf"])
         intervals = [f"({low}, {high}{')' if high == 'inf' else ']'}" for low, high in ends]
         special = [str(from_number(value, self.unit)) for value in self.special]
-        return [*intervals, *special, *self.words, MISSING_LABEL, UNSEEN_LABEL]
+        return [
+            *with_missing_label([*intervals, *special, *self.words], self),
+            MISSING_LABEL,
+            UNSEEN_LABEL,
+        ]
 
     def assign(self, name: Hashable, column: Raw) -> Codes:
         """The bin of each row."""
@@ -70,7 +75,7 @@ class Cuts:
 
     def bins_of(self, values: Floats) -> Codes:
         """The bin of each float."""
-        bins = intervals_of(values, np.array(self.edges), self.size, self.size + 2)
+        bins = intervals_of(values, np.array(self.edges), missing_bin(self), self.size + 2)
         for number, value in enumerate(self.special, len(self.edges) + 1):
             bins[values == value] = number
         if self.words:
@@ -85,6 +90,7 @@ class Groups:
     """A bin for each group of levels."""
 
     groups: tuple[tuple[Any, ...], ...]
+    missing: int | None = None
 
     @property
     def size(self) -> int:
@@ -93,7 +99,7 @@ class Groups:
 
     def labels(self) -> list[str]:
         """A label for every bin. No two are alike, even if levels hold commas."""
-        texts = [", ".join(map(str, group)) for group in self.groups]
+        texts = with_missing_label([", ".join(map(str, group)) for group in self.groups], self)
         uses = Counter([*texts, MISSING_LABEL, UNSEEN_LABEL])
         texts = [f"{text} [{at}]" if uses[text] > 1 else text for at, text in enumerate(texts)]
         return [*texts, MISSING_LABEL, UNSEEN_LABEL]
@@ -101,10 +107,22 @@ class Groups:
     def assign(self, name: Hashable, column: Raw) -> Codes:
         """The bin of each row."""
         known = {level: at for at, group in enumerate(self.groups) for level in group}
-        return match_labels(as_labels(column), known | {None: self.size}, self.size + 1)
+        return match_labels(as_labels(column), known | {None: missing_bin(self)}, self.size + 1)
 
 
 Rule = Cuts | Groups
+
+
+def missing_bin(rule: Rule) -> int:
+    """The bin of missing values."""
+    return rule.size if rule.missing is None else rule.missing
+
+
+def with_missing_label(texts: list[str], rule: Rule) -> list[str]:
+    """The texts of a rule's own bins, where one that takes missing values says so."""
+    return [
+        f"{one}, {MISSING_LABEL}" if at == rule.missing else one for at, one in enumerate(texts)
+    ]
 
 
 def _kind(unit: Unit | None) -> str | None:

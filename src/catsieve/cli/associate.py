@@ -62,7 +62,7 @@ def rank(
     output: Output,
     target: Target,
     given: Annotated[list[str] | None, names_option("Score what each adds to these.")] = None,
-    measure: Annotated[str, Option(help=f"One of {_DIRECTED}.")] = "tau_adjusted",
+    measure: Annotated[str, Option(help=f"One of {_DIRECTED}, iv.")] = "tau_adjusted",
     class_weights: ClassWeights = "gk",
 ) -> None:
     """Order the columns by how well each explains a target."""

@@ -16,7 +16,7 @@ from catsieve.cli.options import (
     parse_class_weights,
     with_shared_options,
 )
-from catsieve.cli.shaping import POINTS, Special, points
+from catsieve.cli.shaping import POINTS, Event, Monotone, Special, directions, merges, points
 
 commands = Typer()
 
@@ -43,6 +43,12 @@ def discretize(
     max_features: Annotated[int | None, Option(help="The most columns, with --forward.")] = None,
     cuts: Annotated[list[str] | None, Option(metavar=POINTS, help="Cuts set by hand.")] = None,
     special: Special = None,
+    merge: Annotated[
+        list[str] | None,
+        Option(metavar="NAME=LEVELS", help="A group set by hand, as in job=a,b,(missing)."),
+    ] = None,
+    monotone: Monotone = None,
+    event: Event = None,
     min_bin_share: Annotated[float, Option(help="The smallest share of rows in a bin.")] = 0.0,
     save: Annotated[Path | None, Option(help="Save the bins here, as JSON.")] = None,
 ) -> None:
@@ -60,6 +66,9 @@ def discretize(
         max_features=max_features,
         cuts=points(table, cuts),
         special=points(table, special),
+        merge=merges(table, merge),
+        monotone=directions(table, monotone),
+        event=event,
         min_bin_share=min_bin_share,
         **sampling.keywords(table),
     )

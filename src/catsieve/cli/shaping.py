@@ -1,5 +1,7 @@
 """The options with which an analyst shapes bins."""
 
+import csv
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any
@@ -34,6 +36,22 @@ def directions(table: Table, typed: list[str] | None) -> Any:
     if wrong := [text for text in typed if "=" not in text]:
         raise OptionError(f"Write --monotone like income=down, or once as auto; not {wrong[0]!r}.")
     return {table.name(name): way for name, _, way in (text.rpartition("=") for text in typed)}
+
+
+def merges(table: Table, typed: list[str] | None) -> dict[Any, list[list[Any]]]:
+    """The value of `merge`. Beside (missing), a lone number or date stands for its bin."""
+    found: dict[Any, list[list[Any]]] = {}
+    for text in typed or ():
+        name, _, levels = text.partition("=")
+        if not levels:
+            raise OptionError(f"Write --merge like job=a,b,(missing), not {text!r}.")
+        labels = next(csv.reader([levels], skipinitialspace=True))
+        group: list[Any] = [None if one == "(missing)" else one for one in labels]
+        if len(group) == 2 and None in group:
+            with suppress(ValueError):
+                group = [one and _point(one) for one in group]
+        found.setdefault(table.name(name), []).append(group)
+    return found
 
 
 def given_bins(path: Path | None, *outputs: Path | None) -> Any:

@@ -20,10 +20,13 @@ def sql(
     table: Annotated[str, Option(help="The table to read, such as sales.orders.")] = "data",
     dialect: Annotated[Dialect, Option(help="The engine that will run the query.")] = "duckdb",
     bins: Annotated[bool, Option("--bins", help="Give each bin beside the prediction.")] = False,
+    woe: Annotated[bool, Option("--woe", help="Give the bins' weights of evidence.")] = False,
 ) -> None:
     """Print a saved model as a query for its predictions, or for its bins."""
     loaded = catsieve.load(model)
     options = {"bins": bins} if isinstance(loaded, catsieve.Profile) else {}
+    if woe:
+        loaded, options = getattr(loaded, "binning", loaded), {"woe": True}
     query = loaded.to_sql(table, dialect=dialect, **options)
     with printing():  # engines read UTF-8, whatever the console shows
         sys.stdout.buffer.write(f"{query}\n".encode())

@@ -12,10 +12,11 @@ from catsieve.arrays import Flags, Floats, Ints
 from catsieve.counting.counts import Cells, States, Tables, View, run_starts
 from catsieve.measures.baseline import Baseline
 from catsieve.measures.gain import Gains, level_gains
+from catsieve.measures.information_value import chance_value, information_values
 from catsieve.measures.losses import beyond_chance, cell_losses, total_loss
 from catsieve.measures.target import Target
 
-MEASURES = ("tau_adjusted", "tau", "lambda_", "theil_u", "mutual_information")
+MEASURES = ("tau_adjusted", "tau", "lambda_", "theil_u", "mutual_information", "iv")
 _ROUNDING = 1e-13
 
 
@@ -101,6 +102,8 @@ class Ranker:
             "tau_adjusted": beyond_chance(share, gains.chance / error) * left,
             "tau": share * left,
         }
+        if self.measure == "iv":
+            scores["iv"] = np.array([_information_value(cells, one) for one in tables.each()])
         if self.measure not in scores:
             removed = _removed(self.measure, cells, tables.weight, parts, firsts[:-1])
             scores[self.measure] = removed * (counts > len(cells))
@@ -108,6 +111,14 @@ class Ranker:
         return np.stack(
             [scores[self.measure], scores["tau_adjusted"], scores["tau"], p_values, counts]
         )
+
+
+def _information_value(cells: Cells, table: Tables) -> float:
+    """That of one column's levels, beyond chance."""
+    slots = table.level.astype(np.int64) * 2 + cells.states.klass[table.state]
+    counts = np.bincount(slots, table.weight, 2 * int(table.level.max()) + 2).reshape(-1, 2)
+    chance = chance_value(counts.any(1).sum() - 1, counts.sum(0))
+    return max(float(information_values(counts.astype(np.float64)).sum()) - chance, 0.0)
 
 
 def _removed(measure: str, cells: Cells, weight: Floats, parts: Ints, firsts: Ints) -> Floats:

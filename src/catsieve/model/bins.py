@@ -18,6 +18,7 @@ from catsieve.inputs.batches import Batches, Frame
 from catsieve.inputs.files.options import Wishes
 from catsieve.inputs.frames import open_batches
 from catsieve.inputs.series import raw_column
+from catsieve.measures.information_value import chance_value, information_values
 from catsieve.measures.means import Means
 
 
@@ -26,13 +27,15 @@ class ColumnBins:
     """A rule, and `counts[bin, class]` for all its bins. Weighted counts sum to the rows used.
 
     `convention` is the decimal mark or the order of dates that the column had in its file. For a
-    quantity `counts` has one column, and there are `means`.
+    quantity `counts` has one column, and there are `means`. With two classes, `optimism` is what
+    chance and the search have added to the information value, if that is known.
     """
 
     rule: Rule
     counts: Floats
     convention: str | None = None
     means: Means | None = None
+    optimism: float | None = None
 
     @classmethod
     def of(cls, counter: Counter, rule: Rule, view: View) -> ColumnBins:
@@ -66,10 +69,17 @@ class ColumnBins:
             points = np.add.reduceat(totals, starts)[: len(rows)] / rows[:, None]
             steps = np.diff(points if self.means else np.sqrt(points), axis=0)  # rare classes count
             at = int(((steps**2).sum(1) / (1 / rows[1:] + 1 / rows[:-1])).argmin())
-            rule = replace(rule, edges=rule.edges[:at] + rule.edges[at + 1 :])
+            missing = rule.missing and rule.missing - (rule.missing > at)
+            rule = replace(rule, edges=rule.edges[:at] + rule.edges[at + 1 :], missing=missing)
             starts = np.delete(starts, at + 1)
         means = self.means and self.means.merged(self.counts[:, 0], starts)
         return ColumnBins(rule, np.add.reduceat(self.counts, starts), means=means)
+
+    @property
+    def iv_adjusted(self) -> float:
+        """With two classes, the information value to expect of these bins on new rows."""
+        least = chance_value(self.counts.any(1).sum() - 1, self.counts.sum(0))
+        return max(float(information_values(self.counts).sum()) - (self.optimism or least), 0.0)
 
     def is_unseen(self, bins: Codes) -> Flags:
         """Which of these bins held no row in fitting."""
@@ -105,6 +115,7 @@ class Bins:
         kind: Whether the target is classes, ordered classes or a quantity.
         assumed: What was found about how the rows go together, and not declared.
         steps: For the forward method, the joint measures after each column.
+        event: The place of the class whose bins have a negative weight of evidence.
     """
 
     target: list[Hashable]
@@ -115,6 +126,7 @@ class Bins:
     kind: TargetKind = "classes"
     assumed: list[str] = field(default_factory=list)
     steps: list[ForwardStep] = field(default_factory=list)
+    event: int = 1
 
 
 def telling_class(counts: Floats) -> int:

@@ -104,7 +104,13 @@ class Training:
         sizes = sample.rows * counter.schema.rows.used / sample.rows.sum()
         rows = means * sizes[:, None]
         return Fitted(
-            bins=Bins(counter.schema.target, classes, columns, kind=findings.kind),
+            bins=Bins(
+                counter.schema.target,
+                classes,
+                columns,
+                kind=findings.kind,
+                event=self.settings.shaping.event,
+            ),
             predictor=predictor,
             tau=max(round(tau, 6), 0.0),
             importance=importance(predictor, bins, sample.rows, findings.yardstick),

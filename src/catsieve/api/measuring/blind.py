@@ -14,6 +14,7 @@ MEANINGS = {
     "omega": "accuracy of guessing in proportion",
     "phi": "accuracy of guessing the commonest class",
     "mutual_information": "entropy removed, in bits",
+    "iv": "information value, beyond what chance would give",
     "rho": "mutual information over the geometric mean of both entropies",
     "cramers_v": "chi-squared, scaled from 0 to 1",
 }

@@ -26,7 +26,7 @@ from catsieve.binning.blind import blind_views, views_of
 from catsieve.coding.request import DesignKeywords, Names, Request, name_list
 from catsieve.coding.schema import Design, TargetKind
 from catsieve.counting.opening import open_counter
-from catsieve.errors import DataError
+from catsieve.errors import DataError, OptionError
 from catsieve.measures.class_weights import ClassWeights, class_alphas, class_scales
 from catsieve.measures.ranking import MEASURES, Ranker
 from catsieve.measures.target import Target, has_wild_values
@@ -134,7 +134,8 @@ def rank(
             value or a given one.
         target: A name, a list of names read jointly, or a value for each row.
         given: Columns that are known already. Each other column is scored by what it adds.
-        measure: "tau_adjusted", "tau", "lambda", "theil_u" or "mutual_information".
+        measure: "tau_adjusted", "tau", "lambda", "theil_u", "mutual_information" or, for two
+            classes, "iv": the information value beyond chance.
         class_weights: How much each class counts in tau: "gk", "equal", "inverse" or a mapping.
     """
     check_target(target)
@@ -144,6 +145,11 @@ def rank(
     counter = open_counter(data, replace(request, missing="level"))
     schema = counter.schema
     check_suits_target(schema, measure, class_weights)
+    if measure == "iv" and (known or len(schema.classes) != 2):
+        raise OptionError(
+            "The information value is of each column alone, against two classes. "
+            "Choose another measure."
+        )
     places = [schema.positions[name] for name in known]
     columns = np.delete(np.arange(len(schema.names)), places)
     if not len(columns):

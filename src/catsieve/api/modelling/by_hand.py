@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from math import isfinite
 from typing import Any, Literal
 
 import numpy as np
 
 from catsieve.api.wording import label_text, listed
+from catsieve.binning.merging import Merges
 from catsieve.binning.rules import Cuts, Rule
 from catsieve.coding.schema import Schema
 from catsieve.counting.counter import Counter
@@ -44,6 +45,22 @@ def floats_by_column(points: Points | None) -> dict[Hashable, tuple[float, ...]]
                 f"{name!r} was given {values!r}."
             )
     return floats
+
+
+def merges_by_column(merge: Mapping[Any, Iterable[Iterable[Any]]] | None) -> dict[Hashable, Merges]:
+    """Each column's groups as lists."""
+
+    def is_list(value: Any) -> bool:
+        return isinstance(value, Collection) and not isinstance(value, str | bytes)
+
+    merge = merge or {}
+    if not isinstance(merge, Mapping) or not all(
+        is_list(groups) and all(map(is_list, groups)) for groups in merge.values()
+    ):
+        raise OptionError(
+            f"merge gives lists of groups by column, as in {{'job': [['a', 'b']]}}, not {merge!r}."
+        )
+    return {plain_name(name): list(map(list, groups)) for name, groups in merge.items()}
 
 
 def breaks_at(cuts: Sequence[float], special: Sequence[float]) -> list[float]:

@@ -67,7 +67,9 @@ class NewRows:
     def outside_dates(self, table: Batches) -> dict[Hashable, int]:
         """For each chosen date, the rows before or after all the fitted ones, if there are any."""
         ends = {
-            name: replace(one, rule=replace(one.rule, edges=(np.nextafter(low, -np.inf), high)))
+            name: replace(
+                one, rule=replace(one.rule, edges=(np.nextafter(low, -np.inf), high), missing=None)
+            )
             for name, one in self.bins.columns.items()
             if name in self.dates and isinstance(one.rule, Cuts)
             for low, high in [self.dates[name]]

@@ -25,6 +25,8 @@ def points_table(column: ColumnBins, points: Ints, event: int) -> dict[str, Any]
     rows, reachable = column.counts.sum(1), np.arange(len(points))
     if isinstance(column.rule, Cuts) and not column.rule.words:
         reachable = reachable[:-1]  # any number has an interval
+    if column.rule.missing is not None:
+        reachable = reachable[reachable != column.rule.size]
     table = {
         "bin": column.rule.labels(),
         "points": points,

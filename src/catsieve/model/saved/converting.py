@@ -21,6 +21,7 @@ def saved_bins(bins: Bins) -> records.Binning:
     return records.Binning(
         target=list(bins.target),
         kind=bins.kind,
+        event=bins.event,
         classes=list(bins.classes),
         columns=[
             records.Column(
@@ -29,6 +30,7 @@ def saved_bins(bins: Bins) -> records.Binning:
                 counts=one.counts.tolist(),
                 convention=cast(Any, one.convention),
                 means=_saved_means(one.means) if one.means else None,
+                optimism=one.optimism,
             )
             for name, one in bins.columns.items()
         ],
@@ -42,7 +44,7 @@ def saved_bins(bins: Bins) -> records.Binning:
 def restored_bins(saved: records.Binning) -> Bins:
     columns = {
         one.name: ColumnBins(
-            _rule(one.rule), np.array(one.counts), one.convention, _means(one.means)
+            _rule(one.rule), np.array(one.counts), one.convention, _means(one.means), one.optimism
         )
         for one in saved.columns
     }
@@ -53,6 +55,7 @@ def restored_bins(saved: records.Binning) -> Bins:
         set_aside=restored_texts(saved.set_aside),
         notes=saved.notes,
         kind=saved.kind,
+        event=saved.event,
         assumed=saved.assumed,
         steps=[ForwardStep(**dict(step)) for step in saved.steps],
     )
@@ -153,15 +156,24 @@ def _saved_rule(rule: Rule) -> records.CutsRule | records.GroupsRule:
     if isinstance(rule, Cuts):
         cuts, special = list(rule.edges), list(rule.special)
         return records.CutsRule(
-            kind="cuts", unit=rule.unit, cuts=cuts, special=special, words=list(rule.words)
+            kind="cuts",
+            unit=rule.unit,
+            cuts=cuts,
+            special=special,
+            words=list(rule.words),
+            missing=rule.missing,
         )
-    return records.GroupsRule(kind="groups", groups=list(map(list, rule.groups)))
+    return records.GroupsRule(
+        kind="groups", groups=list(map(list, rule.groups)), missing=rule.missing
+    )
 
 
 def _rule(saved: records.CutsRule | records.GroupsRule) -> Rule:
     if isinstance(saved, records.CutsRule):
-        return Cuts(tuple(saved.cuts), saved.unit, tuple(saved.special), tuple(saved.words))
-    return Groups(tuple(map(tuple, saved.groups)))
+        return Cuts(
+            tuple(saved.cuts), saved.unit, tuple(saved.special), tuple(saved.words), saved.missing
+        )
+    return Groups(tuple(map(tuple, saved.groups)), saved.missing)
 
 
 def _saved_means(means: Means) -> records.Means:

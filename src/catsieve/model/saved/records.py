@@ -57,6 +57,7 @@ class CutsRule(Record):
     cuts: list[Point]
     special: list[Point]
     words: list[str] = []
+    missing: Position | None = None
 
     @property
     def size(self) -> int:
@@ -87,6 +88,7 @@ class CutsRule(Record):
 class GroupsRule(Record):
     kind: Literal["groups"]
     groups: list[list[Level]]
+    missing: Position | None = None
 
     @property
     def size(self) -> int:
@@ -113,6 +115,7 @@ class Column(Record):
     counts: list[list[Count]]
     convention: Literal[".", ",", "day-first", "month-first"] | None = None
     means: Means | None = None
+    optimism: Count | None = None
 
 
 class ForwardStep(Record):
@@ -127,6 +130,7 @@ class Binning(Record):
     target: list[Label]
     kind: Literal["classes", "scale", "ordered", "quantity"] = "classes"
     classes: list[Label]
+    event: Annotated[int, Field(ge=0, le=1)] = 1
     columns: list[Column]
     set_aside: list[ColumnText]
     notes: list[str]
@@ -159,6 +163,7 @@ class Binning(Record):
             fits = has_shape(column.counts, [size, self.width])
             require(fits, f"the counts of {column.name!r} do not match its bins and the classes")
             require(any(map(any, column.counts)), f"{column.name!r} counts no rows")
+            require(column.rule.missing in (None, *range(size - 2)), "missing values go to no bin")
             means = [column.means.values, column.means.errors] if column.means else []
             fits = has_shape(means, [2 * is_quantity, size])
             require(fits, f"the means of {column.name!r} do not match its bins and the target")

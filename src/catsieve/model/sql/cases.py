@@ -8,7 +8,7 @@ from decimal import Decimal
 from numbers import Real
 from typing import Any, TypeVar
 
-from catsieve.binning.rules import Cuts, Groups, Rule
+from catsieve.binning.rules import Cuts, Groups, Rule, missing_bin
 from catsieve.errors import DataError, OptionError
 from catsieve.inputs.matching import markers_among, spelling, spellings_of, truths_of
 from catsieve.inputs.text.markers import MISSING_MARKERS
@@ -85,9 +85,12 @@ class _Reader:
 
 def _cut(rule: Cuts, reader: _Reader) -> Iterator[Branch]:
     value = reader.quantity(rule.unit)
-    yield f"{reader.column} IS NULL", rule.size
+    yield f"{reader.column} IS NULL", missing_bin(rule)
     # NaN prints as one of these.
-    yield f"LOWER(TRIM({reader.text})) IN {reader.dialect.texts(MISSING_MARKERS)}", rule.size
+    yield (
+        f"LOWER(TRIM({reader.text})) IN {reader.dialect.texts(MISSING_MARKERS)}",
+        missing_bin(rule),
+    )
     for at, word in enumerate(rule.words, rule.size - len(rule.words)):
         yield f"TRIM({reader.text}) = {reader.dialect.text(word)}", at
     for at, special in enumerate(rule.special, len(rule.edges) + 1):
@@ -104,20 +107,20 @@ def _grouped(rule: Groups, reader: _Reader) -> Iterator[Branch]:
             f"Column {reader.name!r} holds bytes or tuples, which SQL cannot match. "
             "Convert it to text, and fit again."
         )
-    yield f"{reader.column} IS NULL", rule.size
+    yield f"{reader.column} IS NULL", missing_bin(rule)
     spelled = spellings_of(known)
     if markers := [one for one in markers_among(known) if one not in spelled]:
-        yield f"LOWER(TRIM({reader.text})) IN {reader.dialect.texts(markers)}", rule.size
+        yield f"LOWER(TRIM({reader.text})) IN {reader.dialect.texts(markers)}", missing_bin(rule)
     units = {unit_of(level) for level in known}
     if len(units) == 1 and (unit := units.pop()) != "number":
         moments = [(to_number(level), at) for level, at in known.items()]
         yield from _among(reader.quantity(unit), moments, lambda one: reader.point(one, unit))
     else:
-        yield from _by_value(known, rule.size, reader)
+        yield from _by_value(known, rule, reader)
         yield from _by_text(known, reader)
 
 
-def _by_value(known: dict[Any, int], missing: int, reader: _Reader) -> Iterator[Branch]:
+def _by_value(known: dict[Any, int], rule: Groups, reader: _Reader) -> Iterator[Branch]:
     """Engines print floats and truth values each in their own way, so these match by value."""
     for number, word in enumerate(("false", "true")):
         if number in known:
@@ -127,9 +130,9 @@ def _by_value(known: dict[Any, int], missing: int, reader: _Reader) -> Iterator[
         return  # only their digits tell such integers apart
     if numbers := dict(_numbers(known)):
         value = f"CASE WHEN {reader.is_fraction} THEN {reader.quantity('number')} END"
-        yield f"{reader.is_fraction} AND LOWER({reader.text}) IN ('nan', '-nan')", missing
+        yield f"{reader.is_fraction} AND LOWER({reader.text}) IN ('nan', '-nan')", missing_bin(rule)
         yield from _among(value, numbers.items(), reader.dialect.number)
-        yield reader.is_fraction, missing + 1
+        yield reader.is_fraction, rule.size + 1
 
 
 def _by_text(known: dict[Any, int], reader: _Reader) -> Iterator[Branch]:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from catsieve.arrays import Floats
 from catsieve.coding.target import label_text
 from catsieve.errors import LimitError
 from catsieve.model.bins import ColumnBins
@@ -27,11 +28,27 @@ Columns = Mapping[Hashable, ColumnBins]
 _MOST_DECIMALS, _FEWEST_ROUNDED = 14, 6
 
 
-def bins_query(columns: Columns, table: str, dialect: str, taken: Sequence[Hashable] = ()) -> str:
-    """The table's columns and each binned column's label. New names avoid those `taken`."""
+def bins_query(
+    columns: Columns,
+    table: str,
+    dialect: str,
+    taken: Sequence[Hashable] = (),
+    woe: Sequence[Floats] = (),
+) -> str:
+    """The table's columns and each binned column's label, or else its bin's entry in `woe`.
+
+    New names avoid those `taken`.
+    """
     engine = dialect_named(dialect)
     require_apart(columns, taken, engine)
-    added = _named(label_cases(columns, engine), [*columns, *taken], engine)
+    values = label_cases(columns, engine)
+    if woe:
+        cases = cases_of(columns, [list(map(engine.number, one)) for one in woe], engine)
+        values = [
+            (f"{name}_woe", engine.cast(case, "double"))
+            for name, case in zip(columns, cases, strict=True)
+        ]
+    added = _named(values, [*columns, *taken], engine)
     query = select(["t.*", *added], f"{table_name(table, engine)} AS t")
     return first_that_fits([query], engine)
 

@@ -1,0 +1,214 @@
+"""`discretize`: bins against a target."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Literal, Unpack
+
+from catsieve.api.arguments import check_choice, check_count, check_target, checks_keywords
+from catsieve.api.modelling import by_hand
+from catsieve.api.modelling.discretization import Discretization
+from catsieve.api.targets import check_suits_target, target_notes
+from catsieve.api.wording import (
+    design_note,
+    listed,
+    table_notes,
+)
+from catsieve.binning.blind import blind_views, views_of
+from catsieve.binning.cutting import MEASURES, Measure
+from catsieve.binning.discretizing import (
+    Recipe,
+    bin_each,
+    bin_forward,
+    freedom_spent,
+    has_rare_class,
+)
+from catsieve.binning.merging import only_places_missing
+from catsieve.binning.rules import Cuts, Rule
+from catsieve.coding.request import DesignKeywords, Names, Request, name_list
+from catsieve.counting.counter import Counter
+from catsieve.counting.counts import Cells, View
+from catsieve.counting.opening import open_counter
+from catsieve.errors import OptionError
+from catsieve.inputs.units import Quantity
+from catsieve.measures.association import Measures
+from catsieve.measures.class_weights import ClassWeights, class_alphas, class_scales
+from catsieve.measures.information_value import chance_value
+from catsieve.measures.target import Target
+from catsieve.model.bins import ColumnBins, ForwardStep
+
+# Cuts are exact over this many distinct values. More are first merged into fine, even pre-bins.
+_EXACT_VALUES = 2048
+_PRE_BINS = 511
+
+
+@checks_keywords
+def discretize(
+    data: Any,
+    target: Any,
+    *,
+    given: Names = (),
+    max_bins: int = 5,
+    bins: int | None = None,
+    search: Literal["optimal", "greedy"] = "optimal",
+    measure: Measure | None = None,
+    class_weights: ClassWeights = "gk",
+    forward: bool = False,
+    max_features: int | None = None,
+    cuts: Mapping[Any, Iterable[Quantity]] | None = None,
+    special: Mapping[Any, Iterable[Quantity]] | None = None,
+    merge: Mapping[Any, Iterable[Iterable[Any]]] | None = None,
+    monotone: by_hand.Monotone | None = None,
+    event: Any = None,
+    min_bin_share: float = 0.0,
+    **keywords: Unpack[DesignKeywords],
+) -> Discretization:
+    """Cut numeric columns and group the levels of nominal ones, to best explain a target.
+
+    Args:
+        data: A path or a table.
+        target: A name, a list of names read jointly, or a value for each row.
+        given: Columns that are already known. Each column is binned for what it adds to them.
+        max_bins: The most bins, besides missing and special values. The data decide how many,
+            and noise is left whole.
+        bins: Exactly this many, whatever the evidence.
+        search: "optimal" finds the best cuts; "greedy" adds one at a time, as in the paper.
+        measure: What cuts maximise: "tau", "lambda" or "entropy". By default it is tau or, if a
+            class is rare and the method is not `forward`, entropy.
+        class_weights: How much each class counts in the tau that cuts maximise: "gk", "equal",
+            "inverse" or a mapping.
+        forward: Choose columns one by one, and bin each given those before it.
+        max_features: With `forward`, the most columns to choose.
+        cuts: Cuts set by hand, by column.
+        special: Values that get a bin each, by column, such as -999 for "refused".
+        merge: Groups of labels set by hand, by column. None in a group stands for missing. For
+            numbers, [[None, 30]] puts missing values in the bin of 30.
+        monotone: By column, whether the event's rate, or a quantity's mean, goes only "up", only
+            "down", or either way ("auto"). Just "auto" is for all columns with an order.
+        event: The one of two classes whose bins have a negative weight of evidence. By default,
+            the second.
+        min_bin_share: The smallest share of the rows that a searched bin may hold.
+        **keywords: `columns`, `exclude`, `nominal`, `numeric`, `ordered`, `weights`, `counts`,
+            `missing` and `threads`, as everywhere; and the design's `groups` and `strata`.
+    """
+    check_target(target)
+    for option, count in (("max_bins", max_bins), ("bins", bins), ("max_features", max_features)):
+        check_count(option, count)
+    check_choice("search", search, ("optimal", "greedy"))
+    check_choice("measure", measure or "tau", MEASURES)
+    if class_weights != "gk" and measure not in (None, "tau"):
+        raise OptionError(f"class_weights only applies to tau, not to {measure}. Leave one out.")
+    if not 0 <= min_bin_share <= 0.5:
+        raise OptionError(f"min_bin_share must be from 0 to 0.5, not {min_bin_share}.")
+    if max_features and not forward:
+        raise OptionError("max_features only applies to the forward method. Turn that on.")
+    if monotone and search == "greedy":
+        raise OptionError("Monotone cuts are always optimal. Leave out search or monotone.")
+    recipe = Recipe(
+        max_bins,
+        bins,
+        search,
+        "tau",
+        min_bin_share,
+        by_hand.floats_by_column(cuts),
+        by_hand.floats_by_column(special),
+        merge=by_hand.merges_by_column(merge),
+    )
+    known, shaped = name_list(given), list({**recipe.cuts, **recipe.special})
+    keywords["numeric"] = [*name_list(keywords.get("numeric")), *shaped]
+    request = Request(
+        target=target,
+        required=[*known, *shaped, *recipe.merge],
+        quantities=True,
+        finds_groups=True,
+        resolution=_PRE_BINS,
+        exact_up_to=_EXACT_VALUES,
+        breaks={
+            name: by_hand.breaks_at(recipe.cuts.get(name, ()), recipe.special.get(name, ()))
+            for name in shaped
+        },
+        **keywords,
+    )
+    if request.nominal_names != "all":
+        labels = {name for name, groups in recipe.merge.items() if not only_places_missing(groups)}
+        if both := labels & request.numeric_names:
+            raise OptionError(
+                f"Column {both.pop()!r} is cut, so merge can only place its missing values, as in "
+                "[[None, 30]]. To join intervals, leave out the cut between them."
+            )
+        request = replace(
+            request, nominal=[*request.nominal_names, *labels - request.orders.keys()]
+        )
+    counter = open_counter(data, request)
+    schema = counter.schema
+    directions = by_hand.directions_of(schema, monotone)
+    recipe = replace(recipe, directions=directions, event=by_hand.event_place(schema, event))
+    check_suits_target(schema, measure or "tau", class_weights)
+    totals = counter.root.weight
+    if class_weights != "gk":
+        shares = totals / totals.sum()
+        alphas = class_alphas(class_weights, schema.classes, shares)
+        recipe = replace(recipe, scales=class_scales(alphas, shares))
+    is_free = not (measure or forward) and class_weights == "gk"
+    is_for_rare = is_free and schema.kind in ("classes", "scale") and has_rare_class(totals)
+    recipe = replace(recipe, measure=measure or ("entropy" if is_for_rare else "tau"))
+    binned = blind_views(counter) if known else {}
+    cells = counter.cells(views_of(counter, [schema.positions[name] for name in known], binned))
+    free = [at for at, name in enumerate(schema.names) if name not in known]
+    if forward:
+        fitted = bin_forward(counter, cells, free, recipe, max_features or len(free))
+    else:
+        fitted = bin_each(counter, cells, free, recipe)
+    columns = {}
+    for rule, view in fitted:
+        name = schema.names[view.column]
+        if (
+            name in {*recipe.cuts, *recipe.merge}
+            and view.column in directions
+            and monotone != "auto"
+        ):
+            by_hand.check_direction(counter, rule, view, directions[view.column], recipe.event)
+        columns[name] = _column_bins(counter, rule, view, recipe)
+    notes = [*table_notes(schema), *target_notes(counter, recipe.has_order)]
+    notes += by_hand.direction_notes(schema, directions, recipe.event)
+    if not schema.design.is_independent:
+        notes.append(design_note(schema.design))
+    if is_for_rare and any(isinstance(rule, Cuts) for rule, _ in fitted):
+        notes.append("A class is rare, so cuts maximise entropy, which also tells low risks apart.")
+    if known:
+        notes.append(f"Each column was binned for what it adds to {listed(known)}.")
+    steps = _steps(counter, cells, [view for _, view in fitted], recipe) if forward else ()
+    return Discretization(
+        target=schema.target,
+        classes=[] if schema.kind == "quantity" else schema.classes,
+        columns=columns,
+        set_aside=schema.set_aside,
+        notes=notes,
+        kind=schema.kind,
+        assumed=list(schema.design.assumed),
+        steps=list(steps),
+        event=recipe.event,
+    )
+
+
+def _column_bins(counter: Counter, rule: Rule, view: View, recipe: Recipe) -> ColumnBins:
+    bins, name = ColumnBins.of(counter, rule, view), counter.schema.names[view.column]
+    if bins.counts.shape[1] != 2:
+        return bins
+    is_searched = name not in (recipe.cuts if isinstance(rule, Cuts) else recipe.merge)
+    freedom = freedom_spent(rule, view, int(bins.counts.any(1).sum()), is_searched)
+    return replace(bins, optimism=chance_value(freedom, counter.root.weight))
+
+
+def _steps(
+    counter: Counter, cells: Cells, views: Sequence[View], recipe: Recipe
+) -> Iterator[ForwardStep]:
+    schema, target = counter.schema, Target.of(counter, has_order=recipe.has_order)
+    for view in views:
+        cells = counter.refine(cells, view)
+        step = ForwardStep(schema.names[view.column], recipe.baseline(target, cells).tau)
+        if not target.is_quantity:
+            joint = Measures(cells, schema.classes, "gk", schema.weighted)
+            step = replace(step, omega=joint.omega, phi=joint.phi, joint_cells=joint.joint_cells)
+        yield step
