@@ -22,10 +22,12 @@ def catsieve(*arguments, flags=(), **options):
 
 def test_select_finds_what_was_simulated_and_leads_with_the_held_out_figure(tmp_path):
     report = tmp_path / "report.html"
-    done = catsieve("select", EXAMPLE, "--target", "Outcome", "--report", report, check=True)
+    done = catsieve(
+        "select", EXAMPLE, "--target", "Outcome", "--report", report, "--details", check=True
+    )
     assert done.stdout.index("held-out") < done.stdout.index("Chosen columns")
     for text in (done.stdout, report.read_text(encoding="utf-8")):
-        assert all(f"Bins of {name}" in text for name in TRUE_COLUMNS - {"months"})
+        assert all(f"By {name}" in text for name in TRUE_COLUMNS - {"months"})
         assert "customer_id" in text
 
 

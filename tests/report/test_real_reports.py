@@ -7,11 +7,12 @@ import pytest
 from matplotlib.figure import Figure
 
 import catsieve as cs
-from tests.report.browser import DESKTOP, PHONE, chromium, faults, opened
+from tests.report.browser import DESKTOP, PAPER, PHONE, chromium, faults, opened
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "customers.csv"
 RESULTS = {
     "select": lambda: cs.select(EXAMPLE, "outcome"),
+    "segments": lambda: cs.segments(EXAMPLE, "outcome"),
     "evaluate": lambda: cs.select(EXAMPLE, "outcome").evaluate(EXAMPLE),
     "discretize": lambda: cs.discretize(EXAMPLE, "outcome"),
     "associate": lambda: cs.associate(EXAMPLE, "outcome", by="contract"),
@@ -27,11 +28,11 @@ def browser():
         yield launched
 
 
-def check_page(browser, result, folder):
+def check_page(browser, result, folder, widths=(DESKTOP, PHONE)):
     """Assert that a result's page has no faults, and return the text that it shows."""
     path = folder / "report.html"
     result.to_html(path)
-    assert [faults(browser, path, width) for width in (DESKTOP, PHONE)] == [[], []]
+    assert [faults(browser, path, width) for width in widths] == [[]] * len(widths)
     with opened(browser, path) as (page, _):
         return page.inner_text("body")
 
@@ -67,3 +68,51 @@ def test_long_foreign_and_hostile_labels_stay_text(browser, tmp_path):
 def test_nothing_chosen(browser, tmp_path):
     profile = cs.select(EXAMPLE, "region", columns=["age", "shop"])
     assert "No column explains region" in check_page(browser, profile, tmp_path)
+
+
+HEALTH = ["Poor", "Fair", "Good", "Vgood", "Excellent"]
+CLIENTS = {
+    "nhanes-2009-2012": (
+        "HealthGen",
+        {
+            "ordered": {"HealthGen": HEALTH},
+            "columns": ["Education", "BMI", "Poverty", "PhysActive", "Depressed"],
+            "weights": "WTMEC2YR",
+        },
+        "The share whose HealthGen is Vgood or Excellent",
+    ),
+    "credit-data": ("Status", {}, "The share whose Status is bad"),
+    "diamonds": ("price", {"columns": ["carat", "clarity", "cut"]}, "price rises with carat"),
+}
+
+
+@pytest.mark.parametrize("name", CLIENTS)
+def test_a_clients_page_opens_with_the_finding(browser, tmp_path, public_data, name):
+    target, keywords, opening = CLIENTS[name]
+    table = cs.read(public_data / f"{name}.csv.gz").sample(4000, seed=0)
+    profile = cs.select(table, target, groups=False, **keywords)
+    text = check_page(browser, profile, tmp_path, (DESKTOP, PAPER, PHONE))
+    assert opening in profile.describe().findings[0]
+    titles = ["What matters most", "\nBy ", "\nSegments", "How the columns were chosen"]
+    assert sorted(titles, key=text.index) == titles
+    assert len(repr(profile).splitlines()) <= 70 < len(profile.to_text().splitlines())
+
+
+def test_a_survey_files_wording_replaces_its_names(browser, tmp_path):
+    pyreadstat, pandas = pytest.importorskip("pyreadstat"), pytest.importorskip("pandas")
+    rng = np.random.default_rng(0)
+    age, help_ = rng.integers(18, 80, 1500), rng.integers(1, 4, 1500)
+    again = 1 + (rng.random(1500) < 0.05 + 0.2 * (age > 50) + 0.2 * (help_ - 1))
+    titles = ["How old are you?", "How helpful were our staff?", "Would you come again?"]
+    pyreadstat.write_sav(
+        pandas.DataFrame({"Q1": age, "Q5": help_, "Q9": again}),
+        path := tmp_path / "survey.sav",
+        column_labels=titles,
+        variable_value_labels={"Q5": {1: "Not", 2: "A bit", 3: "Very"}, "Q9": {1: "No", 2: "Yes"}},
+    )
+    for verb in cs.select, cs.segments:
+        verb(path, "Q9", groups=False).save(tmp_path / "model.json")
+        loaded = cs.load(tmp_path / "model.json")
+        text = check_page(browser, loaded, tmp_path, (DESKTOP, PAPER, PHONE))
+        assert all(title in text for title in titles)
+        assert not any(name in text for name in ("Q1", "Q5", "Q9"))

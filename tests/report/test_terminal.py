@@ -38,12 +38,14 @@ def test_piped_output_is_plain_and_fits(name, encoding):
     assert not any("…" in line for line in lines)
 
 
-def test_the_findings_come_first_and_is_detail_sections_are_skipped():
+def test_the_findings_come_first_and_details_are_kept_back():
     document = DOCUMENTS["survey"]
     text = to_text(document)
     assert text.startswith(f"{document.title}\n\n{document.findings[0]}\n")
     assert "Bins of religion" in text
-    assert "Bins of age" not in text
+    assert "in each bin" not in text
+    assert "With --details or to_text(): Bins of age." in text
+    assert "in each bin" in to_text(document, details=True)
     assert re.search(r"polviews +0\.112 +▇{16} +0\.112 +4 +4 +<0\.001", text)
     assert text.endswith(document.notes[-1])
 

@@ -190,7 +190,7 @@ def test_every_face_of_a_profile_tells_the_same(profile):
     printed = json.loads(json.dumps(profile.to_dict(), allow_nan=False))
     assert printed["features"] == profile.to_frame()["column"].to_list() == ["job", "age"]
     assert f"{printed['held_out_tau']:.3f}" in repr(profile)
-    assert "(50, inf)" in profile.to_html()
+    assert "over 50" in profile.to_html()
 
 
 def test_two_groups_are_enough_to_hold_one_out_and_one_is_not():

@@ -11,25 +11,25 @@ import numpy as np
 from catsieve.api.wording import label_text, listed
 from catsieve.arrays import Flags, Floats
 from catsieve.binning.rules import Cuts, Rule
-from catsieve.inputs.units import from_number
-from catsieve.model.bins import ColumnBins
+from catsieve.inputs.units import Unit, from_number
+from catsieve.model.bins import Bins, ColumnBins
 from catsieve.report.formatting import number
 
 _MOST_LEVELS = 6
 
 
-def worded(name: Hashable, titles: Mapping[Hashable, str]) -> str:
+def worded(name: Hashable, titles: Mapping[Any, str]) -> str:
     """A survey file's wording for a column, or else its name."""
     return titles.get(name) or label_text(name)
 
 
-def spoken(name: Hashable, titles: Mapping[Hashable, str]) -> str:
+def spoken(name: Hashable, titles: Mapping[Any, str]) -> str:
     """The same within a sentence, where a question needs quotes."""
     text = worded(name, titles)
     return f'"{text}"' if name in titles and " " in text else text
 
 
-def target_words(target: Sequence[Hashable], titles: Mapping[Hashable, str]) -> str:
+def target_words(target: Sequence[Hashable], titles: Mapping[Any, str]) -> str:
     """The target within a sentence."""
     return listed([spoken(name, titles) for name in target])
 
@@ -38,7 +38,7 @@ def bin_words(rule: Rule) -> list[str]:
     """Each of a rule's own bins, and then that for missing."""
     if isinstance(rule, Cuts):
         spans = [_span(rule, at, at) for at in range(len(rule.edges) + 1)]
-        texts = [*spans, *(_point(rule, value) for value in rule.special), *rule.words]
+        texts = [*spans, *(point_words(value, rule.unit) for value in rule.special), *rule.words]
     else:
         texts = [", ".join(map(label_text, _shortened(group))) for group in rule.groups]
     return [*texts, "(missing)"]
@@ -73,6 +73,27 @@ def condition_words(name: str, column: ColumnBins, allowed: Flags) -> str:
     return f"{name} is {'missing or ' * len(missing)}{negation} {listed(barred, joiner='nor')}"
 
 
+def point_words(value: float, unit: Unit) -> str:
+    """A number, date or time."""
+    point: Any = from_number(value, unit)
+    return f"{point:,}" if unit == "number" and abs(value) >= 10_000 else str(point)
+
+
+def focus_words(bins: Bins, focus: Sequence[int]) -> str:
+    """That the target is one of some classes."""
+    classes = listed([bins.classes[at] for at in focus], _MOST_LEVELS, "or")
+    if bins.kind == "ordered" and len(focus) > 2 and focus[0] + len(focus) == len(bins.classes):
+        classes = f"{label_text(bins.classes[focus[0]])} or above"
+    return f"{target_words(bins.target, bins.titles)} is {classes}"
+
+
+def measure_words(bins: Bins, focus: Sequence[int]) -> str:
+    """The rate of some classes or, without any, the mean, to begin a sentence."""
+    if focus:
+        return f"The share whose {focus_words(bins, focus)}"
+    return f"The mean of {target_words(bins.target, bins.titles)}"
+
+
 def amount_writer(values: Floats) -> Callable[[float], str]:
     """A way to write a quantity's values with enough digits to tell them apart."""
     finite = values[np.isfinite(values)]
@@ -93,11 +114,8 @@ def _runs(flags: Flags) -> Iterator[tuple[int, int]]:
 
 def _span(rule: Cuts, first: int, last: int) -> str:
     over = "over" if rule.unit in ("number", "duration") else "after"
-    ends = [f"{over} {_point(rule, edge)}" for edge in rule.edges[first - 1 : first] if first]
-    ends += [f"up to {_point(rule, edge)}" for edge in rule.edges[last : last + 1]]
+    ends = [
+        f"{over} {point_words(edge, rule.unit)}" for edge in rule.edges[first - 1 : first] if first
+    ]
+    ends += [f"up to {point_words(edge, rule.unit)}" for edge in rule.edges[last : last + 1]]
     return ", ".join(ends) or "any value"
-
-
-def _point(rule: Cuts, value: float) -> str:
-    point: Any = from_number(value, rule.unit)
-    return f"{point:,}" if rule.unit == "number" and abs(value) >= 10_000 else str(point)

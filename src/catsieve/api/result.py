@@ -39,6 +39,12 @@ class Result(ABC):
         """The attributes by name, in JSON's types. An undefined value is None."""
         return {name: json_ready(getattr(self, name)) for name in self._attributes()}
 
+    def to_text(self) -> str:
+        """The whole report as text. Printing a result leaves its details out."""
+        from catsieve.report.terminal import to_text
+
+        return to_text(self.describe(), details=True)
+
     def to_html(self, path: str | PathLike[str] | None = None) -> str:
         """A self-contained page, which is also written to `path` if that is given."""
         from catsieve.report.html import to_page

@@ -62,4 +62,8 @@ def set_aside_sections(set_aside: Mapping[Hashable, str]) -> list[Section]:
     """A section on the columns that were set aside, if any were."""
     rows = [[label_text(name), reason] for name, reason in set_aside.items()]
     caption = "These columns were not tried. To try one anyway, name it among the columns to use."
-    return [Section("Set aside", caption, Table(["column", "why"], rows))] if rows else []
+    return (
+        [Section("Set aside", caption, Table(["column", "why"], rows), len(rows) > 3)]
+        if rows
+        else []
+    )

@@ -223,6 +223,7 @@ class Output:
 
     as_json: Annotated[bool, Option("--json", help="Print JSON, for programs.")] = False
     report: Annotated[Path | None, Option(help="Also write an HTML page here.")] = None
+    details: Annotated[bool, Option("--details", help="Print every section.")] = False
 
     def show(self, result: Result) -> None:
         """Print the result, and write its page if one was asked for."""
@@ -232,7 +233,7 @@ class Output:
             else:
                 from catsieve.report.terminal import show
 
-                show(result.describe())
+                show(result.describe(), self.details)
         if self.report is not None:
             result.to_html(self.report)
 

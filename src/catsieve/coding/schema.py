@@ -95,6 +95,11 @@ class Schema:
         """The number of each column."""
         return {name: position for position, name in enumerate(self.names)}
 
+    def titles_of(self, names: Iterable[Hashable]) -> dict[Hashable, str]:
+        """A survey file's labels for some columns and the target."""
+        wanted = {*names, *self.target}
+        return {name: title for name, title in self.titles.items() if name in wanted}
+
     def roles(self) -> dict[Hashable, str]:
         """Each column's role: "nominal", "ordered", "numeric" or "set aside"."""
         kinds = map(_role, self.codings)

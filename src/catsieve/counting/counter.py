@@ -109,6 +109,12 @@ class Counter(ABC):
         count = partial(Piece.moments, states=len(cells.states), centre=centre, powers=powers)
         return self.total(count, cells)
 
+    def rows(self, cells: Cells) -> Floats:
+        """Each state's number of rows, whatever their weights."""
+        if not self.schema.weighted:
+            return cells.weight
+        return self.total(partial(Piece.rows_by_state, states=len(cells.states)), cells)
+
     def by_unit(self, cells: Cells, terms: Terms) -> tuple[Floats, Ints | None]:
         """Sums at [unit, slot, field], and each unit's stratum if there are strata.
 

@@ -142,6 +142,10 @@ class Piece(RowFacts):
         kernels.sum_by_code(addresses, widths, sizes, row_states, values, self.mass, out)
         return out
 
+    def rows_by_state(self, row_states: Codes, states: int) -> Floats:
+        """The rows in each state, with their repeats but without their weights."""
+        return np.bincount(row_states, self.counts, states + 1)[:states].astype(np.float64)
+
     def moments(self, row_states: Codes, states: int, centre: float, powers: int = 3) -> Floats:
         """At [0, p, state], the weighted sum of (value - centre)**p. At 1, with squared weights."""
         assert self.values is not None

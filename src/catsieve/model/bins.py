@@ -28,7 +28,8 @@ class ColumnBins:
 
     `convention` is the decimal mark or the order of dates that the column had in its file. For a
     quantity `counts` has one column, and there are `means`. With two classes, `optimism` is what
-    chance and the search have added to the information value, if that is known.
+    chance and the search have added to the information value, if that is known. Under weights, `rows`
+    are the bins' own numbers of rows.
     """
 
     rule: Rule
@@ -36,6 +37,7 @@ class ColumnBins:
     convention: str | None = None
     means: Means | None = None
     optimism: float | None = None
+    rows: Floats | None = None
 
     @classmethod
     def of(cls, counter: Counter, rule: Rule, view: View) -> ColumnBins:
@@ -50,9 +52,19 @@ class ColumnBins:
             table = counter.count(counter.root, view)
             counts = np.zeros((size, counter.root.classes))
             counts[table.level, table.state] = table.weight
+        rows = None
         if schema.weighted:
             counts *= schema.rows.used / counts.sum()
-        return cls(rule, counts, schema.conventions.get(schema.names[view.column]), means)
+            cells = counter.cells([view])
+            rows = sum_rows(cells.keys[cells.states.cell, 0], counter.rows(cells)[:, None], size)[
+                :, 0
+            ]
+        return cls(rule, counts, schema.conventions.get(schema.names[view.column]), means, rows=rows)
+
+    @property
+    def bases(self) -> Floats:
+        """The number of rows in each bin."""
+        return self.counts.sum(1) if self.rows is None else self.rows
 
     @property
     def shown(self) -> list[int]:
@@ -73,7 +85,8 @@ class ColumnBins:
             rule = replace(rule, edges=rule.edges[:at] + rule.edges[at + 1 :], missing=missing)
             starts = np.delete(starts, at + 1)
         means = self.means and self.means.merged(self.counts[:, 0], starts)
-        return ColumnBins(rule, np.add.reduceat(self.counts, starts), means=means)
+        counts, bases = (np.add.reduceat(one, starts) for one in (self.counts, self.bases))
+        return ColumnBins(rule, counts, means=means, rows=bases)
 
     @property
     def iv_adjusted(self) -> float:
@@ -116,6 +129,7 @@ class Bins:
         assumed: What was found about how the rows go together, and not declared.
         steps: For the forward method, the joint measures after each column.
         event: The place of the class whose bins have a negative weight of evidence.
+        titles: A survey file's labels for the columns and the target.
     """
 
     target: list[Hashable]
@@ -127,6 +141,7 @@ class Bins:
     assumed: list[str] = field(default_factory=list)
     steps: list[ForwardStep] = field(default_factory=list)
     event: int = 1
+    titles: dict[Hashable, str] = field(default_factory=dict)
 
 
 def telling_class(counts: Floats) -> int:

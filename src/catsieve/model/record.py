@@ -14,6 +14,7 @@ from catsieve.model.bins import Bins
 from catsieve.model.points import Scaling
 from catsieve.model.predictor import Predictor
 from catsieve.model.scoring import Yardstick
+from catsieve.model.segments import Segmentation
 
 # A column gives the target by itself, with one other, or by whether it has a value.
 LeakKind = Literal["alone", "pair", "filled"]
@@ -149,11 +150,12 @@ class Checked:
 
 @dataclass(frozen=True, eq=False)
 class Record:
-    """A whole profile."""
+    """A whole profile. `segments` are a few groups by its columns, for its report."""
 
     findings: Findings
     fitted: Fitted
     checked: Checked
+    segments: Segmentation | None = None
 
 
 class Parts(Protocol):

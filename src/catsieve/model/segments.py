@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -42,7 +42,6 @@ class Segmentation:
         shares: Its weighted share of all rows.
         means: Its class shares or its mean, as they should be on new rows.
         intervals: The ends of a 95% interval for its rate or mean.
-        titles: The labels that a survey file gives the columns and the target.
     """
 
     bins: Bins
@@ -53,7 +52,6 @@ class Segmentation:
     shares: Floats
     means: Floats
     intervals: Floats
-    titles: dict[Hashable, str]
     design: Design
 
     @property

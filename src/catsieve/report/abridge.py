@@ -36,7 +36,9 @@ def limit_bars(bars: Bars, limit: int) -> tuple[Bars, list[str]]:
     """The `limit` highest bars, in their own order, and a remark if there were more."""
     kept = sorted(largest(bars.values, limit))
     texts = _pick(bars.texts, kept) if bars.texts else [*map(number, bars.values[kept])]
-    shorter, remarks = _keep_labels(replace(bars, values=bars.values[kept], texts=texts), kept)
+    keys = bars.keys and _pick(bars.keys, kept)
+    shorter = replace(bars, values=bars.values[kept], texts=texts, keys=keys)
+    shorter, remarks = _keep_labels(shorter, kept)
     return shorter, [*_showing("{} highest", limit, len(bars.labels)), *remarks]
 
 

@@ -23,7 +23,8 @@ class Table:
 class Bars:
     """One value for each label, with further columns of text from `details`.
 
-    `texts` are the values as they should be written, and `bases` the rows behind each.
+    `texts` are the values as they should be written, and `bases` the rows behind each. Long labels
+    may have `keys`, which stand for them where there is little room.
     """
 
     label_name: str
@@ -33,6 +34,7 @@ class Bars:
     details: Table | None = None
     texts: Sequence[str] | None = None
     bases: Array | None = None
+    keys: Sequence[str] | None = None
 
 
 @dataclass(frozen=True)

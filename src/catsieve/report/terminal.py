@@ -18,6 +18,7 @@ from catsieve.report.formatting import bar_spans, matrix_entry, percent, visible
 
 _MAX_WIDTH = 100
 _MAX_ROWS = 50
+_MOST_NAMED = 6
 _INDENT = 2
 _GAP = 2
 _BAR_WIDTH = 16
@@ -30,24 +31,26 @@ _RULES = {
 }
 
 
-def show(document: Document) -> None:
+def show(document: Document, details: bool = False) -> None:
     """Print the document to standard output."""
     console = Console(force_jupyter=False)
-    console.print(_render(document, console), soft_wrap=True)
+    console.print(_render(document, console, details), soft_wrap=True)
 
 
-def to_text(document: Document) -> str:
+def to_text(document: Document, details: bool = False) -> str:
     """The document as plain text."""
     console = Console(file=io.StringIO(), width=_MAX_WIDTH, force_jupyter=False)
-    return _render(document, console).plain
+    return _render(document, console, details).plain
 
 
-def _render(document: Document, console: Console) -> Text:
+def _render(document: Document, console: Console, details: bool) -> Text:
     options = console.options.update_width(min(console.width, _MAX_WIDTH))
     layout = _Layout(options.max_width - _INDENT, options.encoding, options.ascii_only)
     lines = [
         Text.assemble(*((segment.text, segment.style or "") for segment in line))
-        for line in console.render_lines(Group(*layout.document(document)), options, pad=False)
+        for line in console.render_lines(
+            Group(*layout.document(document, details)), options, pad=False
+        )
     ]
     for line in lines:
         line.rstrip()
@@ -82,13 +85,13 @@ class _Layout:
     encoding: str
     ascii_only: bool
 
-    def document(self, document: Document) -> Iterator[RenderableType]:
+    def document(self, document: Document, details: bool) -> Iterator[RenderableType]:
         yield self.text(document.title, "bold")
         if document.findings:
             yield Text()
             yield from map(self.text, document.findings)
         for section in document.sections:
-            if not section.is_detail:
+            if details or not section.is_detail:
                 figure, remarks = self.figure(section.figure)
                 yield Text()
                 yield self.text(section.title, "bold cyan")
@@ -97,6 +100,11 @@ class _Layout:
                 yield Padding(figure, (1, 0, 0, _INDENT))
                 for remark in remarks:
                     yield Padding(self.text(remark, "dim"), (0, 0, 0, _INDENT))
+        if left_out := [one.title for one in document.sections if one.is_detail and not details]:
+            named = left_out if len(left_out) <= _MOST_NAMED else left_out[-_MOST_NAMED:]
+            more = f"{len(left_out) - len(named)} more sections, and " * (named != left_out)
+            yield Text()
+            yield self.text(f"With --details or to_text(): {more}{'; '.join(named)}.", "dim")
         if document.notes:
             yield Text()
             yield self.text("Notes", "bold cyan")
@@ -124,7 +132,8 @@ class _Layout:
 
     def bars(self, bars: Bars) -> tuple[list[_Column], list[str]]:
         bars, remarks = abridge.limit_bars(bars, _MAX_ROWS)
-        labels = self.column(bars.label_name, bars.labels)
+        labels = self.column(bars.label_name, bars.keys or bars.labels)
+        remarks = [*bars.labels, *remarks] if bars.keys else remarks
         values = self.column(bars.value_name, bars.texts or (), is_number=True)
         details = self.columns(bars.details)
         block = "#" if self.ascii_only else "▇"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -58,15 +59,18 @@ class _Growth:
         return Fork(split, *map(self.fork, node.children(split)))
 
 
-def grow(counter: Counter, yardstick: Yardstick, most_leaves: int) -> Fork | None:
+def grow(
+    counter: Counter, yardstick: Yardstick, most_leaves: int, only: Sequence[int] | None
+) -> Fork | None:
     """The best tree that was found, or None if no split passes the guard."""
     schema, splits = counter.schema, most_leaves - 1
     columns = np.flatnonzero(schema.sizes > 1)
+    columns = columns if only is None else columns[np.isin(columns, only)]
     if not len(columns) or not splits:
         return None
     root = Grove(counter, yardstick, columns).node(())
     work = schema.rows.used * len(columns) + _WORK_A_LEVEL * root.table.size
-    tries = int(np.clip(_WORK // (work * most_leaves), 1, _MOST_TRIES))
+    tries = int(np.clip(_WORK // (work * most_leaves), 1, _MOST_TRIES if only is None else 1))
     growth = _Growth((root,), {})
     while moves := growth.moves(tries):
         options = [growth.after(*move, len(growth.made) + 1 == splits) for move in moves]

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from scipy.special import stdtrit
 
-from catsieve.arrays import Array, Codes, Floats, Ints, best_first, sum_rows
+from catsieve.arrays import Array, Floats, Ints, best_first, sum_rows
 from catsieve.counting.counter import Counter
 from catsieve.counting.counts import Cells
 from catsieve.counting.piece import Piece
@@ -29,13 +29,18 @@ from catsieve.segmenting.rules import Ruled
 
 @dataclass(frozen=True)
 class Segmenting:
-    """The coded rows, and how to search them. `of` are the places of the classes to look for."""
+    """The coded rows, and how to search them.
+
+    `of` are the places of the classes to look for. `columns` are the only ones to try, in a quick
+    search that does not look ahead.
+    """
 
     counter: Counter
     most: int
     of: Sequence[int] = ()
     seed: int = 0
     notes: Sequence[str] = ()
+    columns: Sequence[int] | None = None
 
     @cached_property
     def segmentation(self) -> Segmentation:
@@ -52,11 +57,11 @@ class Segmenting:
             for rule, view in zip(ruled.rules, ruled.views, strict=True)
         }
         classes = [] if is_quantity else schema.classes
-        named = [*columns, *schema.target]
+        bins = Bins(
+            schema.target, classes, columns, schema.set_aside, list(self.notes), schema.kind
+        )
         return Segmentation(
-            bins=Bins(
-                schema.target, classes, columns, schema.set_aside, list(self.notes), schema.kind
-            ),
+            bins=replace(bins, titles=schema.titles_of(columns)),
             tree=ruled.tree(weights, np.argsort(order).tolist()),
             focus=focus,
             is_focused=bool(self.of),
@@ -64,7 +69,6 @@ class Segmenting:
             shares=weights[order] / weights.sum(),
             means=means[order],
             intervals=leaves.intervals(rates, focus)[order],
-            titles={name: title for name, title in schema.titles.items() if name in named},
             design=schema.design,
         )
 
@@ -97,7 +101,7 @@ class Segmenting:
 
     def _search(self, counter: Counter) -> Ruled:
         scaled = Scale.of(counter).applied(counter)
-        return Ruled.of(counter, grow(scaled, self._yardstick, self.most))
+        return Ruled.of(counter, grow(scaled, self._yardstick, self.most, self.columns))
 
 
 class _Leaves:
@@ -121,8 +125,7 @@ class _Leaves:
     @property
     def rows(self) -> Ints:
         """Each leaf's rows, whatever their weights."""
-        count = partial(_count_rows, len(self.cells.states))
-        return self._summed(self.counter.total(count, self.cells)).round().astype(np.int64)
+        return self._summed(self.counter.rows(self.cells)).round().astype(np.int64)
 
     def intervals(self, rates: Floats, focus: Sequence[int]) -> Floats:
         """The ends of 95% intervals around rates or means, under the weights and the design."""
@@ -166,7 +169,3 @@ def _as_shares(expected: Floats, totals: Floats) -> Floats:
 
 def _looked_up(field: str, by_class: Array, piece: Piece, _: int) -> dict[str, Any]:
     return {field: by_class[piece.classes]}
-
-
-def _count_rows(size: int, piece: Piece, states: Codes) -> Floats:
-    return np.bincount(states, piece.counts, size + 1)[:size].astype(np.float64)

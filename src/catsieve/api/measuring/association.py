@@ -18,6 +18,7 @@ from catsieve.api.measuring.association_report import (
     tau_findings,
 )
 from catsieve.api.measuring.blind import bin_counts, binning_notes
+from catsieve.api.measuring.cross_section import cross_section, relabelled
 from catsieve.api.measuring.crosstab import read_crosstab
 from catsieve.api.measuring.quantity_association import QuantityAssociation
 from catsieve.api.measuring.retention import Retention
@@ -46,7 +47,7 @@ from catsieve.measures.quantity import VarianceShare
 from catsieve.measures.retention import retained_shares
 from catsieve.measures.somers import somers_d
 from catsieve.measures.unit_sums import UnitSums
-from catsieve.report.document import Document
+from catsieve.report.document import Document, Section
 from catsieve.report.formatting import number
 
 if TYPE_CHECKING:
@@ -75,6 +76,7 @@ class Association(Measures, Result):
         no_inference: Why there is no p-value or interval, or None.
         sized: Whether the number of rows is known, which a correction for chance needs.
         ranked: Which cells have a place in the predictor's order, if it and the classes have one.
+        cross_table: The largest cells, for the report.
     """
 
     target: list[Hashable]
@@ -86,6 +88,7 @@ class Association(Measures, Result):
     notes: Sequence[str] = ()
     design: Design = field(default_factory=Design)
     ranked: Flags | None = None
+    cross_table: Section | None = None
 
     def __post_init__(self) -> None:
         _ = self.alphas  # bad class weights fail now, not when tau is first read
@@ -236,8 +239,10 @@ class Association(Measures, Result):
     def describe(self) -> Document:
         overall = {"tau": self.interval("tau"), "lambda_": self.interval("lambda")}
         thetas = self.interval("theta")
-        sections = [lift_section(self, thetas), matrix_section(self)]
-        sections += [measures_section(self, overall), *set_aside_sections(self.set_aside)]
+        method = matrix_section(self), measures_section(self, overall)
+        sections = [*filter(None, [self.cross_table]), lift_section(self, thetas)]
+        sections += [replace(section, is_detail=True) for section in method]
+        sections += set_aside_sections(self.set_aside)
         notes = [*self.notes, *binning_notes(self.binned), *self._inference_notes(overall, thetas)]
         title = f"How well {listed(self.target)} is explained"
         return Document(title, self._findings(), sections, notes)
@@ -317,6 +322,7 @@ def associate(
         "binned": bin_counts(schema, binned),
         "set_aside": schema.set_aside,
         "design": schema.design,
+        "cross_table": cross_section(counter, cells),
     }
     if schema.kind == "quantity":
         notes = [*table_notes(schema), *target_notes(counter, has_order=False)]
@@ -361,6 +367,9 @@ def _from_crosstab(
         threads=keywords.get("threads"),
     )
     assert isinstance(association, Association)
+    assert association.cross_table
+    cross_table = relabelled(association.cross_table, table.levels.tolist(), table.is_whole)
+    association = replace(association, cross_table=cross_table)
     note = f"Read as a contingency table of {len(table.levels):,} by {len(table.classes):,}."
     if table.is_whole:
         return replace(association, notes=[note, *association.notes])

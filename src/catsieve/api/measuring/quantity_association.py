@@ -37,6 +37,7 @@ class QuantityAssociation(Result):
     set_aside: Mapping[Hashable, str]
     notes: Sequence[str]
     design: Design
+    cross_table: Section
     _share: VarianceShare
 
     @property
@@ -96,7 +97,7 @@ class QuantityAssociation(Result):
         return Document(
             f"How well {listed(self.target)} is explained",
             [*tau_findings(self, "the variance of"), *self.design.assumed],
-            [section, *set_aside_sections(self.set_aside)],
+            [self.cross_table, section, *set_aside_sections(self.set_aside)],
             [*self.notes, *binning_notes(self.binned), *lacking, design_note(self.design)],
         )
 

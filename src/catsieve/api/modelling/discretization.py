@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Sequence
-from math import floor, isfinite, log10
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
@@ -11,8 +10,11 @@ import numpy as np
 from scipy.special import ndtri
 
 from catsieve.api.modelling.by_hand import need_two_classes
+from catsieve.api.modelling.effects import bins_section
 from catsieve.api.modelling.partitions import map_partitions
+from catsieve.api.phrases import worded
 from catsieve.api.result import Result, json_ready
+from catsieve.api.tabulating import class_shares
 from catsieve.api.wording import (
     class_names,
     counted,
@@ -31,11 +33,13 @@ from catsieve.measures.information_value import information_values, weights_of_e
 from catsieve.measures.losses import table_tau
 from catsieve.measures.means import Means
 from catsieve.model.bins import Bins, ColumnBins, ForwardStep, assign, open_new
-from catsieve.report.document import Bars, Document, Mix, Section, Table
-from catsieve.report.formatting import UNDEFINED, number, percent
+from catsieve.report.document import Bars, Document, Section, Table
+from catsieve.report.formatting import number
 
 if TYPE_CHECKING:
     import polars as pl
+
+_MOST_PRINTED = 4
 
 
 class Discretization(Bins, Result):
@@ -154,8 +158,9 @@ class Discretization(Bins, Result):
         findings += self.assumed
         if uncut:
             findings.append(f"Left whole, since no split beats chance: {listed(uncut)}.")
+        strongest = sorted(self.columns, key=self.tau.__getitem__, reverse=True)[:_MOST_PRINTED]
         sections = [
-            bins_section(name, one, self.classes)
+            bins_section(name, one, self, is_detail=name not in strongest)
             for name, one in self.columns.items()
             if name not in uncut
         ]
@@ -166,7 +171,8 @@ class Discretization(Bins, Result):
             if values := self.iv_adjusted:
                 texts["information value"] = list(map(number, values.values()))
             bins = Table(list(texts), list(zip(*texts.values(), strict=True)), range(len(texts)))
-            names, taus = list(map(label_text, self.columns)), np.array(list(self.tau.values()))
+            names = [worded(name, self.titles) for name in self.columns]
+            taus = np.array(list(self.tau.values()))
             caption = "Tau is the share of prediction errors that the bins remove, from 0 to 1."
             caption += " The information value is that to expect on new rows." * bool(values)
             sections.insert(
@@ -201,7 +207,7 @@ class Discretization(Bins, Result):
         if bins.means:
             return table | _mean_columns(bins.means, bins.shown)
         names = class_names(self.classes)
-        for kind, values in (("count", counts), ("share", _shares(counts))):
+        for kind, values in (("count", counts), ("share", class_shares(counts))):
             table |= {f"{kind}_{name}": one for name, one in zip(names, values.T, strict=True)}
         if len(self.classes) == 2:
             table |= {
@@ -209,29 +215,6 @@ class Discretization(Bins, Result):
                 "iv": information_values(counts),
             }
         return table
-
-
-def bins_section(name: Hashable, bins: ColumnBins, classes: Sequence[Any]) -> Section:
-    """A column's bins with their mix of classes, or with a quantity's means."""
-    counts, labels = bins.counts[bins.shown], bins.rule.labels()[: len(bins.shown)]
-    sizes, title = counts.sum(1) / counts.sum(), label_text(name)
-    figure: Bars | Mix
-    if bins.means:
-        means, _, low, high = _mean_columns(bins.means, bins.shown).values()
-        decimals = max(2 - floor(log10(bins.means.variance) / 2), 0)
-        spans = [
-            f"{number(one, decimals)} to {number(other, decimals)}" if isfinite(one) else UNDEFINED
-            for one, other in zip(low, high, strict=True)
-        ]
-        rows = list(zip(spans, map(percent, sizes), strict=True))
-        details = Table(["95% interval", "share of rows"], rows, [0, 1])
-        caption, figure = "Each bin's mean.", Bars(title, labels, "mean", means, details)
-    else:
-        caption = "Each bin's share of the rows, and its mix of classes."
-        figure = Mix(title, labels, sizes, list(map(label_text, classes)), _shares(counts))
-    if isinstance(bins.rule, Cuts) and bins.rule.edges:
-        caption += " (a, b] is above a, up to and including b."
-    return Section(f"Bins of {title}", caption, figure)
 
 
 def _mean_columns(means: Means, shown: list[int]) -> dict[str, Floats]:
@@ -258,9 +241,3 @@ def _steps_section(steps: Sequence[ForwardStep]) -> Section:
             "commonest class. Joint cells are the combinations of bins and class that occur."
         )
     return Section("Steps", caption, Table(headers, rows, range(1, len(headers))))
-
-
-def _shares(counts: Floats) -> Floats:
-    with np.errstate(invalid="ignore"):  # a bin set by hand may be empty
-        shares: Floats = counts / counts.sum(1, keepdims=True)
-    return shares

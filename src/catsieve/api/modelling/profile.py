@@ -24,10 +24,15 @@ from catsieve.api.wording import label_text
 from catsieve.coding.request import Request
 from catsieve.model.predictor import Predictor
 from catsieve.model.record import Findings, Parts, Record, Step, leading_steps
+from catsieve.model.segments import Segmentation
 from catsieve.report.document import Document
+from catsieve.segmenting.training import Segmenting
+from catsieve.selection.training import Training
 
 if TYPE_CHECKING:
     import polars as pl
+
+_SEGMENTS_SHOWN = 6
 
 
 class Profile(Findings, Result):
@@ -225,8 +230,16 @@ class Profile(Findings, Result):
     def _focus(self) -> int:
         return int(self.class_shares.argmin())
 
+    @cached_property
+    def _segments(self) -> Segmentation | None:
+        if not isinstance(self._parts, Training):
+            return self._parts.segments if isinstance(self._parts, Record) else None
+        counter, columns = self._parts.counter, self._parts.outcome.columns
+        return Segmenting(counter, _SEGMENTS_SHOWN, columns=columns).segmentation
+
     def _record(self) -> Record:
-        return Record(self._parts.findings, self._parts.fitted, self._parts.checked)
+        parts = self._parts
+        return Record(parts.findings, parts.fitted, parts.checked, self._segments)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self._record(),)

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 from math import isnan
 
 import numpy as np
 
 from catsieve.api.measuring.association_report import ByClass, lift_section, matrix_section
-from catsieve.api.modelling.discretization import bins_section
+from catsieve.api.modelling.effects import bins_section, effect_sentence, focus_of
+from catsieve.api.modelling.segments_document import segments_section
+from catsieve.api.phrases import measure_words, spoken, target_words, worded
 from catsieve.api.wording import (
     counted,
     design_note,
@@ -18,14 +21,16 @@ from catsieve.api.wording import (
     p_value_text,
     set_aside_sections,
 )
-from catsieve.arrays import Floats
-from catsieve.model.bins import ColumnBins
+from catsieve.arrays import Floats, best_first
+from catsieve.model.bins import Bins, ColumnBins
 from catsieve.model.record import Findings, Record, Step, leading_steps
 from catsieve.report.document import Bars, Document, Section, Table
 from catsieve.report.formatting import number, percent
 
 _MOST_NAMED = 4
 _MOST_BINS_SHOWN = 8
+_MOST_PRINTED = 2
+_LONGEST_NAMES = 80
 _LEAKS = {
     "alone": ("determines the target almost alone", "each determine the target almost alone"),
     "pair": ("", "all but determine the target together"),
@@ -38,38 +43,70 @@ _ANSWERED_SHARE = 0.9
 def profile_document(
     record: Record, by_class: ByClass | None, interactions: Sequence[tuple[Hashable, ...]]
 ) -> Document:
-    """The document. The terminal shows the bins of only the columns that do most."""
-    findings, bins = record.findings, record.fitted.bins
-    sections = []
-    if findings.features:
-        sections = [_steps_section(record)]
-        sections += [lift_section(by_class), matrix_section(by_class)] if by_class else []
-    leading = leading_steps(record.checked.steps)
-    for at, (name, column) in enumerate(bins.columns.items()):
-        expected = _as_expected(column, record.fitted.expected[at]).coarsened(_MOST_BINS_SHOWN)
-        section = bins_section(name, expected, bins.classes)
-        sections.append(replace(section, is_detail=at >= max(leading, _MOST_NAMED)))
+    """The finding, importance, each column and the segments; and then the method."""
+    findings, segments = record.findings, record.segments
+    titles = findings.titles | (segments.bins.titles if segments else {})
+    bins, shares = replace(record.fitted.bins, titles=titles), record.fitted.importance
+    columns = {
+        findings.features[at]: _as_expected(
+            bins.columns[findings.features[at]], record.fitted.expected[at]
+        ).coarsened(_MOST_BINS_SHOWN)
+        for at in best_first(shares)
+    }
+    sections = [
+        bins_section(name, column, bins, is_detail=at >= _MOST_PRINTED)
+        for at, (name, column) in enumerate(columns.items())
+    ]
+    if len(columns) > 1:
+        sections.insert(0, _importance_section([worded(name, titles) for name in columns], shares))
+    if segments and len(segments.bins.columns) > 1:
+        sections.append(segments_section(segments, is_detail=True))
+    method = [_steps_section(record, titles)] if columns else []
+    method += [lift_section(by_class), matrix_section(by_class)] if by_class and columns else []
     if interactions and not record.checked.cross_table:
-        rows = [[listed(names)] for names in interactions]
+        rows = [[listed([spoken(name, titles) for name in names])] for names in interactions]
         caption = "What one of these columns says depends on the others."
-        sections.append(Section("Interactions", caption, Table(["columns"], rows), is_detail=True))
+        method.insert(0, Section("Interactions", caption, Table(["columns"], rows)))
     return Document(
-        title=f"What explains {listed(bins.target)}",
+        title=f"What explains {target_words(bins.target, titles)}",
         findings=[
             *_leaks(record),
             *findings.design.assumed,
-            *_findings(record, leading),
+            *_effects(columns, bins, findings),
+            *_findings(record, titles),
             *_cautions(record),
         ],
-        sections=[*sections, *set_aside_sections(findings.set_aside)],
+        sections=[
+            *sections,
+            *(replace(section, is_detail=True) for section in method),
+            *set_aside_sections(findings.set_aside),
+        ],
         notes=[*findings.notes, *_notes(findings), design_note(findings.design)],
     )
+
+
+def _effects(columns: dict[Hashable, ColumnBins], bins: Bins, findings: Findings) -> Iterator[str]:
+    """What the two most important columns do."""
+    if columns:
+        focus = focus_of(next(iter(columns.values())), bins)
+        subject = measure_words(bins, focus)
+        for name, column in islice(columns.items(), _MOST_PRINTED):
+            has_order = findings.roles.get(name) == "ordered"
+            if sentence := effect_sentence(subject, name, column, bins, focus, has_order):
+                yield sentence
+                subject = "It"
+
+
+def _importance_section(names: list[str], shares: Floats) -> Section:
+    shares = np.sort(shares)[::-1]
+    bars = Bars("column", names, "importance", shares, texts=list(map(percent, shares)))
+    return Section("What matters most", "Each column's share of how far predictions move.", bars)
 
 
 def _as_expected(column: ColumnBins, expected: Floats) -> ColumnBins:
     """A column's bins with what the profile predicts in them."""
     if column.means is None:
-        return ColumnBins(column.rule, expected)
+        return ColumnBins(column.rule, expected, rows=column.bases)
     rows = np.where(column.counts > 0, column.counts, np.nan)
     return replace(column, means=replace(column.means, values=(expected / rows)[:, 0]))
 
@@ -90,11 +127,13 @@ def _leaks(record: Record) -> Iterator[str]:
         yield f"Without {listed(list(findings.leaks))}, held-out tau is {tau}."
 
 
-def _findings(record: Record, leading: int) -> Iterator[str]:
+def _findings(record: Record, titles: dict[Hashable, str]) -> Iterator[str]:
+    leading = leading_steps(record.checked.steps)
     features, held_out = record.findings.features, record.checked.held_out
-    target = listed(record.fitted.bins.target)
-    are_few = len(features) <= _MOST_NAMED
-    names = listed(features) if are_few else counted(len(features), "column")
+    target = target_words(record.fitted.bins.target, titles)
+    called = [spoken(name, titles) for name in features]
+    are_few = len(features) <= _MOST_NAMED and len(listed(called)) <= _LONGEST_NAMES
+    names = listed(called) if are_few else counted(len(features), "column")
     if not features:
         yield f"No column explains {target}."
     elif held_out is not None and not isnan(tau := held_out.tau):
@@ -119,9 +158,8 @@ def _findings(record: Record, leading: int) -> Iterator[str]:
             f"{number(record.fitted.tau)}. Fit again to get them for new rows."
         )
     elif 0 < leading < len(features):
-        first = "first gives" if leading == 1 else f"first {leading} give"
-        yield f"The {first} nine tenths of that: {listed(features[:leading], _MOST_NAMED + 1)}."
-    yield f"The search stopped because {record.findings.stop_reason}."
+        some = listed(called[:leading]) if leading < _MOST_NAMED else f"{leading} of them"
+        yield f"Nine tenths of that comes from {some}."
 
 
 def _cautions(record: Record) -> Iterator[str]:
@@ -131,9 +169,6 @@ def _cautions(record: Record) -> Iterator[str]:
             f"For {listed(names)}, what matters is whether there is a value, not which. "
             "That may be a question that only some were asked."
         )
-    for name, others in list(findings.alternatives.items())[:_MOST_NAMED]:
-        rivals = listed(list(others), 5, "or")
-        yield f"In place of {label_text(name)}, {rivals} does about as well."
 
 
 def _is_answering(record: Record, place: int) -> bool:
@@ -154,11 +189,10 @@ def _is_answering(record: Record, place: int) -> bool:
     return bool(spreads[0] < (1 - _ANSWERED_SHARE) * spreads[1])
 
 
-def _steps_section(record: Record) -> Section:
+def _steps_section(record: Record, titles: dict[Hashable, str]) -> Section:
     steps, folds = record.checked.steps, getattr(record.checked.held_out, "folds", None) or 0
     columns = {
         "tau so far": ["" if one.tau is None else number(one.tau) for one in steps],
-        "importance": list(map(percent, record.fitted.importance)),
         "chosen in": [
             f"{round((one.chosen_in or 0) * folds)} of {folds}" * (folds > 1) for one in steps
         ],
@@ -168,16 +202,17 @@ def _steps_section(record: Record) -> Section:
     columns = {header: texts for header, texts in columns.items() if any(texts)}
     rows = list(zip(*columns.values(), strict=True))
     details = Table(list(columns), rows, numbers=range(len(columns) - ("note" in columns)))
-    names, gains = [label_text(step.column) for step in steps], [step.gain for step in steps]
+    names, gains = [worded(step.column, titles) for step in steps], [step.gain for step in steps]
     caption = (
         "Tau is the share of prediction errors that the columns remove: 0 is no help, and 1 is "
-        "perfect. Gain is what each column adds to those above it. Importance is its share of the "
-        "predictions, whatever the order."
+        "perfect. Gain is what each column adds to those above it."
     )
     if folds > 1:
         caption += f" The search was repeated {folds} times, each without some of the rows."
     return Section(
-        "Chosen columns", caption, Bars("column", names, "gain", np.array(gains), details)
+        "How the columns were chosen",
+        caption,
+        Bars("column", names, "gain", np.array(gains), details),
     )
 
 
@@ -190,12 +225,14 @@ def _remark(step: Step) -> str:
 
 
 def _notes(findings: Findings) -> Iterator[str]:
+    yield f"The search stopped because {findings.stop_reason}."
+    for name, others in list(findings.alternatives.items())[:_MOST_NAMED]:
+        rivals = listed(list(others), 5, "or")
+        yield f"In place of {label_text(name)}, {rivals} does about as well."
     roles = list(findings.roles.values())
     kinds = ["nominal", *["ordered"] * ("ordered" in roles), "numeric", "set aside"]
     tallies = [f"{roles.count(role):,} {role}" for role in kinds]
     yield f"Columns: {', '.join(tallies)}."
-    for name, title in findings.titles.items():
-        yield f"{label_text(name)}: {title}"
     if findings.unpaired:
         yield (
             f"Pairs were not tried for {counted(len(findings.unpaired), 'column')} with the least "

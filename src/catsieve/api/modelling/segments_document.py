@@ -7,17 +7,25 @@ from math import isnan
 
 import numpy as np
 
-from catsieve.api.phrases import amount_writer, condition_words, spoken, target_words
-from catsieve.api.wording import design_note, label_text, listed, set_aside_sections
+from catsieve.api.phrases import (
+    amount_writer,
+    condition_words,
+    focus_words,
+    measure_words,
+    spoken,
+    target_words,
+)
+from catsieve.api.tabulating import mix_figure, numbers_table, size_columns, span_texts
+from catsieve.api.wording import design_note, set_aside_sections
 from catsieve.arrays import Floats
 from catsieve.model.segments import CheckedSegments, Segmentation
-from catsieve.report.document import Bars, Document, Mix, Section, Table
-from catsieve.report.formatting import UNDEFINED, number, percent
+from catsieve.report.document import Bars, Document, Section
+from catsieve.report.formatting import number, percent
 
 
 def rule_words(found: Segmentation) -> list[str]:
     """Each segment's rule."""
-    columns = [(spoken(name, found.titles), one) for name, one in found.bins.columns.items()]
+    columns = [(spoken(name, found.bins.titles), one) for name, one in found.bins.columns.items()]
     return [
         "; ".join(condition_words(*columns[at], allowed) for at, allowed in box.items())
         or "All rows"
@@ -38,14 +46,11 @@ def index_and_cases(found: Segmentation) -> tuple[Floats, Floats]:
 def segments_document(checked: CheckedSegments) -> Document:
     """The best and the worst segment in a sentence, and then all of them."""
     found, (tau, error) = checked.segmentation, checked.held_out
-    bins, target = found.bins, target_words(found.bins.target, found.titles)
+    bins, target = found.bins, target_words(found.bins.target, found.bins.titles)
     sections, notes = [segments_section(found)], [*bins.notes, design_note(found.design)]
     if len(bins.classes) > 2:
-        classes, labels = list(map(label_text, bins.classes)), _labels(found)
-        is_ordered = bins.kind == "ordered"
-        mix = Mix(
-            "segment", labels, found.shares, classes, found.means, None, found.rows, is_ordered
-        )
+        counts = found.means * found.shares[:, None]
+        mix = mix_figure("segment", _labels(found), counts, found.rows, bins.classes, bins.kind)
         sections.append(Section(f"All of {target}, by segment", "", mix, is_detail=True))
     if bins.columns:
         notes.append(
@@ -53,7 +58,7 @@ def segments_document(checked: CheckedSegments) -> Document:
             "that most rows went. So every row is in exactly one segment."
         )
     if bins.columns and not isnan(tau):
-        what = _focus_words(found) if found.is_focused else target
+        what = f"whether {focus_words(bins, found.focus)}" if found.is_focused else target
         notes.append(
             f"On new rows, the segments should remove about {percent(max(tau, 0))} of the errors "
             f"in predicting {what} (held-out tau {number(tau)}, standard error {number(error)})."
@@ -66,42 +71,37 @@ def segments_document(checked: CheckedSegments) -> Document:
     )
 
 
-def segments_section(found: Segmentation) -> Section:
+def segments_section(found: Segmentation, is_detail: bool = False) -> Section:
     """The segments, each with its rate or mean."""
     write, (index, cases) = _writer(found), index_and_cases(found)
     total = "cases" if found.focus else "total"
-    columns = {
-        "95% interval": [
-            UNDEFINED if isnan(low) else f"{write(low)} to {write(high)}"
-            for low, high in found.intervals
-        ],
-        "rows": [f"{rows:,}" for rows in found.rows],
-        "share": list(map(percent, found.shares)),
-    }
-    what = f"the share with {_focus_words(found)}" if found.focus else "the mean"
-    caption = f"Each segment has {what} to expect on new rows."
+    columns = {"95% interval": span_texts(found.intervals, write)}
+    columns |= size_columns(found.rows, found.shares)
+    caption = f"{measure_words(found.bins, found.focus)}, as it should be on new rows."
     if not isnan(index[0]):
         columns["index"] = [number(one, 0) for one in index]
         columns[f"{total} so far"] = list(map(percent, cases))
         caption += " All rows together have an index of 100."
-    details = Table(list(columns), list(zip(*columns.values(), strict=True)), range(len(columns)))
+    details = numbers_table(columns)
     name, texts = "rate" if found.focus else "mean", list(map(write, found.rates))
-    bars = Bars("segment", _labels(found), name, found.rates, details, texts, found.rows)
-    return Section("Segments", caption, bars)
+    keys = [str(at + 1) for at in range(len(texts))]
+    bars = Bars("segment", _labels(found), name, found.rates, details, texts, found.rows, keys)
+    return Section("Segments", caption, bars, is_detail)
 
 
 def _findings(found: Segmentation) -> Iterator[str]:
     rates, write, rules = found.rates, _writer(found), rule_words(found)
-    target = target_words(found.bins.target, found.titles)
+    target = target_words(found.bins.target, found.bins.titles)
     if len(rates) == 1:
         yield f"No split of the rows explains {target} better than chance."
         return
-    what = f"The share with {_focus_words(found)}" if found.focus else f"The mean of {target}"
+    what = measure_words(found.bins, found.focus)
     yield (
         f"{what} runs from {write(rates[-1])} to {write(rates[0])} across {len(rates)} segments, "
         f"against {write(float(found.shares @ rates))} overall."
     )
-    yield f"It is highest where {rules[0]}."
+    yield f"Highest: {rules[0]}."
+    yield f"Lowest: {rules[-1]}."
     if not isnan((cases := index_and_cases(found)[1])[0]):
         # Where the segments so far are furthest ahead of their size.
         last = int((cases - found.shares.cumsum()).argmax())
@@ -110,11 +110,6 @@ def _findings(found: Segmentation) -> Iterator[str]:
             f"The {which} {percent(found.shares[: last + 1].sum())} of the rows and "
             f"{percent(cases[last])} of the {'cases' if found.focus else 'total'}."
         )
-
-
-def _focus_words(found: Segmentation) -> str:
-    classes = listed([found.bins.classes[at] for at in found.focus], 4, "or")
-    return f"{target_words(found.bins.target, found.titles)} = {classes}"
 
 
 def _labels(found: Segmentation) -> list[str]:

@@ -31,11 +31,13 @@ def saved_bins(bins: Bins) -> records.Binning:
                 convention=cast(Any, one.convention),
                 means=_saved_means(one.means) if one.means else None,
                 optimism=one.optimism,
+                rows=None if one.rows is None else one.rows.tolist(),
             )
             for name, one in bins.columns.items()
         ],
         set_aside=saved_texts(bins.set_aside),
         notes=list(bins.notes),
+        titles=saved_texts(bins.titles),
         assumed=list(bins.assumed),
         steps=[records.ForwardStep(**vars(step)) for step in bins.steps],
     )
@@ -44,7 +46,12 @@ def saved_bins(bins: Bins) -> records.Binning:
 def restored_bins(saved: records.Binning) -> Bins:
     columns = {
         one.name: ColumnBins(
-            _rule(one.rule), np.array(one.counts), one.convention, _means(one.means), one.optimism
+            _rule(one.rule),
+            np.array(one.counts),
+            one.convention,
+            _means(one.means),
+            one.optimism,
+            None if one.rows is None else np.array(one.rows),
         )
         for one in saved.columns
     }
@@ -56,6 +63,7 @@ def restored_bins(saved: records.Binning) -> Bins:
         notes=saved.notes,
         kind=saved.kind,
         event=saved.event,
+        titles=restored_texts(saved.titles),
         assumed=saved.assumed,
         steps=[ForwardStep(**dict(step)) for step in saved.steps],
     )

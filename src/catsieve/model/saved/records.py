@@ -116,6 +116,7 @@ class Column(Record):
     convention: Literal[".", ",", "day-first", "month-first"] | None = None
     means: Means | None = None
     optimism: Count | None = None
+    rows: list[Count] | None = None
 
 
 class ForwardStep(Record):
@@ -135,6 +136,7 @@ class Binning(Record):
     set_aside: list[ColumnText]
     notes: list[str]
     assumed: list[str] = []
+    titles: list[ColumnText] = []
     steps: list[ForwardStep] = []
 
     @property
@@ -161,6 +163,7 @@ class Binning(Record):
         require(are_distinct([one.name for one in self.columns]), "a column is repeated")
         for column, size in zip(self.columns, self.sizes, strict=True):
             fits = has_shape(column.counts, [size, self.width])
+            fits &= column.rows is None or len(column.rows) == size
             require(fits, f"the counts of {column.name!r} do not match its bins and the classes")
             require(any(map(any, column.counts)), f"{column.name!r} counts no rows")
             require(column.rule.missing in (None, *range(size - 2)), "missing values go to no bin")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Annotated, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from catsieve.model import segments as model
 from catsieve.model.bins import Bins
@@ -33,7 +33,6 @@ class Segments(Record):
     segments: list[Segment] = Field(min_length=1)
     focus: list[Position]
     is_focused: bool
-    titles: list[records.ColumnText]
     design: records.Design
     held_out: Annotated[list[Figure], Field(min_length=2, max_length=2)] | None = None
 
@@ -48,7 +47,6 @@ class Segments(Record):
             ],
             focus=found.focus,
             is_focused=found.is_focused,
-            titles=converting.saved_texts(found.titles),
             design=converting.saved_design(found.design),
             held_out=held_out and list(map(float, held_out)),
         )
@@ -84,9 +82,27 @@ class Segments(Record):
             shares=shares,
             means=means,
             intervals=np.column_stack(ends),
-            titles=converting.restored_texts(self.titles),
             design=converting.restored_design(self.design),
         )
+
+
+class BinnedSegments(Record):
+    """A profile's segments, which have bins of their own."""
+
+    binning: records.Binning
+    segments: Segments
+
+    @classmethod
+    def of(cls, found: model.Segmentation) -> Self:
+        return cls(binning=converting.saved_bins(found.bins), segments=Segments.of(found))
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        self.segments.check(self.binning)
+        return self
+
+    def restored(self) -> model.Segmentation:
+        return self.segments.restored(converting.restored_bins(self.binning))
 
 
 def _saved_tree(tree: model.Tree) -> Question | int:

@@ -10,7 +10,7 @@ from catsieve.model import points, predictor, record
 from catsieve.model.bins import Bins
 from catsieve.model.saved import converting, records
 from catsieve.model.saved.records import Count, Figure, Finite, Label, Position, Record, require
-from catsieve.model.saved.segments import Segments
+from catsieve.model.saved.segments import BinnedSegments, Segments
 from catsieve.model.segments import CheckedSegments
 
 Place = Annotated[int, Field(ge=0, lt=2**31)]
@@ -105,6 +105,7 @@ class Profile(records.Findings):
     leak_kinds: list[record.LeakKind] = Field(default=[])
     dates: list[Dates] = Field(default=[])
     score_bands: Annotated[list[Pair], Field(min_length=1)] | None = None
+    segments: BinnedSegments | None = None
     scaling: Scaling | None = None
 
     @classmethod
@@ -128,6 +129,7 @@ class Profile(records.Findings):
             leak_kinds=list(findings.leak_kinds.values()),
             dates=[Dates(column=name, span=list(span)) for name, span in findings.dates.items()],
             score_bands=None if fitted.score_bands is None else fitted.score_bands.tolist(),
+            segments=BinnedSegments.of(profile.segments) if profile.segments else None,
             scaling=Scaling(**asdict(findings.scaling)) if findings.scaling else None,
         )
 
@@ -222,7 +224,8 @@ class Model(Record):
             dates={one.column: (one.span[0], one.span[1]) for one in saved.dates},
         )
         bands = np.array(saved.score_bands) if saved.score_bands else None
-        return record.Record(findings, record.Fitted(bins, model, *figures, bands), checked)
+        fitted, segments = record.Fitted(bins, model, *figures, bands), saved.segments
+        return record.Record(findings, fitted, checked, segments.restored() if segments else None)
 
 
 def _each(fields: dict[str, Any], convert: Any) -> dict[str, Any]:
