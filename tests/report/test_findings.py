@@ -21,7 +21,10 @@ def ages(rates):
     [
         ([0.1, 0.3, 0.5], r"rises with age, from (.*)% \(up to \d+\) to (.*)% \(over \d+\)"),
         ([0.5, 0.3, 0.1], r"falls with age, from (.*)% \(up to \d+\) to (.*)% \(over \d+\)"),
-        ([0.3, 0.1, 0.5], r"runs from (.*)% where age over \d+, up to \d+ to (.*)% where age over"),
+        (
+            [0.3, 0.1, 0.5],
+            r"runs from (.*)% where age is over \d+, up to \d+ to (.*)% where age is over",
+        ),
     ],
 )
 def test_the_headline_gives_the_direction_and_true_percentages(rates, sentence):

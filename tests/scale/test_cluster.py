@@ -280,3 +280,17 @@ def test_a_worker_killed_in_a_search_changes_nothing(client, monkeypatch):
     assert len(profile.steps) > 1
     assert_same(profile.binning.to_dict(), expected.binning.to_dict())
     assert_same(profile.association.to_dict(), expected.association.to_dict())
+
+
+def test_segments_are_those_of_one_process(client):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"age": rng.integers(20, 80, 900), "job": rng.choice(list("abc"), 900)})
+    table["y"] = rng.random(900) < 0.1 + 0.4 * (table["age"] > 50) + 0.3 * (table["job"] == "a")
+    table["w"] = rng.lognormal(0, 0.3, 900)
+    lazy = partitioned(table, 300, 300, 500)
+    here, there = (cs.segments(one, "y", max_segments=3, weights="w") for one in (table, lazy))
+    assert there.rules == here.rules
+    figures = [one.to_frame().drop("rule", "condition").to_numpy() for one in (here, there)]
+    assert figures[1] == pytest.approx(figures[0])
+    assert there.assign(lazy).compute().tolist() == here.assign(table).tolist()
+    assert there.predict_proba(lazy).compute() == pytest.approx(here.predict_proba(table))

@@ -125,6 +125,14 @@ def test_a_quantity_has_means_and_missing_values_are_placed():
         cs.segments(table, "spent", of=300)
 
 
+def test_a_measurement_is_cut_at_a_round_number():
+    rng = np.random.default_rng(0)
+    bmi = rng.normal(27, 5, 20_000)
+    found = cs.segments({"bmi": bmi}, rng.random(20_000) < 0.1 + 0.1 * (bmi > 30))
+    assert found.rules == ["bmi over 30", "bmi up to 30"]
+    assert found.to_frame()["rows"][0] == (bmi > 30).sum()
+
+
 def test_ordered_labels_are_split_between_neighbours():
     rng = np.random.default_rng(0)
     levels, codes = ["none", "school", "college", "doctor"], rng.integers(4, size=3000)

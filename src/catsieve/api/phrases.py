@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from math import floor, isfinite, log10
 from typing import Any
 
@@ -41,22 +42,30 @@ def bin_words(rule: Rule) -> list[str]:
         texts = [*spans, *(point_words(value, rule.unit) for value in rule.special), *rule.words]
     else:
         texts = [", ".join(map(label_text, _shortened(group))) for group in rule.groups]
+    if rule.missing is not None:
+        texts[rule.missing] += " or missing"
     return [*texts, "(missing)"]
 
 
-def condition_words(name: str, column: ColumnBins, allowed: Flags) -> str:
+def condition_words(name: str, column: ColumnBins, allowed: Flags, is_prose: bool = False) -> str:
     """That a column is in some bins, with missing named wherever fitting saw it."""
     rule, own = column.rule, allowed[: column.rule.size]
-    has_missing = bool(column.counts[rule.size].any())
-    missing = ["missing"] * (has_missing and bool(allowed[rule.size]))
+    place = rule.size if rule.missing is None else rule.missing
+    has_missing = bool(column.counts[place].any())
+    missing = ["missing"] * (has_missing and bool(allowed[place]))
     if own.all() and has_missing and not missing:
         return f"{name} is not missing"
     if isinstance(rule, Cuts):
         count = len(rule.edges) + 1
         spans = [_span(rule, first, last) for first, last in _runs(own[:count])]
-        others = [text for text, kept in zip(bin_words(rule), own, strict=False) if kept]
+        others = [
+            text
+            for text, kept in zip(bin_words(replace(rule, missing=None)), own, strict=False)
+            if kept
+        ]
         others = others[own[:count].sum() :]
-        return f"{name} {'' if spans else 'is '}{' or '.join([*spans, *others, *missing])}"
+        verb = "is " * (is_prose or not spans or name.endswith('"'))
+        return f"{name} {verb}{' or '.join([*spans, *others, *missing])}"
     inside, outside = (
         [
             level
@@ -80,18 +89,20 @@ def point_words(value: float, unit: Unit) -> str:
 
 
 def focus_words(bins: Bins, focus: Sequence[int]) -> str:
-    """That the target is one of some classes."""
-    classes = listed([bins.classes[at] for at in focus], _MOST_LEVELS, "or")
+    """Some classes."""
     if bins.kind == "ordered" and len(focus) > 2 and focus[0] + len(focus) == len(bins.classes):
-        classes = f"{label_text(bins.classes[focus[0]])} or above"
-    return f"{target_words(bins.target, bins.titles)} is {classes}"
+        return f"{label_text(bins.classes[focus[0]])} or above"
+    return listed([bins.classes[at] for at in focus], _MOST_LEVELS, "or")
 
 
 def measure_words(bins: Bins, focus: Sequence[int]) -> str:
     """The rate of some classes or, without any, the mean, to begin a sentence."""
-    if focus:
-        return f"The share whose {focus_words(bins, focus)}"
-    return f"The mean of {target_words(bins.target, bins.titles)}"
+    target = target_words(bins.target, bins.titles)
+    if not focus:
+        return f"The mean of {target}"
+    if target.endswith('?"'):
+        return f"The share who answer {focus_words(bins, focus)} to {target}"
+    return f"The share whose {target} is {focus_words(bins, focus)}"
 
 
 def amount_writer(values: Floats) -> Callable[[float], str]:

@@ -59,7 +59,9 @@ class ColumnBins:
             rows = sum_rows(cells.keys[cells.states.cell, 0], counter.rows(cells)[:, None], size)[
                 :, 0
             ]
-        return cls(rule, counts, schema.conventions.get(schema.names[view.column]), means, rows=rows)
+        return cls(
+            rule, counts, schema.conventions.get(schema.names[view.column]), means, rows=rows
+        )
 
     @property
     def bases(self) -> Floats:
@@ -144,13 +146,21 @@ class Bins:
     titles: dict[Hashable, str] = field(default_factory=dict)
 
 
-def telling_class(counts: Floats) -> int:
-    """The class to speak of, given bins by classes: the rarer of two, or the best told of more."""
+def telling_classes(counts: Floats, kind: TargetKind) -> list[int]:
+    """The classes to speak of, given bins by classes.
+
+    They are the rarer of two, the upper half of ordered ones, or the best told of any others.
+    """
     totals = counts.sum(0)
+    if kind == "quantity":
+        return []
     if len(totals) == 2:
-        return int(totals[1] <= totals[0] * (1 + 1e-9))
+        return [int(totals[1] <= totals[0] * (1 + 1e-9))]
+    if kind == "ordered":
+        below = totals.cumsum()[:-1] / totals.sum()
+        return list(range(1 + first_best(-np.abs(below - 0.5)), len(totals)))
     spreads = (counts**2 / counts.sum(1, keepdims=True).clip(1e-300)).sum(0)
-    return first_best((spreads - totals**2 / totals.sum()) / totals.sum())
+    return [first_best((spreads - totals**2 / totals.sum()) / totals.sum())]
 
 
 def open_new(data: Any, columns: Mapping[Hashable, ColumnBins]) -> Batches:

@@ -49,6 +49,13 @@ def percent(share: float) -> str:
     return f"{share:.{min(decimals, 3)}%}"
 
 
+def whole_percent(share: float) -> str:
+    """A percentage for a crowded grid, which has no room for decimals."""
+    if 0 < share < 0.01 or 0.99 < share < 1 - 1e-12:
+        return "<1%" if share < 0.5 else ">99%"
+    return UNDEFINED if math.isnan(share) else f"{share:.0%}"
+
+
 def thin(bases: Array | None, count: int) -> Flags:
     """Which of so many figures rest on too few rows to be read as they stand."""
     return np.zeros(count, bool) if bases is None else bases.round() < THIN_ROWS

@@ -19,7 +19,7 @@ from catsieve.fitting.holding import random_splits, score_cells, standard_error
 from catsieve.fitting.scaling import Scale
 from catsieve.measures.means import Means
 from catsieve.measures.unit_sums import UnitSums
-from catsieve.model.bins import Bins, ColumnBins, telling_class
+from catsieve.model.bins import Bins, ColumnBins, telling_classes
 from catsieve.model.scoring import Score, Yardstick
 from catsieve.model.segments import Segmentation
 from catsieve.runtime.workers import add_up
@@ -47,9 +47,7 @@ class Segmenting:
         counter, schema = self.counter, self.counter.schema
         leaves = _Leaves(counter, self._search(self._searched))
         weights, means, is_quantity = leaves.weights, leaves.means, schema.kind == "quantity"
-        focus = list(self.of)
-        if not focus and not is_quantity:
-            focus = [telling_class(means * weights[:, None])]
+        focus = list(self.of) or telling_classes(means * weights[:, None], schema.kind)
         rates = means[:, focus or [0]].sum(1)
         order, ruled = best_first(rates / (np.abs(rates).max() or 1)), leaves.ruled
         columns = {

@@ -32,7 +32,7 @@ from catsieve.inputs.units import Quantity
 from catsieve.measures.information_value import information_values, weights_of_evidence
 from catsieve.measures.losses import table_tau
 from catsieve.measures.means import Means
-from catsieve.model.bins import Bins, ColumnBins, ForwardStep, assign, open_new
+from catsieve.model.bins import Bins, ForwardStep, assign, open_new
 from catsieve.report.document import Bars, Document, Section, Table
 from catsieve.report.formatting import number
 

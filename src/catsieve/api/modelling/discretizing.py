@@ -189,6 +189,7 @@ def discretize(
         assumed=list(schema.design.assumed),
         steps=list(steps),
         event=recipe.event,
+        titles=schema.titles_of(columns),
     )
 
 

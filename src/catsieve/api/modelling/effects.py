@@ -17,7 +17,7 @@ from catsieve.api.phrases import (
 from catsieve.api.tabulating import means_figure, mix_figure, rate_figure
 from catsieve.arrays import Floats
 from catsieve.binning.rules import Cuts
-from catsieve.model.bins import Bins, ColumnBins, telling_class
+from catsieve.model.bins import Bins, ColumnBins, telling_classes
 from catsieve.report.document import Figure, Section
 from catsieve.report.formatting import percent, thin
 
@@ -30,7 +30,7 @@ def bins_section(name: Hashable, column: ColumnBins, bins: Bins, is_detail: bool
     """A column's bins with their rate, their mix of classes, or a quantity's mean."""
     shown, title = column.shown, worded(name, bins.titles)
     counts, labels = column.counts[shown], bin_words(column.rule)[: len(shown)]
-    rows, focus = column.bases[shown], [telling_class(counts)] if bins.classes else []
+    rows, focus = column.bases[shown], telling_classes(counts, bins.kind)
     caption = f"{measure_words(bins, focus)}."
     figure: Figure
     if column.means:
@@ -41,14 +41,6 @@ def bins_section(name: Hashable, column: ColumnBins, bins: Bins, is_detail: bool
     else:
         caption, figure = "", mix_figure("", labels, counts, rows, bins.classes, bins.kind)
     return Section(f"By {title}", caption, figure, is_detail)
-
-
-def focus_of(column: ColumnBins, bins: Bins) -> list[int]:
-    """The classes to speak of. Ordered ones give their top box, of about half the rows."""
-    if bins.kind == "ordered" and len(bins.classes) > 2:
-        below = column.counts.sum(0).cumsum()[:-1] / column.counts.sum()
-        return list(range(1 + int(np.abs(below - 0.5).argmin()), len(bins.classes)))
-    return [telling_class(column.counts)] if bins.classes else []
 
 
 def effect_sentence(
@@ -82,7 +74,8 @@ def effect_sentence(
     if write(rates[ends[0]]) == write(rates[ends[1]]):
         return None
     low, high = (
-        f"{write(rates[at])} where {condition_words(called, column, np.arange(len(sizes)) == at)}"
+        f"{write(rates[at])} where "
+        + condition_words(called, column, np.arange(len(sizes)) == at, is_prose=True)
         for at in ends
     )
     return f"{subject} runs from {low} to {high}."

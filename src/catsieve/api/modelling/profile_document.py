@@ -10,7 +10,7 @@ from math import isnan
 import numpy as np
 
 from catsieve.api.measuring.association_report import ByClass, lift_section, matrix_section
-from catsieve.api.modelling.effects import bins_section, effect_sentence, focus_of
+from catsieve.api.modelling.effects import bins_section, effect_sentence
 from catsieve.api.modelling.segments_document import segments_section
 from catsieve.api.phrases import measure_words, spoken, target_words, worded
 from catsieve.api.wording import (
@@ -22,7 +22,7 @@ from catsieve.api.wording import (
     set_aside_sections,
 )
 from catsieve.arrays import Floats, best_first
-from catsieve.model.bins import Bins, ColumnBins
+from catsieve.model.bins import Bins, ColumnBins, telling_classes
 from catsieve.model.record import Findings, Record, Step, leading_steps
 from catsieve.report.document import Bars, Document, Section, Table
 from catsieve.report.formatting import number, percent
@@ -31,6 +31,8 @@ _MOST_NAMED = 4
 _MOST_BINS_SHOWN = 8
 _MOST_PRINTED = 2
 _LONGEST_NAMES = 80
+# What a less important column shows by itself may be mostly the work of the others.
+_LEAST_QUOTED = 0.1
 _LEAKS = {
     "alone": ("determines the target almost alone", "each determine the target almost alone"),
     "pair": ("", "all but determine the target together"),
@@ -61,6 +63,7 @@ def profile_document(
         sections.insert(0, _importance_section([worded(name, titles) for name in columns], shares))
     if segments and len(segments.bins.columns) > 1:
         sections.append(segments_section(segments, is_detail=True))
+    quoted = np.clip((shares >= _LEAST_QUOTED).sum(), 1, _MOST_PRINTED)
     method = [_steps_section(record, titles)] if columns else []
     method += [lift_section(by_class), matrix_section(by_class)] if by_class and columns else []
     if interactions and not record.checked.cross_table:
@@ -72,7 +75,7 @@ def profile_document(
         findings=[
             *_leaks(record),
             *findings.design.assumed,
-            *_effects(columns, bins, findings),
+            *_effects(dict(islice(columns.items(), quoted)), bins, findings),
             *_findings(record, titles),
             *_cautions(record),
         ],
@@ -86,11 +89,11 @@ def profile_document(
 
 
 def _effects(columns: dict[Hashable, ColumnBins], bins: Bins, findings: Findings) -> Iterator[str]:
-    """What the two most important columns do."""
+    """What some columns do, in a sentence each."""
     if columns:
-        focus = focus_of(next(iter(columns.values())), bins)
+        focus = telling_classes(next(iter(columns.values())).counts, bins.kind)
         subject = measure_words(bins, focus)
-        for name, column in islice(columns.items(), _MOST_PRINTED):
+        for name, column in columns.items():
             has_order = findings.roles.get(name) == "ordered"
             if sentence := effect_sentence(subject, name, column, bins, focus, has_order):
                 yield sentence
@@ -225,6 +228,8 @@ def _remark(step: Step) -> str:
 
 
 def _notes(findings: Findings) -> Iterator[str]:
+    if len(findings.features) > 1:
+        yield "The figures by a column are for its rows as they are, not with other things equal."
     yield f"The search stopped because {findings.stop_reason}."
     for name, others in list(findings.alternatives.items())[:_MOST_NAMED]:
         rivals = listed(list(others), 5, "or")

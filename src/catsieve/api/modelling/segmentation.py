@@ -203,6 +203,7 @@ def segments(
         quantities=True,
         finds_groups=True,
         exact_up_to=_EXACT_VALUES,
+        round_cuts=True,
         borrow=False,
         **keywords,
     )

@@ -58,7 +58,9 @@ def segments_document(checked: CheckedSegments) -> Document:
             "that most rows went. So every row is in exactly one segment."
         )
     if bins.columns and not isnan(tau):
-        what = f"whether {focus_words(bins, found.focus)}" if found.is_focused else target
+        what = (
+            f"whether {target} is {focus_words(bins, found.focus)}" if found.is_focused else target
+        )
         notes.append(
             f"On new rows, the segments should remove about {percent(max(tau, 0))} of the errors "
             f"in predicting {what} (held-out tau {number(tau)}, standard error {number(error)})."
