@@ -28,8 +28,8 @@ class ColumnBins:
 
     `convention` is the decimal mark or the order of dates that the column had in its file. For a
     quantity `counts` has one column, and there are `means`. With two classes, `optimism` is what
-    chance and the search have added to the information value, if that is known. Under weights, `rows`
-    are the bins' own numbers of rows.
+    chance and the search have added to the information value, if that is known. Under weights,
+    `rows` are the bins' own numbers of rows.
     """
 
     rule: Rule

@@ -104,6 +104,7 @@ def measures_section(measures: Measures, overall: dict[str, Interval]) -> Sectio
             meaning,
         ]
         for name, meaning in MEANINGS.items()
+        if hasattr(Measures, name)
     ]
     scheme = measures.class_weights if isinstance(measures.class_weights, str) else "custom"
     return Section(
