@@ -14,6 +14,7 @@ RESULTS = {
     "select": lambda: cs.select(EXAMPLE, "outcome"),
     "segments": lambda: cs.segments(EXAMPLE, "outcome"),
     "evaluate": lambda: cs.select(EXAMPLE, "outcome").evaluate(EXAMPLE),
+    "scorecard": lambda: cs.scorecard(EXAMPLE, cs.read(EXAMPLE)["outcome"] == "leaves", event=True),
     "discretize": lambda: cs.discretize(EXAMPLE, "outcome"),
     "associate": lambda: cs.associate(EXAMPLE, "outcome", by="contract"),
     "rank": lambda: cs.rank(EXAMPLE, "outcome"),

@@ -62,6 +62,7 @@ def test_stability_needs_no_target(profile):
     found = profile.evaluate(new)
     assert (found.tau, found.auc, found.rows, found.all_rows) == (None, None, 0, 3000)
     assert "x and the score have shifted" in verdict(found)
+    assert verdict(profile.evaluate(loans(3, 500).drop("y"), by="kind")).endswith("are stable.")
     old = profile.binning.table("kind")["share"].to_numpy()
     now = np.bincount(profile.binning.transform(new, codes=True)["kind"]) / 3000
     assert found.stability["kind"] == pytest.approx((now - old) @ np.log(now / old))

@@ -71,6 +71,12 @@ def test_bins_are_few_round_and_hold_events():
     assert all(cut % 50 == 0 for cut in card.binning.cuts["income"])
 
 
+def test_a_step_with_no_events_on_one_side_moves_until_it_has_enough():
+    x = np.arange(1000)
+    card = cs.scorecard({"x": x}, (x >= 600) & (x % 2 == 0), event=True, min_events=10, columns="x")
+    assert card.binning.cuts == {"x": [620]}
+
+
 def test_held_out_figures_hold_on_new_rows(card):
     auc = roc_auc_score(NEW["y"] == "good", card.score(NEW))
     assert card.evaluate(NEW).auc == pytest.approx(auc)

@@ -39,12 +39,15 @@ class Readable:
             return np.where(is_full | (stops - starts == count), gain, -np.inf)
 
         steps = np.flatnonzero(np.diff(self.effects, axis=0).any(1)) + 1
-        ends = np.concatenate([[0], steps, [count]])
+        # A step that leaves an end too few events must move to where it has enough.
+        below = running[2][:, 0]
+        enough = np.flatnonzero(np.minimum(below, below[-1] - below) >= self.min_events - 1e-9)
+        ends = np.unique(np.concatenate([[0, count], steps, enough[:1], enough[-1:]]))
         ladder = list(islice(cutting.optimal_cuts(gains(ends[:, None], ends)), self.max_bins))
         atoms = ladder[first_best(np.array([net - self.price * one[-1] for one, net in ladder]))][0]
         ends = ends[np.flatnonzero(np.diff(atoms, prepend=-1, append=-1))]
-        # A digit must earn a nat or, in a long table, as much as a few bins.
-        bonuses = max(4 * self.price, 1) * np.log10(self._roundness())
+        # A digit must earn the nats that it takes to write or, in a long table, a few bins' price.
+        bonuses = max(4 * self.price, np.log(10)) * np.log10(self._roundness())
         for at in range(1, len(ends) - 1):
             places = np.arange(ends[at - 1] + 1, ends[at + 1])
             nets = gains(ends[at - 1], places) + gains(places, ends[at + 1])

@@ -272,8 +272,8 @@ class Request:
 
 @cache
 def _round_numbers() -> list[float]:
-    digits = [*range(10, 20), *range(20, 100, 5)]
-    sizes = [float(f"{one}e{power}") for power in range(-6, 10) for one in digits]
+    """Those of two significant digits."""
+    sizes = [float(f"{one}e{power}") for power in range(-6, 10) for one in range(10, 100)]
     return [0.0, *sizes, *(-one for one in sizes)]
 
 

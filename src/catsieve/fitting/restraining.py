@@ -86,6 +86,11 @@ def _nearest_table(own: OwnEffects, sign: int, shaping: Shaping) -> tuple[View, 
     fit, axis = own.fit, own.feature.axis
     codes, is_given = axis.levels.codes, isinstance(axis, GivenAxis)
     aim = replace(own, effects=_monotone(own.effects, own.curvatures, codes, sign)) if sign else own
+    centred = aim.effects - np.average(aim.effects, 0, aim.curvatures)
+    if sign and not is_given and (aim.curvatures * centred**2).sum() < 1:
+        # What a direction leaves of a contrary effect is less than noise would give.
+        view = axis.even(1).view
+        return view, np.zeros((view.size, fit.sample.width))
     if (card := shaping.card) and not is_given:
         events = fit.sample.sums([axis.codes], fit.sample.totals)[codes, shaping.event]
         limits = own.price, card.max_bins, card.min_events

@@ -101,6 +101,10 @@ def evaluate(
         request = replace(request, target=model.bins.target)
     sources = replace(request, no_class=markers_besides(classes)).sources(table)
     targets = [replace(one, is_number=not classes) for one in sources.targets]
+    if isinstance(by, str) and by in get_args(Period) and by not in table:
+        raise OptionError(
+            f"There is no column {by!r}. Give a column of dates as by, and {by!r} as period."
+        )
     split = None if by is None else source_of(table, by, "by")
     names = [*model.features, *sources.columns, *([split.name] if split and split.in_table else [])]
     for name in names:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from catsieve.api.wording import counted, design_note, label_text, listed
+from catsieve.api.wording import design_note, label_text, listed
 from catsieve.arrays import Floats
 from catsieve.coding.schema import Design
 from catsieve.model.record import HeldOut
@@ -19,6 +19,7 @@ from catsieve.report.formatting import number
 # A change is reported if noise would not explain it, and it is a tenth of the figure or more. For
 # the stability index, that tenth is the customary limit.
 _ERRORS, _CHANCE, _MATERIAL = 3, 0.003, 0.1
+_LEAST_TAU = 0.01
 _MOST_CLASSES_COUNTED = 10
 
 
@@ -84,9 +85,11 @@ def evaluation_document(
     whole: Figures, promise: Promise | None, by: Hashable, parts: Mapping[Any, Figures]
 ) -> Document:
     """The verdict first, and then the figures behind it."""
-    rows = f"these {counted(whole.all_rows, 'row')}"
+    rows = f"these {whole.all_rows:,} rows" if whole.all_rows > 1 else "these data"
     faults, shifts = list(_faults(whole, promise)), list(_shifts(whole))
-    failing = [label for label, one in parts.items() if _fails(one, promise, len(parts))]
+    # The parts of a chosen column are bound to differ in it.
+    judged = {label: one for label, one in parts.items() if one.rows or by not in whole.stability}
+    failing = [label for label, one in judged.items() if _fails(one, promise, len(parts))]
     where = f"where {label_text(by)} is {listed(failing, 6, 'or')}"
     if faults:
         verdict = f"The model does not hold on {rows}: {'; '.join([*faults, *shifts])}."
@@ -149,7 +152,7 @@ def _faults(figures: Figures, promise: Promise | None) -> Iterator[str]:
         yield f"it predicts {what} on average, against an actual {actual}"
     if held_out := promise.held_out:
         noise = _ERRORS * hypot(figures.tau_se or 0, held_out.standard_error)
-        if held_out.tau - figures.tau > max(noise, _MATERIAL * held_out.tau):
+        if held_out.tau - figures.tau > max(noise, _MATERIAL * max(held_out.tau, _LEAST_TAU)):
             yield f"tau is {number(figures.tau)}, where {number(held_out.tau)} was expected"
 
 

@@ -23,7 +23,7 @@ from catsieve.api.modelling.profile import Profile
 from catsieve.api.wording import counted, table_notes
 from catsieve.binning.given import view_by_rule
 from catsieve.binning.rules import Cuts, Rule
-from catsieve.coding.request import DesignKeywords, Names, Request, name_list
+from catsieve.coding.request import DEFAULT_RESOLUTION, DesignKeywords, Names, Request, name_list
 from catsieve.counting.counter import Counter
 from catsieve.counting.opening import open_counter
 from catsieve.errors import OptionError
@@ -136,6 +136,7 @@ class Asked:
             finds_groups=True,
             exact_up_to=_EXACT_VALUES,
             borrow=False,
+            resolution=DEFAULT_RESOLUTION // (1 + round_cuts),  # round numbers add their own
             round_cuts=round_cuts,
             **keywords,
         )
