@@ -100,6 +100,18 @@ def test_looking_ahead_passes_over_the_best_first_split():
     assert found.features == ["a", "b"]
 
 
+def test_alike_groups_are_joined_as_all_other_rows(tmp_path):
+    rng = np.random.default_rng(0)
+    table = pl.DataFrame(dict(zip("abc", rng.integers(2, size=(3, 4000)), strict=True)))
+    a, b, c = table.to_numpy().T
+    target = rng.random(4000) < 0.05 + 0.8 * (a & b) + 0.45 * (1 - a & c)
+    cs.segments(table, target, max_segments=3, groups=False).save(tmp_path / "model.json")
+    found = cs.load(tmp_path / "model.json")
+    assert found.rules[2:] == ["All other rows"]
+    assert (found.assign(table) == 3 - 2 * (a & b) - (1 - a & c)).all()
+    assert found.to_frame()["rate"].to_list() == pytest.approx([0.85, 0.5, 0.05], abs=0.03)
+
+
 def test_of_looks_for_a_top_box():
     rng = np.random.default_rng(0)
     low, high = rng.integers(2, size=(2, 3000))

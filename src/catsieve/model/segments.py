@@ -61,11 +61,13 @@ class Segmentation:
         return rates
 
     @property
-    def boxes(self) -> list[Box]:
-        """Each segment's conditions, with those on one column merged."""
+    def boxes(self) -> list[list[Box]]:
+        """Each segment's leaves, with their conditions merged by column. One may have several."""
         sizes = [one.rule.size + 2 for one in self.bins.columns.values()]
-        found = dict(_boxes(self.tree, sizes, {}))
-        return [found[place] for place in range(len(found))]
+        found: list[list[Box]] = [[] for _ in self.rows]
+        for place, box in _boxes(self.tree, sizes, {}):
+            found[place].append(box)
+        return found
 
 
 @dataclass(frozen=True, eq=False)

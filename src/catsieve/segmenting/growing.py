@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from catsieve.arrays import first_best
+from catsieve.arrays import best_first, first_best
 from catsieve.counting.counter import Counter
 from catsieve.model.scoring import Yardstick
 from catsieve.segmenting.nodes import Grove, Node, Split, margin_of_error
@@ -17,15 +17,20 @@ _MOST_TRIES = 12
 _WORK, _WORK_A_LEVEL = 2**30, 100
 # A split must be worth this share of those before it, or it only lengthens the rules.
 _LEAST_SHARE = 0.002
+# Leaves that are alike may share a last segment, "all other rows", if that gains this share.
+_REST_SHARE = 0.03
 
 
 @dataclass(frozen=True, eq=False)
 class Fork:
-    """A split, and what became of the rows that have its codes and of the others."""
+    """A split, and what became of the rows that have its codes and of the others.
+
+    A side that is not split again is True if it is among the rest, and else False.
+    """
 
     split: Split
-    yes: Fork | None
-    no: Fork | None
+    yes: Fork | bool
+    no: Fork | bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,28 +58,54 @@ class _Growth:
             growth = growth.after(*moves[0], len(growth.made) + 1 == splits)
         return growth
 
-    def fork(self, node: Node) -> Fork | None:
+    def fork(self, node: Node, rest: Collection[Node]) -> Fork | bool:
         if (split := self.made.get(node)) is None:
-            return None
-        return Fork(split, *map(self.fork, node.children(split)))
+            return node in rest
+        yes, no = (self.fork(child, rest) for child in node.children(split))
+        return (yes is True and no is True) or Fork(split, yes, no)
+
+    def with_rest(self, most_leaves: int) -> tuple[_Growth, list[Node]]:
+        """The tree with up to half as many leaves again, and the alike ones that count as one."""
+        growth, best, bar = self, (self, list[Node]()), self.worth * (1 + _REST_SHARE)
+        while len(growth.leaves) < most_leaves * 3 // 2 and (moves := growth.moves(1)):
+            growth = growth.after(*moves[0], is_last=False)
+            loss, rest = _most_alike(growth.leaves, len(growth.leaves) - most_leaves + 1)
+            if growth.worth - loss > bar:
+                best, bar = (growth, rest), (growth.worth - loss) * (1 + _REST_SHARE / 2)
+        return best
 
 
 def grow(
     counter: Counter, yardstick: Yardstick, most_leaves: int, only: Sequence[int] | None
-) -> Fork | None:
-    """The best tree that was found, or None if no split passes the guard."""
+) -> Fork | bool:
+    """The best tree that was found, or False if no split passes the guard."""
     schema, splits = counter.schema, most_leaves - 1
     columns = np.flatnonzero(schema.sizes > 1)
     columns = columns if only is None else columns[np.isin(columns, only)]
     if not len(columns) or not splits:
-        return None
+        return False
     root = Grove(counter, yardstick, columns).node(())
     work = schema.rows.used * len(columns) + _WORK_A_LEVEL * root.table.size
     tries = int(np.clip(_WORK // (work * most_leaves), 1, _MOST_TRIES if only is None else 1))
     growth = _Growth((root,), {})
-    while moves := growth.moves(tries):
+    while len(growth.made) < splits and (moves := growth.moves(tries)):
         options = [growth.after(*move, len(growth.made) + 1 == splits) for move in moves]
         worths = np.array([option.finished(splits).worth for option in options])
         worths[0] += margin_of_error(moves[0][0], len(moves))
-        growth = options[first_best(worths / worths.max())]
-    return growth.fork(root)
+        growth = growth.after(*moves[first_best(worths / worths.max())], is_last=False)
+    growth, rest = growth.with_rest(most_leaves)
+    return growth.fork(root, rest)
+
+
+def _most_alike(leaves: Sequence[Node], count: int) -> tuple[float, list[Node]]:
+    """The least errors that pooling so many leaves adds, around any one of them; and the leaves."""
+    wholes = np.array([leaf.whole for leaf in leaves])
+    weights = wholes[:, 1]
+    means, pools = wholes @ leaves[0].grove.vectors / weights[:, None], []
+    for at, mean in enumerate(means):
+        costs = ((means - mean) ** 2).sum(1) / (1 / weights + 1 / weights[at])
+        pool = best_first(-costs)[:count]
+        centre = np.average(means[pool], 0, weights[pool])
+        loss = float(weights[pool] @ ((means[pool] - centre) ** 2).sum(1))
+        pools.append((loss, [leaves[one] for one in pool]))
+    return min(pools, key=lambda one: float(np.float32(one[0])))

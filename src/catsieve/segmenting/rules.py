@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -24,12 +25,12 @@ from catsieve.segmenting.nodes import Split
 class Ruled:
     """A tree with each of its columns' rule, and the view that bins as the rule does."""
 
-    fork: Fork | None
+    fork: Fork | bool
     rules: list[Rule]
     views: list[View]
 
     @classmethod
-    def of(cls, counter: Counter, fork: Fork | None) -> Ruled:
+    def of(cls, counter: Counter, fork: Fork | bool) -> Ruled:
         by_column: dict[int, list[Split]] = {}
         for split in _splits(fork):
             by_column.setdefault(split.column, []).append(split)
@@ -42,7 +43,13 @@ class Ruled:
     @property
     def size(self) -> int:
         """The number of leaves."""
-        return len(list(_splits(self.fork))) + 1
+        return len(self.segments)
+
+    @property
+    def segments(self) -> Ints:
+        """The segment of each leaf. Those among the rest share the last."""
+        is_rest = np.array(list(_ends(self.fork)))
+        return np.where(is_rest, (~is_rest).sum(), (~is_rest).cumsum() - 1)
 
     def leaves(self, cells: Cells) -> Ints:
         """The leaf of each of the views' cells. Leaves are numbered depth first."""
@@ -51,9 +58,9 @@ class Ruled:
     def expected(self, weights: Floats, totals: Floats) -> Floats:
         """Each leaf's means on new rows. A split's difference counts as far as it is trusted."""
 
-        def visit(fork: Fork | None, first: int) -> Floats:
+        def visit(fork: Fork | bool, first: int) -> Floats:
             """The leaves' distances from their common mean."""
-            if fork is None:
+            if isinstance(fork, bool):
                 return np.zeros((1, totals.shape[1]))
             yes = visit(fork.yes, first)
             no = visit(fork.no, first + len(yes))
@@ -72,8 +79,8 @@ class Ruled:
         features = {view.column: at for at, view in enumerate(self.views)}
         leaves = iter(zip(places, weights.tolist(), strict=True))
 
-        def visit(fork: Fork | None) -> tuple[Tree, float]:
-            if fork is None:
+        def visit(fork: Fork | bool) -> tuple[Tree, float]:
+            if isinstance(fork, bool):
                 return next(leaves)
             feature, codes = features[fork.split.column], fork.split.codes
             (yes, heavy), (no, other) = visit(fork.yes), visit(fork.no)
@@ -90,11 +97,15 @@ class Ruled:
         return visit(self.fork)[0]
 
 
-def _splits(fork: Fork | None) -> Iterator[Split]:
-    if fork is not None:
+def _splits(fork: Fork | bool) -> Iterator[Split]:
+    if isinstance(fork, Fork):
         yield fork.split
         yield from _splits(fork.yes)
         yield from _splits(fork.no)
+
+
+def _ends(fork: Fork | bool) -> Iterator[bool]:
+    yield from [fork] if isinstance(fork, bool) else chain(_ends(fork.yes), _ends(fork.no))
 
 
 def _binning(column: int, coding: Coding, splits: list[Split]) -> Binning:

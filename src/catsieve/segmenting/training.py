@@ -60,7 +60,7 @@ class Segmenting:
         )
         return Segmentation(
             bins=replace(bins, titles=schema.titles_of(columns)),
-            tree=ruled.tree(weights, np.argsort(order).tolist()),
+            tree=ruled.tree(leaves.by_leaf, np.argsort(order)[ruled.segments].tolist()),
             focus=focus,
             is_focused=bool(self.of),
             rows=leaves.rows[order],
@@ -77,7 +77,7 @@ class Segmenting:
         for fitting, held in random_splits(self._searched, self.seed):
             leaves = _Leaves(fitting, self._search(fitting))
             cells = held.cells(leaves.ruled.views)
-            means = leaves.means[leaves.ruled.leaves(cells)]
+            means = leaves.means[leaves.ruled.segments[leaves.ruled.leaves(cells)]]
             scores.append(score_cells(held, cells, means, leaves.overall, self._yardstick))
         total: Score = add_up(scores)
         return total.tau, standard_error(scores, not self.counter.schema.design.has_groups)
@@ -103,26 +103,31 @@ class Segmenting:
 
 
 class _Leaves:
-    """What a tree's leaves hold of some rows."""
+    """What a tree's segments hold of some rows."""
 
     def __init__(self, counter: Counter, ruled: Ruled) -> None:
         self.counter, self.ruled = counter, ruled
         self.cells: Cells = counter.cells(ruled.views)
-        self._of_states = ruled.leaves(self.cells)[self.cells.states.cell]
-        self.weights = self._summed(self.cells.weight)
-        if counter.schema.kind == "quantity":
-            totals = self._summed(counter.moments(self.cells, centre=0.0)[0, 1])[:, None]
-            self.means = ruled.expected(self.weights, totals)
-            raw = totals / self.weights[:, None]
-            self.means = self.means.clip(raw.min(), raw.max())
+        leaves, pools = ruled.leaves(self.cells), ruled.segments
+        self._of_states = pools[leaves][self.cells.states.cell]
+        by_cell = self.cells.by_cell(self.cells.weight)[:, None]
+        self.by_leaf = sum_rows(leaves, by_cell)[:, 0]
+        if is_quantity := counter.schema.kind == "quantity":
+            by_state = counter.moments(self.cells, centre=0.0)[0, 1]
+            totals = sum_rows(leaves, self.cells.by_cell(by_state)[:, None])
         else:
-            totals = sum_rows(ruled.leaves(self.cells), self.cells.dense(self.cells.weight))
-            self.means = _as_shares(ruled.expected(self.weights, totals), totals)
+            totals = sum_rows(leaves, self.cells.dense(self.cells.weight))
+        expected = sum_rows(pools, ruled.expected(self.by_leaf, totals) * self.by_leaf[:, None])
+        self.weights, totals = self._summed(self.cells.weight), sum_rows(pools, totals)
+        expected, seen = (one / self.weights[:, None] for one in (expected, totals))
+        self.means = (
+            expected.clip(seen.min(), seen.max()) if is_quantity else _as_shares(expected, totals)
+        )
         self.overall: Floats = totals.sum(0) / self.weights.sum()
 
     @property
     def rows(self) -> Ints:
-        """Each leaf's rows, whatever their weights."""
+        """Each segment's rows, whatever their weights."""
         return self._summed(self.counter.rows(self.cells)).round().astype(np.int64)
 
     def intervals(self, rates: Floats, focus: Sequence[int]) -> Floats:
@@ -148,7 +153,7 @@ class _Leaves:
         return np.asarray((rates + pull / 2 + sides * half) / (1 + pull), np.float64).clip(0, 1)
 
     def _summed(self, by_state: Floats) -> Floats:
-        return sum_rows(self._of_states, by_state[:, None], self.ruled.size)[:, 0]
+        return sum_rows(self._of_states, by_state[:, None])[:, 0]
 
 
 def _as_shares(expected: Floats, totals: Floats) -> Floats:

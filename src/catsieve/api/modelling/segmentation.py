@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger("catsieve")
 
-_EXACT_VALUES = 1024
+_EXACT_VALUES = 4096
 MOST_SEGMENTS = 64
 
 
@@ -158,10 +158,13 @@ class Segments(Result):
 def _conditions(found: Segmentation) -> Iterable[str]:
     """Each segment's bins in their exact form."""
     labels = [(label_text(name), one.rule.labels()) for name, one in found.bins.columns.items()]
-    for box in found.boxes:
-        yield " and ".join(
-            f"{labels[at][0]} in {{{', '.join(compress(labels[at][1], allowed))}}}"
-            for at, allowed in box.items()
+    for boxes in found.boxes:
+        yield " or ".join(
+            " and ".join(
+                f"{labels[at][0]} in {{{', '.join(compress(labels[at][1], allowed))}}}"
+                for at, allowed in box.items()
+            )
+            for box in boxes
         )
 
 

@@ -18,7 +18,7 @@ from catsieve.api.phrases import (
 from catsieve.api.tabulating import mix_figure, numbers_table, size_columns, span_texts
 from catsieve.api.wording import design_note, set_aside_sections
 from catsieve.arrays import Floats
-from catsieve.model.segments import CheckedSegments, Segmentation
+from catsieve.model.segments import Box, CheckedSegments, Segmentation
 from catsieve.report.document import Bars, Document, Section
 from catsieve.report.formatting import number, percent
 
@@ -26,11 +26,19 @@ from catsieve.report.formatting import number, percent
 def rule_words(found: Segmentation) -> list[str]:
     """Each segment's rule."""
     columns = [(spoken(name, found.bins.titles), one) for name, one in found.bins.columns.items()]
-    return [
-        "; ".join(condition_words(*columns[at], allowed) for at, allowed in box.items())
-        or "All rows"
-        for box in found.boxes
-    ]
+
+    def words(box: Box) -> str:
+        return "; ".join(condition_words(*columns[at], allowed) for at, allowed in box.items())
+
+    rules = []
+    for first, *others in found.boxes:
+        if not others:
+            rules.append(words(first) or "All rows")
+        elif rules:
+            rules.append("All other rows")
+        else:  # the best segment must say whom it holds
+            rules.append(" or ".join(f"({words(box)})" for box in (first, *others)))
+    return rules
 
 
 def index_and_cases(found: Segmentation) -> tuple[Floats, Floats]:

@@ -61,10 +61,11 @@ class Segments(Record):
                 waiting += [node.yes, node.no]
             else:
                 leaves.append(node)
-        fits = sorted(leaves) == list(range(len(self.segments)))
-        require(fits, "the questions do not lead to each segment once")
+        fits = set(leaves) == set(range(len(self.segments)))
+        fits &= sum(leaves.count(place) > 1 for place in set(leaves)) < 2
+        require(fits, "the questions do not lead to the segments")
         means = np.array([one.means for one in self.segments if len(one.means) == binning.width])
-        fits = len(means) == len(leaves) and bool(self.focus) == bool(binning.classes)
+        fits = len(means) == len(self.segments) and bool(self.focus) == bool(binning.classes)
         require(fits and max(self.focus, default=0) < binning.width, "a segment has other classes")
         are_shares = means.min() >= 0 and np.allclose(means.sum(1), 1)
         require(are_shares or not binning.classes, "a segment's class shares do not add up")
