@@ -25,7 +25,7 @@ def test_select_finds_what_was_simulated_and_leads_with_the_held_out_figure(tmp_
     done = catsieve(
         "select", EXAMPLE, "--target", "Outcome", "--report", report, "--details", check=True
     )
-    assert done.stdout.index("held-out") < done.stdout.index("Chosen columns")
+    assert done.stdout.index("held-out") < done.stdout.index("How the columns were chosen")
     for text in (done.stdout, report.read_text(encoding="utf-8")):
         assert all(f"By {name}" in text for name in TRUE_COLUMNS - {"months"})
         assert "customer_id" in text

@@ -29,7 +29,7 @@ def ages(rates):
 )
 def test_the_headline_gives_the_direction_and_true_percentages(rates, sentence):
     headline = cs.select(ages(rates), "ill", groups=False).describe().findings[0]
-    found = re.match(f"The share whose ill is yes {sentence}", headline)
+    found = re.match(f'The share whose ill is "yes" {sentence}', headline)
     assert sorted(map(float, found.groups())) == pytest.approx([10, 50], abs=3)
 
 

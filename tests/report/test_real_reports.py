@@ -80,9 +80,9 @@ CLIENTS = {
             "columns": ["Education", "BMI", "Poverty", "PhysActive", "Depressed"],
             "weights": "WTMEC2YR",
         },
-        "The share whose HealthGen is Vgood or Excellent",
+        'The share whose HealthGen is "Vgood" or "Excellent"',
     ),
-    "credit-data": ("Status", {}, "The share whose Status is bad"),
+    "credit-data": ("Status", {}, 'The share whose Status is "bad"'),
     "diamonds": ("price", {"columns": ["carat", "clarity", "cut"]}, "price rises with carat"),
 }
 

@@ -89,10 +89,11 @@ def point_words(value: float, unit: Unit) -> str:
 
 
 def focus_words(bins: Bins, focus: Sequence[int]) -> str:
-    """Some classes."""
+    """Some classes. Words are quoted, since they could be read as a part of the sentence."""
+    classes = [f'"{one}"' if isinstance(one := bins.classes[at], str) else one for at in focus]
     if bins.kind == "ordered" and len(focus) > 2 and focus[0] + len(focus) == len(bins.classes):
-        return f"{label_text(bins.classes[focus[0]])} or above"
-    return listed([bins.classes[at] for at in focus], _MOST_LEVELS, "or")
+        return f"{label_text(classes[0])} or above"
+    return listed(classes, _MOST_LEVELS, "or")
 
 
 def measure_words(bins: Bins, focus: Sequence[int]) -> str:

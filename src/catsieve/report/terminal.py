@@ -98,8 +98,9 @@ class _Layout:
                 if section.caption:
                     yield self.text(section.caption)
                 yield Padding(figure, (1, 0, 0, _INDENT))
+                has_keys = isinstance(section.figure, Bars) and section.figure.keys
                 for remark in remarks:
-                    yield Padding(self.text(remark, "dim"), (0, 0, 0, _INDENT))
+                    yield Padding(self.text(remark, "" if has_keys else "dim"), (0, 0, 0, _INDENT))
         if left_out := [one.title for one in document.sections if one.is_detail and not details]:
             named = left_out if len(left_out) <= _MOST_NAMED else left_out[-_MOST_NAMED:]
             more = f"{len(left_out) - len(named)} more sections, and " * (named != left_out)

@@ -20,8 +20,9 @@ from catsieve.segmenting.guard import Verdicts, design_effect, judge
 from catsieve.segmenting.lanes import Lanes, Sweep, scale_of
 
 FEWEST_ROWS = 20
-# A rounder cut may lose so many times what chance gains, or this share of the gain.
-_ROUNDING_NOISE, _ROUNDING_LOSS = 3, 0.002
+# A rounder cut may lose so many times the noise, as any cut in a 95% interval for the best one
+# does (Hansen, 2000), or else this share of the gain.
+_ROUNDING_NOISE, _ROUNDING_LOSS = 7, 0.002
 
 Path = tuple[tuple[int, Flags], ...]
 
@@ -164,7 +165,7 @@ class Node:
         if is_cut and isinstance(coding, Ordered) and order[end] in scale[:-1]:
             is_gap = (order >= scale.start) & (order < scale.stop - 1)
             loss = max(_ROUNDING_NOISE * self.noise, _ROUNDING_LOSS * gains[end])
-            places = np.flatnonzero(is_gap & (gains >= max(gains[end] - loss, gains[end] / 2)))
+            places = np.flatnonzero(is_gap & (gains >= max(gains[end] - loss, 0.9 * gains[end])))
             places = places[best_first(gains[places])]
             below, above = coding.high[order[places]], coding.low[order[places] + 1]
             end = int(places[roundest_gap(below, above, coding.unit)])

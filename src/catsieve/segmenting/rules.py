@@ -8,7 +8,7 @@ from itertools import chain
 
 import numpy as np
 
-from catsieve.arrays import Floats, Ints
+from catsieve.arrays import Flags, Floats, Ints
 from catsieve.binning.levels import Binning, Levels
 from catsieve.binning.rules import Cuts, Rule
 from catsieve.coding.codes import Coding, Ordered
@@ -48,8 +48,8 @@ class Ruled:
     @property
     def segments(self) -> Ints:
         """The segment of each leaf. Those among the rest share the last."""
-        is_rest = np.array(list(_ends(self.fork)))
-        return np.where(is_rest, (~is_rest).sum(), (~is_rest).cumsum() - 1)
+        is_rest: Flags = np.array(list(_ends(self.fork)))
+        return np.asarray(np.where(is_rest, (~is_rest).sum(), (~is_rest).cumsum() - 1), np.int64)
 
     def leaves(self, cells: Cells) -> Ints:
         """The leaf of each of the views' cells. Leaves are numbered depth first."""

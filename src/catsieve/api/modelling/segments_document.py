@@ -31,12 +31,12 @@ def rule_words(found: Segmentation) -> list[str]:
         return "; ".join(condition_words(*columns[at], allowed) for at, allowed in box.items())
 
     rules = []
-    for first, *others in found.boxes:
+    for (first, *others), rate in zip(found.boxes, found.rates, strict=True):
         if not others:
             rules.append(words(first) or "All rows")
-        elif rules:
+        elif rate < found.shares @ found.rates:
             rules.append("All other rows")
-        else:  # the best segment must say whom it holds
+        else:  # a segment above the average must say whom it holds
             rules.append(" or ".join(f"({words(box)})" for box in (first, *others)))
     return rules
 
