@@ -6,46 +6,31 @@ name in a frame, and by position in an array.
 
 from __future__ import annotations
 
-import re
-from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import replace
-from itertools import compress
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal, Self
 
 import numpy as np
 from sklearn.base import (
-    BaseEstimator,
     ClassifierMixin,
     OneToOneFeatureMixin,
     RegressorMixin,
     TransformerMixin,
 )
-from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import (
-    check_array,
-    check_is_fitted,
-    column_or_1d,
-    validate_data,
-)
 
-from catsieve.api.arguments import check_choice
 from catsieve.api.modelling.by_hand import Monotone
 from catsieve.api.modelling.discretizing import discretize
 from catsieve.api.modelling.selection import select
 from catsieve.api.reducing.reducts import reduct
-from catsieve.arrays import Array, Flags, Floats
+from catsieve.arrays import Array, Floats
 from catsieve.binning.cutting import Measure
 from catsieve.coding.request import Names, Orders, SettledTarget
 from catsieve.coding.target import label_order
-from catsieve.errors import DataError
-from catsieve.inputs.frames import Frame, open_frame
-from catsieve.inputs.raw import as_labels
-from catsieve.inputs.series import is_column, library_of, raw_column
 from catsieve.inputs.units import Quantity
 from catsieve.measures.class_weights import ClassWeights
 from catsieve.reduction.criteria import CriterionName
 from catsieve.selection.stepwise import DEFAULT_PAIR_COLUMNS
+from catsieve.sklearn.base import Estimator, Selecting, as_target
 
 __all__ = ["Discretizer", "ProfileClassifier", "ProfileRegressor", "ReductSelector", "Selector"]
 
@@ -56,71 +41,7 @@ WeightKind = Literal["sampling", "counts"]
 Missing = Literal["level", "drop"]
 
 
-class _Estimator(BaseEstimator):
-    """Takes tables by position, as scikit-learn does, without forcing them into numbers."""
-
-    def _run(self, function: Any, X: Any, y: Any, sample_weight: Any, **design: Any) -> Any:
-        """Call a public function with this estimator's parameters."""
-        options = self.get_params(deep=False) | design
-        options.pop("woe", None)  # which only concerns transform
-        kind = options.pop("weight_kind")
-        check_choice("weight_kind", kind, ("sampling", "counts"))
-        frame = open_frame(_as_table(X, self))
-        validate_data(self, frame.native, y, skip_check_array=True)
-        self._names = list(frame.names)
-        if sample_weight is not None:
-            weights = _as_weights(sample_weight, frame.rows)
-            options["counts" if kind == "counts" else "weights"] = weights
-        if kind == "counts" and design and design["groups"] is None:
-            options["groups"] = False  # repeated rows are then evidence, as their counts are
-        return function(frame, None if y is None else self._target(y), **options)
-
-    def _target(self, y: Any) -> Any:
-        """Fractions are a quantity even with `nominal="all"`, which speaks of `X`."""
-        if getattr(getattr(y, "dtype", None), "ordered", False):
-            return getattr(y, "array", y)
-        target = _as_target(y)
-        has_fractions = target.dtype.kind == "f" and (np.floor(target) < target).any()
-        return SettledTarget(target, is_quantity=True) if has_fractions else target
-
-    def _new_rows(self, X: Any) -> Frame:
-        check_is_fitted(self)
-        frame = open_frame(_as_table(X, self))
-        validate_data(self, frame.native, reset=False, skip_check_array=True)
-        return replace(frame, names=self._names)
-
-    def _mask(self, names: Iterable[Hashable]) -> Flags:
-        chosen = set(names)
-        return np.array([name in chosen for name in self._names])
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.categorical = tags.input_tags.string = True
-        tags.target_tags.required = True
-        return tags
-
-
-class _Selecting(SelectorMixin, _Estimator):
-    support_: Flags
-
-    def transform(self, X: Any) -> Any:
-        """The chosen columns, with their types, in the table's own order."""
-        table = self._new_rows(X).native
-        match library_of(table):
-            case "polars":  # where selecting no column would lose the rows
-                return table.drop(compress(table.columns, ~self.support_))
-            case "pyarrow":
-                return table.select(self.get_support(indices=True).tolist())
-            case "pandas":
-                return table.take(self.get_support(indices=True), axis=1)
-        return table[:, self.support_]
-
-    def _get_support_mask(self) -> Flags:
-        check_is_fitted(self)
-        return self.support_
-
-
-class _Searching(_Estimator):
+class _Searching(Estimator):
     def __init__(
         self,
         *,
@@ -151,7 +72,7 @@ class _Searching(_Estimator):
         self.threads = threads
 
 
-class Selector(_Selecting, _Searching):
+class Selector(Selecting, _Searching):
     """Keep the few columns that explain the target, as `catsieve.select` finds them.
 
     `sample_weight` holds sampling weights, unless `weight_kind` is "counts".
@@ -184,7 +105,7 @@ class ProfileClassifier(ClassifierMixin, _Searching):
         self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, strata: Any = None
     ) -> Self:
         """Choose the columns and their bins."""
-        if y is not None and (y := _as_target(y)).dtype.kind == "f":
+        if y is not None and (y := as_target(y)).dtype.kind == "f":
             check_classification_targets(y[~np.isnan(y)])
         self.profile_ = self._run(select, X, y, sample_weight, groups=groups, strata=strata)
         classes = sorted(self.profile_.classes, key=label_order)  # as scikit-learn's metrics assume
@@ -228,7 +149,7 @@ class ProfileRegressor(RegressorMixin, _Searching):
         return self
 
     def _target(self, y: Any) -> Any:
-        target = _as_target(y)
+        target = as_target(y)
         return SettledTarget(target * 1 if target.dtype == bool else target, is_quantity=True)
 
     def predict(self, X: Any) -> Floats:
@@ -237,7 +158,7 @@ class ProfileRegressor(RegressorMixin, _Searching):
         return np.asarray(self.profile_.predict(frame), np.float64)
 
 
-class Discretizer(TransformerMixin, _Estimator):
+class Discretizer(TransformerMixin, Estimator):
     """Replace each column by the numbers of its bins, as `catsieve.discretize` finds them.
 
     Missing values and unseen levels each have a number of their own. Columns that are set aside,
@@ -311,7 +232,7 @@ class Discretizer(TransformerMixin, _Estimator):
         return tags
 
 
-class ReductSelector(_Selecting):
+class ReductSelector(Selecting):
     """Keep columns that say all that the table does, as `catsieve.reduct` finds them.
 
     Without `y`, they tell the rows apart. `sample_weight` holds sampling weights, unless
@@ -346,7 +267,7 @@ class ReductSelector(_Selecting):
         self.threads = threads
 
     def _target(self, y: Any) -> Any:
-        return _as_target(y)
+        return as_target(y)
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Find a reduct."""
@@ -358,45 +279,3 @@ class ReductSelector(_Selecting):
         tags = super().__sklearn_tags__()
         tags.target_tags.required = False
         return tags
-
-
-def _as_table(X: Any, estimator: BaseEstimator) -> Any:
-    """A frame as it is, and anything else as a matrix whose values keep their types."""
-    if library_of(X) == "dask" or type(X).__name__ == "LazyFrame":
-        raise DataError(
-            f"{type(estimator).__name__} needs a table in memory. Collect it first, or pass it to "
-            "catsieve's own functions, such as catsieve.select, which read it in parts."
-        )
-    if library_of(X) in ("pandas", "polars", "pyarrow") and len(getattr(X, "shape", ())) == 2:
-        return X
-    return check_array(_unlisted(X), dtype=None, ensure_all_finite=False, estimator=estimator)
-
-
-def _as_target(y: Any) -> Array:
-    """An array, which is matched by position and cannot be mistaken for column names."""
-    target: Array = column_or_1d(_unlisted(y), warn=True)
-    if target.dtype.kind == "f" and library_of(y) in ("pandas", "polars", "pyarrow"):
-        series = y if is_column(y) else open_frame(y).series(0)
-        if re.match(
-            "(?i)u?int|bool", str(series.type if library_of(y) == "pyarrow" else series.dtype)
-        ):
-            labels = as_labels(raw_column("y", series))  # only their gaps made them floats
-            return labels.values[labels.codes]
-    return target
-
-
-def _as_weights(sample_weight: Any, rows: int) -> Floats:
-    weights = np.asarray(sample_weight, np.float64)
-    if weights.shape not in ((), (rows,)):
-        raise DataError(
-            f"sample_weight has the shape {weights.shape}. Give one for each of {rows:,} rows."
-        )
-    if not weights.any():
-        raise DataError("Every sample weight is zero. Give some rows a weight above it.")
-    return np.broadcast_to(weights, rows)
-
-
-def _unlisted(values: Any) -> Any:
-    """Lists with text become arrays of objects, or a NaN among them would become "nan"."""
-    has_text = isinstance(values, list | tuple) and np.asarray(values).dtype.kind == "U"
-    return np.array(values, object) if has_text else values
