@@ -13,7 +13,7 @@ from polars.testing import assert_frame_equal
 
 import catsieve as cs
 from catsieve import limits
-from catsieve.coding.census import merge_censuses, take_census
+from catsieve.coding.columns.census import merge_censuses, take_census
 from catsieve.coding.request import Request
 from catsieve.counting.opening import open_counter
 from catsieve.inputs.batches import Batches

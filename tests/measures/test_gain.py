@@ -8,9 +8,9 @@ from scipy.stats import chi2_contingency
 
 from catsieve.coding.request import Request
 from catsieve.counting.opening import open_counter
-from catsieve.measures.baseline import Baseline
 from catsieve.measures.class_weights import class_alphas, class_scales
-from catsieve.measures.gain import level_gains
+from catsieve.measures.gains.baseline import Baseline
+from catsieve.measures.gains.gain import level_gains
 from tests import oracle
 
 

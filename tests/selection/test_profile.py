@@ -155,7 +155,8 @@ def test_groups_keep_a_patient_from_predicting_themself():
     rng = np.random.default_rng(0)
     patient = np.repeat(np.arange(100), 20)
     table = {"ward": patient.astype(str), "patient": patient, "y": rng.integers(0, 2, 100)[patient]}
-    assert cs.select(table, "y", exclude="patient").held_out_tau > 0.9
+    assert cs.select(table, "y", exclude="patient", groups=False).held_out_tau > 0.9
+    assert cs.select(table, "y", exclude="patient").held_out_tau < 0.05
     assert cs.select(table, "y", groups="patient").held_out_tau < 0.05
 
 

@@ -5,7 +5,7 @@ from catsieve.coding.schema import Schema
 from catsieve.counting.counter import Counter
 from catsieve.errors import OptionError
 from catsieve.measures.class_weights import ClassWeights
-from catsieve.measures.target import has_wild_values
+from catsieve.measures.gains.target import has_wild_values
 
 
 def check_suits_target(schema: Schema, measure: str, class_weights: ClassWeights) -> None:

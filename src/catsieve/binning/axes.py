@@ -14,7 +14,7 @@ from catsieve import tuning
 from catsieve.arrays import Floats, first_best, sum_rows
 from catsieve.binning import cutting, grouping
 from catsieve.binning.levels import Binning, Levels
-from catsieve.coding.codes import Ordered, even_bins
+from catsieve.coding.columns.codes import Ordered, even_bins
 from catsieve.counting.counts import View, run_starts
 from catsieve.measures.evidence import weigh
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from catsieve.coding.codes import MOST_INTEGER_CODES, Coding, Ordered, even_bins
+from catsieve.coding.columns.codes import MOST_INTEGER_CODES, Coding, Ordered, even_bins
 from catsieve.counting.counter import Counter
 from catsieve.counting.counts import Tables, View
 

@@ -13,9 +13,9 @@ import numpy as np
 from catsieve.arrays import Floats, Ints
 from catsieve.binning import kernels
 from catsieve.binning.levels import Levels
-from catsieve.coding.codes import Ordered
+from catsieve.coding.columns.codes import Ordered
 from catsieve.counting.counts import Tables
-from catsieve.measures.baseline import Baseline
+from catsieve.measures.gains.baseline import Baseline
 
 Measure = Literal["tau", "lambda", "entropy"]
 MEASURES = {"tau": kernels.TAU, "lambda": kernels.LAMBDA, "entropy": kernels.ENTROPY}

@@ -17,15 +17,15 @@ from catsieve.binning.levels import Binning, Levels, view_of
 from catsieve.binning.merging import Merges, groups_by_hand, with_missing
 from catsieve.binning.monotone import monotone_cuts
 from catsieve.binning.rules import Cuts, Rule
-from catsieve.coding.codes import Coding, Nominal, Ordered
+from catsieve.coding.columns.codes import Coding, Nominal, Ordered
 from catsieve.counting.counter import Counter
 from catsieve.counting.counts import Cells, Tables, View, run_starts
 from catsieve.errors import OptionError
 from catsieve.inputs.units import narrowest_unit
-from catsieve.measures.baseline import Baseline
-from catsieve.measures.gain import Gains, binned_gains
+from catsieve.measures.gains.baseline import Baseline
+from catsieve.measures.gains.gain import Gains, binned_gains
+from catsieve.measures.gains.target import Target
 from catsieve.measures.losses import total_loss
-from catsieve.measures.target import Target
 from catsieve.runtime.threads import parallel_map
 
 # Columns are binned one by one, so each gets a strict level rather than a share of one.

@@ -12,7 +12,7 @@ from catsieve.arrays import Floats, objects
 from catsieve.binning.axes import Axis, Choice
 from catsieve.binning.levels import Binning, Levels
 from catsieve.binning.rules import Rule
-from catsieve.coding.codes import Coding, Nominal
+from catsieve.coding.columns.codes import Coding, Nominal
 from catsieve.counting.counts import View
 from catsieve.inputs.raw import Indexed
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from catsieve.arrays import Codes, Floats, Ints
-from catsieve.measures.baseline import Layout
+from catsieve.measures.gains.baseline import Layout
 from catsieve.runtime.kernels import kernel, summing_kernel
 
 TAU, LAMBDA, ENTROPY = range(3)

@@ -10,7 +10,7 @@ import numpy as np
 from catsieve.arrays import Codes, Floats, Ints, code_type
 from catsieve.binning.rounding import roundest_cut
 from catsieve.binning.rules import Cuts, Groups, Rule
-from catsieve.coding.codes import Coding, Nominal, Ordered
+from catsieve.coding.columns.codes import Coding, Nominal, Ordered
 from catsieve.coding.target import label_order
 from catsieve.counting.counts import Tables, View, run_starts
 from catsieve.inputs.units import from_number

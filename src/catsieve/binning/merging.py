@@ -10,7 +10,7 @@ import numpy as np
 
 from catsieve.arrays import objects
 from catsieve.binning.rules import Cuts, Groups
-from catsieve.coding.codes import Nominal
+from catsieve.coding.columns.codes import Nominal
 from catsieve.coding.target import sorted_labels
 from catsieve.errors import OptionError
 from catsieve.inputs.matching import match_labels

@@ -11,7 +11,7 @@ from catsieve.arrays import Floats, Ints, first_best, sum_rows
 from catsieve.binning import cutting, grouping
 from catsieve.binning.levels import Binning, Levels
 from catsieve.binning.rounding import roundness
-from catsieve.coding.codes import Ordered
+from catsieve.coding.columns.codes import Ordered
 
 
 @dataclass(frozen=True)

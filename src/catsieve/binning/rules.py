@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from catsieve.arrays import Codes, Floats
-from catsieve.coding.codes import intervals_of
+from catsieve.coding.columns.codes import intervals_of
 from catsieve.errors import DataError
 from catsieve.inputs.matching import match_labels
 from catsieve.inputs.raw import Indexed, Raw, as_labels, missing_values

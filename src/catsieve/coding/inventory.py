@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from catsieve.arrays import Array
-from catsieve.coding.census import (
+from catsieve.coding.columns.census import (
     Census,
     LabelCensus,
     NumberCensus,

@@ -9,7 +9,7 @@ from numbers import Real
 from typing import Any
 
 from catsieve.arrays import objects
-from catsieve.coding.codes import MOST_INTEGER_CODES, Nominal
+from catsieve.coding.columns.codes import MOST_INTEGER_CODES, Nominal
 from catsieve.coding.request import Request
 from catsieve.errors import OptionError
 from catsieve.inputs.matching import spelling

@@ -8,12 +8,12 @@ from numbers import Real
 
 import numpy as np
 
-from catsieve.coding.census import Census, LabelCensus, NumberCensus, labels_of, take_census
-from catsieve.coding.codes import MOST_INTEGER_CODES, Nominal, Ordered, even_bins
+from catsieve.coding.columns.census import Census, LabelCensus, NumberCensus, labels_of, take_census
+from catsieve.coding.columns.codes import MOST_INTEGER_CODES, Nominal, Ordered, even_bins
+from catsieve.coding.columns.roles import is_named_as_code
 from catsieve.coding.inventory import Finding
 from catsieve.coding.order import scale_of
 from catsieve.coding.reader import Reader
-from catsieve.coding.roles import is_named_as_code
 from catsieve.coding.schema import Extent, TargetKind
 from catsieve.coding.target import classes_from, has_classes
 from catsieve.errors import DataError

@@ -9,21 +9,28 @@ from typing import Any
 import numpy as np
 
 from catsieve.arrays import code_type
-from catsieve.coding.census import Census, LabelCensus, numbers_beside, take_census
-from catsieve.coding.codes import MOST_INTEGER_CODES, Coding, Nominal, Ordered, coding_from, encode
-from catsieve.coding.inventory import Inventory, inventory_pass, take_inventory
-from catsieve.coding.matrix import SmallIntegers
-from catsieve.coding.order import scale_of
-from catsieve.coding.outcome import Outcome, outcome_of, spells_amounts
-from catsieve.coding.reader import Reader
-from catsieve.coding.request import Request
-from catsieve.coding.roles import (
+from catsieve.coding.columns.census import Census, LabelCensus, numbers_beside, take_census
+from catsieve.coding.columns.codes import (
+    MOST_INTEGER_CODES,
+    Coding,
+    Nominal,
+    Ordered,
+    coding_from,
+    encode,
+)
+from catsieve.coding.columns.matrix import SmallIntegers
+from catsieve.coding.columns.roles import (
     FEWEST_ROWS_TO_TELL,
     is_named_as_unit,
     lookalike_note,
     numbers_listed_rows,
     reason_to_set_aside,
 )
+from catsieve.coding.inventory import Inventory, inventory_pass, take_inventory
+from catsieve.coding.order import scale_of
+from catsieve.coding.outcome import Outcome, outcome_of, spells_amounts
+from catsieve.coding.reader import Reader
+from catsieve.coding.request import Request
 from catsieve.coding.rows import Rows, row_hashes
 from catsieve.coding.schema import CodedRows, Schema
 from catsieve.coding.target import missing_markers

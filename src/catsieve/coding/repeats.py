@@ -9,12 +9,12 @@ from functools import partial
 import numpy as np
 
 from catsieve.arrays import Array, Floats, Ints
-from catsieve.coding.census import Census, LabelCensus
-from catsieve.coding.codes import Coding, Ordered, encode
+from catsieve.coding.columns.census import Census, LabelCensus
+from catsieve.coding.columns.codes import Coding, Ordered, encode
+from catsieve.coding.columns.roles import NAMED_AS_KEY, is_named_as_predictor, is_named_as_unit
 from catsieve.coding.inventory import take_inventory
 from catsieve.coding.plan import Encoder, Plan
 from catsieve.coding.request import Source
-from catsieve.coding.roles import NAMED_AS_KEY, is_named_as_predictor, is_named_as_unit
 from catsieve.coding.rows import row_hashes
 from catsieve.inputs.batches import Frame
 from catsieve.inputs.raw import as_floats, missing_rows

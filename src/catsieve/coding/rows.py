@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from catsieve.arrays import Array, Codes, Flags, Floats
+from catsieve.coding.columns.sampling import hashes
 from catsieve.coding.request import Sources
-from catsieve.coding.sampling import hashes
 from catsieve.coding.schema import RowTally
 from catsieve.coding.target import joint_labels
 from catsieve.coding.weights import read_weights

@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from catsieve.arrays import Array, Codes, Floats, Ints
-from catsieve.coding.codes import Coding, Nominal
+from catsieve.coding.columns.codes import Coding, Nominal
 from catsieve.errors import DataError
 
 

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from catsieve.arrays import Array, Floats, code_type, objects
-from catsieve.coding.census import LabelCensus
-from catsieve.coding.codes import Nominal
-from catsieve.coding.roles import stands_alone, values_in_rows
+from catsieve.coding.columns.census import LabelCensus
+from catsieve.coding.columns.codes import Nominal
+from catsieve.coding.columns.roles import stands_alone, values_in_rows
 from catsieve.errors import DataError
 from catsieve.inputs.raw import Indexed, Raw, as_labels
 from catsieve.limits import MOST_CLASSES, check_limit

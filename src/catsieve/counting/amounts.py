@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from catsieve.arrays import Floats
-from catsieve.coding.codes import MOST_INTEGER_CODES, Nominal, Ordered, even_bins
+from catsieve.coding.columns.codes import MOST_INTEGER_CODES, Nominal, Ordered, even_bins
+from catsieve.coding.columns.roles import is_named_as_code
 from catsieve.coding.outcome import codes_note, quantity_note
-from catsieve.coding.roles import is_named_as_code
 from catsieve.coding.schema import Schema
 from catsieve.counting.counter import Counter
 from catsieve.counting.counts import Tables

@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 
 from catsieve.arrays import Array, Codes, Ints, objects
-from catsieve.coding.codes import Coding, Nominal
-from catsieve.coding.sampling import hashes
+from catsieve.coding.columns.codes import Coding, Nominal
+from catsieve.coding.columns.sampling import hashes
 from catsieve.counting.counter import Counter
 from catsieve.counting.piece import Piece
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from catsieve.arrays import Codes, Floats, Ints, code_type
-from catsieve.coding.census import tally
+from catsieve.coding.columns.census import tally
 from catsieve.coding.schema import CodedRows, RowFacts, bytes_in
 from catsieve.counting import bit_kernels, kernels
 from catsieve.counting.counts import States, Tables, View, collect, occupied

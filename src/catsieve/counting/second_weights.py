@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from catsieve.arrays import Codes, Floats
-from catsieve.coding.codes import Ordered
+from catsieve.coding.columns.codes import Ordered
 from catsieve.counting.counter import Counter
 from catsieve.counting.piece import Piece
 

@@ -19,7 +19,7 @@ from catsieve.arrays import Floats, Ints
 from catsieve.counting.units import Terms
 from catsieve.fitting.residuals import Residuals
 from catsieve.fitting.tables import Offer
-from catsieve.measures.design import Spread
+from catsieve.measures.design.spread import Spread
 
 # A smaller change in the design effect is not worth another search for bins.
 _NOTABLE = 1.5

@@ -12,7 +12,7 @@ from catsieve import tuning
 from catsieve.arrays import Floats
 from catsieve.binning.axes import Axis, Choice
 from catsieve.binning.levels import Binning
-from catsieve.coding.codes import MOST_INTEGER_CODES
+from catsieve.coding.columns.codes import MOST_INTEGER_CODES
 from catsieve.counting.counts import View
 from catsieve.fitting.checking import checked
 from catsieve.fitting.residuals import Residuals

@@ -9,7 +9,7 @@ from catsieve.binning.axes import Axis
 from catsieve.binning.given import GivenAxis
 from catsieve.binning.levels import Levels
 from catsieve.binning.rules import Cuts, Rule
-from catsieve.coding.codes import Coding
+from catsieve.coding.columns.codes import Coding
 from catsieve.counting.counts import Tables, View
 from catsieve.model.points import Scaling
 

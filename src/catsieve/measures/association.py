@@ -12,12 +12,12 @@ import numpy as np
 
 from catsieve.arrays import Floats, Ints
 from catsieve.counting.counts import Cells, States, Tables
-from catsieve.measures.baseline import Baseline
 from catsieve.measures.class_weights import ClassWeights, class_alphas, class_scales
-from catsieve.measures.design_effects import under_design
-from catsieve.measures.gain import Gains, level_gains
+from catsieve.measures.design.unit_sums import UnitSums
+from catsieve.measures.gains.baseline import Baseline
+from catsieve.measures.gains.design_effects import under_design
+from catsieve.measures.gains.gain import Gains, level_gains
 from catsieve.measures.losses import beyond_chance, bits, class_misses, thetas, total_loss
-from catsieve.measures.unit_sums import UnitSums
 
 
 @dataclass(frozen=True, eq=False, repr=False)

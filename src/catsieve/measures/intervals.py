@@ -17,8 +17,8 @@ from catsieve.arrays import Floats, Ints
 from catsieve.counting.counts import Cells
 from catsieve.errors import OptionError
 from catsieve.measures.association import Measures, coarsen, within_cell
-from catsieve.measures.baseline import Baseline
-from catsieve.measures.unit_sums import UnitSums, sum_columns
+from catsieve.measures.design.unit_sums import UnitSums, sum_columns
+from catsieve.measures.gains.baseline import Baseline
 
 ONE_GROUP = "all rows are in one group"
 

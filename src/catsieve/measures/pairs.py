@@ -13,7 +13,7 @@ from catsieve.counting.counter import Counter
 from catsieve.counting.counts import View
 from catsieve.counting.pairs.tiles import PairTables
 from catsieve.measures import pair_kernels
-from catsieve.measures.gain_kernel import THIN_CELL_BIAS
+from catsieve.measures.gains.kernels import THIN_CELL_BIAS
 from catsieve.measures.losses import beyond_chance, bits
 
 

@@ -14,13 +14,13 @@ from catsieve.counting.counts import Cells
 from catsieve.counting.piece import Piece
 from catsieve.measures import intervals
 from catsieve.measures.association import cells_as_levels
-from catsieve.measures.baseline import Baseline
-from catsieve.measures.design_effects import under_design
-from catsieve.measures.gain import Gains, level_gains
+from catsieve.measures.design.unit_sums import UnitSums
+from catsieve.measures.gains.baseline import Baseline
+from catsieve.measures.gains.design_effects import under_design
+from catsieve.measures.gains.gain import Gains, level_gains
+from catsieve.measures.gains.target import Target, has_wild_values
 from catsieve.measures.intervals import Interval
 from catsieve.measures.losses import beyond_chance
-from catsieve.measures.target import Target, has_wild_values
-from catsieve.measures.unit_sums import UnitSums
 
 
 @dataclass(frozen=True)

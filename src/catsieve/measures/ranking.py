@@ -10,11 +10,11 @@ import numpy as np
 
 from catsieve.arrays import Flags, Floats, Ints
 from catsieve.counting.counts import Cells, States, Tables, View, run_starts
-from catsieve.measures.baseline import Baseline
-from catsieve.measures.gain import Gains, level_gains
+from catsieve.measures.gains.baseline import Baseline
+from catsieve.measures.gains.gain import Gains, level_gains
+from catsieve.measures.gains.target import Target
 from catsieve.measures.information_value import chance_value, information_values
 from catsieve.measures.losses import beyond_chance, cell_losses, total_loss
-from catsieve.measures.target import Target
 
 MEASURES = ("tau_adjusted", "tau", "lambda_", "theil_u", "mutual_information", "iv")
 _ROUNDING = 1e-13

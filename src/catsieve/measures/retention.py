@@ -10,8 +10,8 @@ from catsieve.arrays import Floats, Ints
 from catsieve.counting.counts import Cells, run_starts
 from catsieve.measures.association import Measures, coarsen
 from catsieve.measures.class_weights import class_alphas
+from catsieve.measures.design.unit_sums import UnitSums
 from catsieve.measures.losses import class_misses, thetas
-from catsieve.measures.unit_sums import UnitSums
 
 _COUNTS_AT_ONCE = 2**20
 _NO_TAU = 1e-12

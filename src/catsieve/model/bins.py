@@ -18,8 +18,8 @@ from catsieve.inputs.batches import Batches, Frame
 from catsieve.inputs.files.options import Wishes
 from catsieve.inputs.frames import open_batches
 from catsieve.inputs.series import raw_column
+from catsieve.measures.design.means import Means
 from catsieve.measures.information_value import chance_value, information_values
-from catsieve.measures.means import Means
 
 
 @dataclass(frozen=True, eq=False)

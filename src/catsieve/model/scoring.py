@@ -8,7 +8,7 @@ from math import nan, sqrt
 import numpy as np
 
 from catsieve.arrays import Array, Floats, sum_rows
-from catsieve.coding.codes import even_bins
+from catsieve.coding.columns.codes import even_bins
 from catsieve.model.predictor import likeliest
 
 # Rows rank alike if their log-odds agree to so many decimals, which bounds the ranks to keep.

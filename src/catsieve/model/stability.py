@@ -5,7 +5,7 @@ from scipy.special import chdtrc
 
 from catsieve.arrays import Floats
 from catsieve.binning.rules import Cuts
-from catsieve.coding.codes import even_bins
+from catsieve.coding.columns.codes import even_bins
 from catsieve.model.bins import ColumnBins
 from catsieve.model.predictor import likeliest
 

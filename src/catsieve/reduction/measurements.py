@@ -14,7 +14,7 @@ from catsieve.arrays import Floats, Ints
 from catsieve.binning.discretizing import Recipe, bin_each
 from catsieve.binning.rounding import roundest_cut
 from catsieve.binning.rules import Cuts
-from catsieve.coding.codes import Ordered
+from catsieve.coding.columns.codes import Ordered
 from catsieve.counting.counter import Counter
 from catsieve.inputs.batches import Batches, Frame
 from catsieve.inputs.raw import as_floats

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from catsieve.arrays import Array, Floats, Ints
-from catsieve.coding.codes import Nominal
+from catsieve.coding.columns.codes import Nominal
 from catsieve.coding.schema import Schema
 from catsieve.counting.counts import run_starts
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from catsieve.arrays import Floats, objects
 from catsieve.binning.rules import Cuts
-from catsieve.coding.codes import Nominal, Ordered
+from catsieve.coding.columns.codes import Nominal, Ordered
+from catsieve.coding.columns.roles import FEWEST_ROWS_TO_TELL
 from catsieve.coding.request import Request, TableKeywords, name_list
-from catsieve.coding.roles import FEWEST_ROWS_TO_TELL
 from catsieve.coding.schema import Schema
 from catsieve.counting.counter import Counter
 from catsieve.counting.counts import View

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from catsieve.arrays import Array, Codes, Floats, Ints
-from catsieve.coding.codes import MOST_INTEGER_CODES
+from catsieve.coding.columns.codes import MOST_INTEGER_CODES
 from catsieve.counting.counts import run_starts
 from catsieve.reduction.counting.local import LocalPatterns
 from catsieve.reduction.evidence import are_copies, is_convincing, rule_evidence

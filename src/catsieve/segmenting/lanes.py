@@ -15,7 +15,7 @@ import numpy as np
 
 from catsieve import tuning
 from catsieve.arrays import Flags, Floats, Ints
-from catsieve.coding.codes import Coding, Ordered
+from catsieve.coding.columns.codes import Coding, Ordered
 from catsieve.coding.schema import Schema
 
 _TINY = 1e-300

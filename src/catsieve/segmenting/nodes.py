@@ -12,7 +12,7 @@ import numpy as np
 
 from catsieve.arrays import Codes, Flags, Floats, Ints, best_first
 from catsieve.binning.rounding import roundest_gap
-from catsieve.coding.codes import Ordered
+from catsieve.coding.columns.codes import Ordered
 from catsieve.counting.counter import Counter
 from catsieve.counting.piece import Piece
 from catsieve.model.scoring import Yardstick

@@ -11,7 +11,7 @@ import numpy as np
 from catsieve.arrays import Flags, Floats, Ints
 from catsieve.binning.levels import Binning, Levels
 from catsieve.binning.rules import Cuts, Rule
-from catsieve.coding.codes import Coding, Ordered
+from catsieve.coding.columns.codes import Coding, Ordered
 from catsieve.counting.counter import Counter
 from catsieve.counting.counts import Cells, View
 from catsieve.model.predictor import distinct_rows

@@ -17,8 +17,8 @@ from catsieve.counting.counts import Cells
 from catsieve.counting.piece import Piece
 from catsieve.fitting.holding import random_splits, score_cells, standard_error
 from catsieve.fitting.scaling import Scale
-from catsieve.measures.means import Means
-from catsieve.measures.unit_sums import UnitSums
+from catsieve.measures.design.means import Means
+from catsieve.measures.design.unit_sums import UnitSums
 from catsieve.model.bins import Bins, ColumnBins, telling_classes
 from catsieve.model.scoring import Score, Yardstick
 from catsieve.model.segments import Segmentation

@@ -13,7 +13,7 @@ from catsieve.arrays import Floats, Ints, best_first
 from catsieve.binning.axes import Axis
 from catsieve.binning.levels import Binning
 from catsieve.counting.counts import View
-from catsieve.measures.baseline import Baseline
+from catsieve.measures.gains.baseline import Baseline
 from catsieve.selection.screening import Screen
 
 _MOST_BINS = 32

@@ -12,16 +12,16 @@ import numpy as np
 from catsieve import tuning
 from catsieve.arrays import Floats, Ints
 from catsieve.binning.axes import Axis
-from catsieve.coding.codes import even_bins
+from catsieve.coding.columns.codes import even_bins
 from catsieve.counting.counter import Counter, Score
 from catsieve.counting.counts import Cells, Tables, View
 from catsieve.counting.pairs.reuse import PairCounts
 from catsieve.counting.piece import Piece
 from catsieve.fitting.residuals import Residuals
 from catsieve.fitting.shaping import Shaping
-from catsieve.measures.baseline import Baseline
 from catsieve.measures.evidence import weigh_each
-from catsieve.measures.gain import Gains, binned_gains, level_gains
+from catsieve.measures.gains.baseline import Baseline
+from catsieve.measures.gains.gain import Gains, binned_gains, level_gains
 from catsieve.model.scoring import Yardstick
 from catsieve.runtime.kernels import kernel
 

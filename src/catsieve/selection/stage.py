@@ -17,8 +17,8 @@ from catsieve.fitting.interactions import add_tables
 from catsieve.fitting.samples import sample_of
 from catsieve.fitting.shapes import Feature, best_table, introduce, rough_evidence
 from catsieve.fitting.tables import Offer
-from catsieve.measures.baseline import Baseline
 from catsieve.measures.evidence import sharpened
+from catsieve.measures.gains.baseline import Baseline
 from catsieve.selection.screening import Screen
 
 # The fit holds every combination of the chosen columns' codes that occurs, in this process.

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from catsieve import tuning
-from catsieve.coding.sampling import hashes
+from catsieve.coding.columns.sampling import hashes
 from catsieve.counting.local import copy_of_states
 from catsieve.selection.stage import MOST_CELLS, Stage
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from catsieve import tuning
 from catsieve.arrays import sum_rows
-from catsieve.coding.codes import Ordered
+from catsieve.coding.columns.codes import Ordered
 from catsieve.coding.target import label_text
 from catsieve.counting.counter import Counter
 from catsieve.model.attribution import importance

@@ -11,7 +11,7 @@ import numpy as np
 
 from catsieve import tuning
 from catsieve.arrays import Floats
-from catsieve.coding.codes import Ordered, even_bins
+from catsieve.coding.columns.codes import Ordered, even_bins
 from catsieve.counting.counter import Counter
 from catsieve.counting.folds import Fold
 from catsieve.errors import DataError

@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 import catsieve as cs
 from benchmarks import designs
 from catsieve.cli import app
-from catsieve.measures.design import Spread
+from catsieve.measures.design.spread import Spread
 
 DESIGN = {"weights": "weights", "groups": "groups", "strata": "strata"}
 

@@ -33,7 +33,7 @@ from catsieve.api.wording import (
 )
 from catsieve.arrays import Flags
 from catsieve.binning.blind import blind_views, views_of
-from catsieve.coding.codes import Ordered
+from catsieve.coding.columns.codes import Ordered
 from catsieve.coding.request import DesignKeywords, Names, Request, name_list
 from catsieve.coding.schema import Design, Schema
 from catsieve.counting.counts import Cells
@@ -42,11 +42,11 @@ from catsieve.errors import DataError, OptionError, no_such_column
 from catsieve.measures import intervals
 from catsieve.measures.association import Measures, coarsen
 from catsieve.measures.class_weights import ClassWeights
+from catsieve.measures.design.unit_sums import UnitSums
 from catsieve.measures.intervals import Interval
 from catsieve.measures.quantity import VarianceShare
 from catsieve.measures.retention import retained_shares
 from catsieve.measures.somers import somers_d
-from catsieve.measures.unit_sums import UnitSums
 from catsieve.report.document import Document, Section
 from catsieve.report.formatting import number
 

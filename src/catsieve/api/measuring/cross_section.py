@@ -12,11 +12,11 @@ from catsieve.api.phrases import point_words, target_words, worded
 from catsieve.api.tabulating import means_figure, mix_figure
 from catsieve.api.wording import label_text
 from catsieve.arrays import best_first, sum_rows
-from catsieve.coding.codes import Coding, Ordered
+from catsieve.coding.columns.codes import Coding, Ordered
 from catsieve.coding.target import label_order
 from catsieve.counting.counter import Counter
 from catsieve.counting.counts import Cells, View
-from catsieve.measures.means import Means
+from catsieve.measures.design.means import Means
 from catsieve.report.document import Bars, Mix, Section
 
 _MOST_CELLS = 50

@@ -23,9 +23,9 @@ from catsieve.counting.opening import open_counter
 from catsieve.counting.piece import Piece
 from catsieve.errors import DataError, no_such_column
 from catsieve.limits import check_limit
+from catsieve.measures.gains.target import Target
 from catsieve.measures.pairs import MEASURES, SYMMETRIC, pair_matrix
 from catsieve.measures.ranking import Ranker
-from catsieve.measures.target import Target
 from catsieve.report.document import Document, HeatMap, Section
 from catsieve.report.formatting import number
 

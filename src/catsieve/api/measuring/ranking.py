@@ -28,8 +28,8 @@ from catsieve.coding.schema import Design, TargetKind
 from catsieve.counting.opening import open_counter
 from catsieve.errors import DataError, OptionError
 from catsieve.measures.class_weights import ClassWeights, class_alphas, class_scales
+from catsieve.measures.gains.target import Target, has_wild_values
 from catsieve.measures.ranking import MEASURES, Ranker
-from catsieve.measures.target import Target, has_wild_values
 from catsieve.report.document import Bars, Document, Section, Table
 from catsieve.report.formatting import UNDEFINED, number
 

@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 
 from catsieve.api.modelling.discretization import Discretization
-from catsieve.api.modelling.predicting import Predicting
 from catsieve.api.modelling.profile import Profile
+from catsieve.api.modelling.rows.predicting import Predicting
 from catsieve.api.modelling.scorecard import Scorecard
 from catsieve.api.modelling.segmentation import Segments
 from catsieve.api.wording import counted, label_text, listed

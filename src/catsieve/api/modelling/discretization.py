@@ -10,8 +10,8 @@ import numpy as np
 from scipy.special import ndtri
 
 from catsieve.api.modelling.by_hand import need_two_classes
-from catsieve.api.modelling.effects import bins_section
-from catsieve.api.modelling.partitions import map_partitions
+from catsieve.api.modelling.documents.effects import bins_section
+from catsieve.api.modelling.rows.partitions import map_partitions
 from catsieve.api.phrases import worded
 from catsieve.api.result import Result, json_ready
 from catsieve.api.tabulating import class_shares
@@ -29,9 +29,9 @@ from catsieve.inputs.frames import frame_like
 from catsieve.inputs.lazy import DaskBatches
 from catsieve.inputs.raw import Indexed
 from catsieve.inputs.units import Quantity
+from catsieve.measures.design.means import Means
 from catsieve.measures.information_value import information_values, weights_of_evidence
 from catsieve.measures.losses import table_tau
-from catsieve.measures.means import Means
 from catsieve.model.bins import Bins, ForwardStep, assign, open_new
 from catsieve.report.document import Bars, Document, Section, Table
 from catsieve.report.formatting import number

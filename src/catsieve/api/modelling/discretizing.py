@@ -34,8 +34,8 @@ from catsieve.errors import OptionError
 from catsieve.inputs.units import Quantity
 from catsieve.measures.association import Measures
 from catsieve.measures.class_weights import ClassWeights, class_alphas, class_scales
+from catsieve.measures.gains.target import Target
 from catsieve.measures.information_value import chance_value
-from catsieve.measures.target import Target
 from catsieve.model.bins import ColumnBins, ForwardStep
 
 # Cuts are exact over this many distinct values. More are first merged into fine, even pre-bins.

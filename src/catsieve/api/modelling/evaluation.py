@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any, get_args
 import numpy as np
 
 from catsieve.api.arguments import check_choice
-from catsieve.api.modelling.evaluation_document import Figures, Promise, evaluation_document
-from catsieve.api.modelling.predicting import Predicting
-from catsieve.api.modelling.tallies import Period, Tally, Tallying, merged
+from catsieve.api.modelling.documents.evaluation import Figures, Promise, evaluation_document
+from catsieve.api.modelling.rows.predicting import Predicting
+from catsieve.api.modelling.rows.tallies import Period, Tally, Tallying, merged
 from catsieve.api.result import Result
 from catsieve.api.wording import label_text, listed
 from catsieve.arrays import Floats

@@ -13,12 +13,12 @@ import numpy as np
 from catsieve.api.arguments import check_choice
 from catsieve.api.measuring.association import Association
 from catsieve.api.modelling.discretization import Discretization
+from catsieve.api.modelling.documents.evaluation import Promise
+from catsieve.api.modelling.documents.profile import profile_document
 from catsieve.api.modelling.evaluation import Evaluation, evaluate
-from catsieve.api.modelling.evaluation_document import Promise
 from catsieve.api.modelling.forecast import Forecast
-from catsieve.api.modelling.predicting import Predicting
-from catsieve.api.modelling.profile_document import profile_document
-from catsieve.api.modelling.tallies import Period
+from catsieve.api.modelling.rows.predicting import Predicting
+from catsieve.api.modelling.rows.tallies import Period
 from catsieve.api.result import Result
 from catsieve.api.wording import label_text
 from catsieve.coding.request import Request

@@ -14,9 +14,9 @@ import numpy as np
 from catsieve.api.arguments import check_count, checks_keywords
 from catsieve.api.modelling.by_hand import Monotone, Points, classes_of, need_two_classes
 from catsieve.api.modelling.discretization import Discretization
-from catsieve.api.modelling.partitions import map_partitions
+from catsieve.api.modelling.documents.scorecard import points_table, scorecard_document
 from catsieve.api.modelling.profile import Profile
-from catsieve.api.modelling.scorecard_document import points_table, scorecard_document
+from catsieve.api.modelling.rows.partitions import map_partitions
 from catsieve.api.modelling.selection import Asked
 from catsieve.api.result import json_ready
 from catsieve.api.wording import label_text, listed

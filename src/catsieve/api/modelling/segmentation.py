@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 
 from catsieve.api.arguments import check_count, check_target, checks_keywords
-from catsieve.api.modelling.assigning import Assigning
 from catsieve.api.modelling.discretization import Discretization
-from catsieve.api.modelling.segments_document import index_and_cases, rule_words, segments_document
+from catsieve.api.modelling.documents.segments import index_and_cases, rule_words, segments_document
+from catsieve.api.modelling.rows.assigning import Assigning
 from catsieve.api.result import Result, json_ready
 from catsieve.api.wording import class_names, label_text, listed, table_notes
 from catsieve.coding.request import DesignKeywords, Request

@@ -13,7 +13,7 @@ from catsieve.api.arguments import check_count, checks_keywords
 from catsieve.api.reducing.results import Reduct, ReductList, ReductRule, ReductStep
 from catsieve.api.wording import counted, listed
 from catsieve.arrays import Floats
-from catsieve.coding.codes import Nominal
+from catsieve.coding.columns.codes import Nominal
 from catsieve.coding.request import Names, TableKeywords, name_list
 from catsieve.errors import OptionError, TimeLimitError
 from catsieve.measures.class_weights import ClassWeights

@@ -11,7 +11,7 @@ from catsieve.binning.rules import Cuts, Groups, Rule
 from catsieve.coding.schema import Design
 from catsieve.counting.counts import Cells, States
 from catsieve.measures.class_weights import class_alphas
-from catsieve.measures.means import Means
+from catsieve.measures.design.means import Means
 from catsieve.model.bins import Bins, ColumnBins, ForwardStep
 from catsieve.model.record import CrossTable, Findings
 from catsieve.model.saved import records

@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from catsieve.arrays import Floats, code_type
-from catsieve.coding.codes import MOST_INTEGER_CODES, Coding, Ordered, even_bins
-from catsieve.coding.roles import NAMED_AS_KEY
+from catsieve.coding.columns.codes import MOST_INTEGER_CODES, Coding, Ordered, even_bins
+from catsieve.coding.columns.roles import NAMED_AS_KEY
 from catsieve.counting.counts import View
 
 # Bins of a number that is explained. They blur its ranks by 1 part in 4,096 of their variance.

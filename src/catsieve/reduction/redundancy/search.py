@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from catsieve.arrays import Ints
-from catsieve.coding.codes import MOST_INTEGER_CODES
+from catsieve.coding.columns.codes import MOST_INTEGER_CODES
 from catsieve.counting.counts import Tables
 from catsieve.counting.local import LocalCounter
 from catsieve.reduction.counting.twins import twin_columns

@@ -6,7 +6,7 @@ A split divides each cell into *parts*, one for each of its bins that occurs the
 import numpy as np
 
 from catsieve.arrays import Codes, Floats, Ints
-from catsieve.measures.baseline import Layout
+from catsieve.measures.gains.baseline import Layout
 from catsieve.runtime.kernels import inlined, kernel
 
 # Under unequal weights the mean below is a little low in a cell of few effective rows, and that

@@ -10,7 +10,7 @@ import numpy as np
 from catsieve.api.wording import label_text, listed, set_aside_sections
 from catsieve.arrays import Floats, Ints, sum_rows
 from catsieve.binning.rules import Cuts
-from catsieve.coding.codes import even_bins
+from catsieve.coding.columns.codes import even_bins
 from catsieve.model.bins import ColumnBins
 from catsieve.model.points import Scaling
 from catsieve.model.record import Record

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from catsieve.api.modelling.new_rows import NewRows
-from catsieve.api.modelling.partitions import map_partitions
+from catsieve.api.modelling.rows.new_rows import NewRows
+from catsieve.api.modelling.rows.partitions import map_partitions
 from catsieve.api.wording import label_text, listed
 from catsieve.arrays import Array, Codes
 from catsieve.errors import OptionError

@@ -16,8 +16,8 @@ import numpy as np
 
 from catsieve.arrays import Floats, Ints
 from catsieve.counting.counts import Cells, Tables
+from catsieve.measures.gains.vectors import Residuals, Vectors
 from catsieve.measures.losses import misses
-from catsieve.measures.vectors import Residuals, Vectors
 
 
 class Layout(NamedTuple):

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from catsieve.arrays import Array, Codes, Floats, Ints, code_type, frozen
-from catsieve.coding import kernels
-from catsieve.coding.census import Census, LabelCensus, NumberCensus, with_breaks
+from catsieve.coding.columns import kernels
+from catsieve.coding.columns.census import Census, LabelCensus, NumberCensus, with_breaks
 from catsieve.inputs.raw import Indexed, Raw, are_whole, in_common_type
 from catsieve.inputs.text.words import word_values
 from catsieve.inputs.units import Unit, narrowest_unit

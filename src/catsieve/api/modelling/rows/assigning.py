@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from catsieve.api.modelling.new_rows import NewRows
-from catsieve.api.modelling.partitions import map_partitions
+from catsieve.api.modelling.rows.new_rows import NewRows
+from catsieve.api.modelling.rows.partitions import map_partitions
 from catsieve.arrays import Array
 from catsieve.inputs.lazy import DaskBatches
 from catsieve.model.predictor import likeliest

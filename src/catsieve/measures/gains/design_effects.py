@@ -15,16 +15,16 @@ import numpy as np
 from catsieve.arrays import Array, Floats, Ints
 from catsieve.counting.counts import Tables
 from catsieve.limits import check_limit
-from catsieve.measures.baseline import Baseline
-from catsieve.measures.design import Spread
-from catsieve.measures.gain import DesignEffects, Gains
-from catsieve.measures.unit_sums import (
+from catsieve.measures.design.spread import Spread
+from catsieve.measures.design.unit_sums import (
     MOST_SUMS,
     TOO_MANY_SUMS,
     UnitSums,
     concentration,
     sum_columns,
 )
+from catsieve.measures.gains.baseline import Baseline
+from catsieve.measures.gains.gain import DesignEffects, Gains
 
 # A design may seem to leave no noise at all, but that is itself an estimate.
 _LEAST_EFFECT = 0.05

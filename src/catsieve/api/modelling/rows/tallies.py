@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from catsieve.api.modelling.predicting import Predicting
+from catsieve.api.modelling.rows.predicting import Predicting
 from catsieve.arrays import Array, Codes, Floats, Ints, objects
 from catsieve.binning.rules import Cuts
 from catsieve.coding.request import Source, Sources

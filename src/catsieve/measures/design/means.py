@@ -9,7 +9,7 @@ import numpy as np
 from catsieve.arrays import Floats, Ints, sum_rows
 from catsieve.counting.counter import Counter
 from catsieve.counting.counts import Cells
-from catsieve.measures.unit_sums import UnitSums, sum_columns
+from catsieve.measures.design.unit_sums import UnitSums, sum_columns
 
 
 @dataclass(frozen=True, eq=False)

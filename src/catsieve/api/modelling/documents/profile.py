@@ -10,8 +10,8 @@ from math import isnan
 import numpy as np
 
 from catsieve.api.measuring.association_report import ByClass, lift_section, matrix_section
-from catsieve.api.modelling.effects import bins_section, effect_sentence
-from catsieve.api.modelling.segments_document import segments_section
+from catsieve.api.modelling.documents.effects import bins_section, effect_sentence
+from catsieve.api.modelling.documents.segments import segments_section
 from catsieve.api.phrases import measure_words, spoken, target_words, worded
 from catsieve.api.wording import (
     counted,

@@ -13,11 +13,11 @@ from catsieve.arrays import Array, Floats, Ints
 from catsieve.counting.counter import Counter, Score
 from catsieve.counting.counts import Cells, Tables, View, run_starts
 from catsieve.counting.piece import Piece
-from catsieve.measures.baseline import Baseline
-from catsieve.measures.design_effects import under_design
-from catsieve.measures.gain import Gains
-from catsieve.measures.unit_sums import UnitSums
-from catsieve.measures.vectors import Vectors
+from catsieve.measures.design.unit_sums import UnitSums
+from catsieve.measures.gains.baseline import Baseline
+from catsieve.measures.gains.design_effects import under_design
+from catsieve.measures.gains.gain import Gains
+from catsieve.measures.gains.vectors import Vectors
 from catsieve.runtime.threads import parallel_map
 
 _SLOTS_AT_ONCE = 2**22

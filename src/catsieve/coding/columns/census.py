@@ -9,8 +9,8 @@ from functools import cached_property
 import numpy as np
 
 from catsieve.arrays import Array, Floats, Ints, frozen, objects
-from catsieve.coding import kernels
-from catsieve.coding.sampling import MOST_SAMPLED, Sample
+from catsieve.coding.columns import kernels
+from catsieve.coding.columns.sampling import MOST_SAMPLED, Sample
 from catsieve.inputs.raw import (
     Indexed,
     Numbers,

@@ -15,7 +15,7 @@ from catsieve.counting.counts import Cells
 from catsieve.counting.piece import Piece
 from catsieve.counting.units import Terms
 from catsieve.limits import check_limit
-from catsieve.measures.design import Spread
+from catsieve.measures.design.spread import Spread
 
 MOST_SUMS = 2**26
 TOO_MANY_SUMS = "Use columns with fewer levels, or pass groups=False and no strata."

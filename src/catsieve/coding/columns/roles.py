@@ -5,8 +5,8 @@ from collections.abc import Hashable
 from unicodedata import normalize
 
 from catsieve.arrays import Array
-from catsieve.coding.census import Census, LabelCensus, NumberCensus
-from catsieve.coding.sampling import Sample
+from catsieve.coding.columns.census import Census, LabelCensus, NumberCensus
+from catsieve.coding.columns.sampling import Sample
 
 # Fewer rows than this can all differ by chance.
 FEWEST_ROWS_TO_TELL = 30

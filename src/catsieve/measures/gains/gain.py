@@ -12,9 +12,9 @@ import numpy as np
 from catsieve.arrays import Array, Codes, Floats, Ints
 from catsieve.counting.counts import Tables
 from catsieve.limits import check_limit
-from catsieve.measures.baseline import Baseline
 from catsieve.measures.chance import Statistic
-from catsieve.measures.gain_kernel import score_splits, score_vectors
+from catsieve.measures.gains.baseline import Baseline
+from catsieve.measures.gains.kernels import score_splits, score_vectors
 
 _CELLWISE, _POOLED = slice(0, 4), slice(4, 8)
 _MOST_SUMS = 2**28

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from catsieve.arrays import Array, Codes, Ints, frozen
-from catsieve.coding import kernels
+from catsieve.coding.columns import kernels
 from catsieve.runtime.threads import parallel_map
 
 _MOST_VALUES = 32

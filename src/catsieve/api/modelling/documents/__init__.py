@@ -1,0 +1,1 @@
+"""What models and their evaluations say, in words and figures."""

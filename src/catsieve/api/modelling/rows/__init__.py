@@ -1,0 +1,1 @@
+"""Models applied to new rows, wherever those are."""

@@ -1,0 +1,1 @@
+"""One column: what it holds, its role and its codes."""

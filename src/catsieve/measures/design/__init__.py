@@ -1,0 +1,1 @@
+"""How a sampling design makes sums vary, and the errors that follow."""
