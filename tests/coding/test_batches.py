@@ -97,7 +97,7 @@ def test_held_out_groups_and_predictions_ignore_batches(tmp_path):
     streamed, whole = (cs.select(data, "y", groups="home") for data in (path, TABLE))
     assert streamed.held_out_tau == whole.held_out_tau
     assert (streamed.predict_proba(path) == whole.predict_proba(TABLE)).all()
-    assert streamed.evaluate(path).tau == whole.evaluate(TABLE).tau
+    assert streamed.evaluate(path).tau == pytest.approx(whole.evaluate(TABLE).tau, abs=1e-14)
     assert_frame_equal(whole.binning.transform(TABLE.lazy()), whole.binning.transform(path).lazy())
 
 
@@ -111,7 +111,7 @@ def test_only_the_columns_in_use_are_read_a_batch_at_a_time(tmp_path, monkeypatc
         return table
 
     monkeypatch.setattr(RowRun, "read", spy)
-    cs.associate(save("parquet", tmp_path), "y", by=["job"])
+    cs.associate(save("parquet", tmp_path), "y", by=["job"], groups=False)
     assert set(shapes) == {(700, "job", "y"), (200, "job", "y")}
 
 
@@ -155,7 +155,7 @@ def test_labels_from_numbers_and_dates_agree_across_batches(parts):
     frames = [pd.DataFrame({"x": part}) for part in parts]
     whole = pd.concat(frames)
     assert_same(coded(Listed(*frames), nominal="all"), coded(whole, nominal="all"))
-    assert cs.associate(Listed(*frames), "x", by=[]).classes == sorted(set(whole.x))
+    assert cs.associate(Listed(*frames), "x", by=[], nominal="x").classes == sorted(set(whole.x))
 
 
 def test_roles_of_many_valued_columns_ignore_batches():

@@ -140,15 +140,17 @@ COLUMNS = [
 ]
 
 
-def bins_of(table):
-    binning = cs.discretize(table, Y)
+def bins_of(table, **keywords):
+    binning = cs.discretize(table, Y, **keywords)
     return binning.cuts, binning.groups, binning.tau
 
 
 @pytest.mark.parametrize(("values", "table"), COLUMNS)
 def test_a_column_of_any_type_is_read_as_its_values(values, table, tmp_path):
     plain = {"x": rows(values)}
-    assert bins_of(table) == bins_of(plain)
+    is_ordered = cs.select(table, Y).roles["x"] == "ordered"  # which is cut, unless overruled
+    keywords = {"nominal": "x"} if is_ordered else {}
+    assert bins_of(table, **keywords) == bins_of(plain, **keywords)
     cs.select(table, Y).save(tmp_path / "model.json")
     model = cs.load(tmp_path / "model.json")
     assert model.predict(table).tolist() == model.predict(plain).tolist() == Y.tolist()
@@ -157,7 +159,9 @@ def test_a_column_of_any_type_is_read_as_its_values(values, table, tmp_path):
 @pytest.mark.parametrize(("values", "table"), COLUMNS)
 def test_a_target_of_any_type_gives_its_classes(values, table):
     target = (table.collect() if isinstance(table, pl.LazyFrame) else table)["x"]
-    found, plain = (cs.associate({"x": PATTERN}, one, by="x") for one in (target, rows(values)))
+    found, plain = (
+        cs.associate({"x": PATTERN}, one, by="x", nominal="all") for one in (target, rows(values))
+    )
     assert (found.tau, found.cells, len(found.classes)) == (1, 3, 3)
     assert found.matrix.tolist() == plain.matrix.tolist()
 

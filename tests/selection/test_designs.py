@@ -67,7 +67,7 @@ def test_a_chosen_date_is_checked_on_later_rows(tmp_path):
     assert "On later rows" in str(loaded)
     assert "later" not in str(trusting)
     loaded.predict(table)
-    with pytest.warns(cs.DateRangeWarning, match="2 rows had a day outside"):
+    with pytest.warns(cs.DateRangeWarning, match="2 rows had a date in day outside"):
         loaded.predict(
             table[[0, 9, -1]].with_columns(
                 day=table["day"][[0, 3000, -1]] + pl.Series([-1, 0, 1]) * pl.duration(days=1)

@@ -87,7 +87,9 @@ def test_container_and_dtype(method, table):
 def test_counts_are_repeated_rows(method, table):
     counts = np.arange(len(table)) % 4
     repeated = table.loc[table.index.repeat(counts)]
-    assert essence(method(table, "y", counts=counts)) == essence(method(repeated, "y"))
+    assert essence(method(table, "y", counts=counts)) == essence(
+        method(repeated, "y", groups=False)
+    )
 
 
 @few

@@ -20,10 +20,18 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 class _ForgivingCache(FunctionCache):  # type: ignore[misc]
-    """On a full disk, Numba's own would fail the call that it had just compiled."""
+    """Numba's own fails a call if the disk is full, or if an upgrade has moved a type."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except (ImportError, AttributeError):  # the index is unpickled before its age is checked
+            with suppress(OSError):
+                self.flush()
+            return None
 
     def save_overload(self, signature: Any, result: Any) -> None:
-        with suppress(OSError):
+        with suppress(OSError, ImportError, AttributeError):
             super().save_overload(signature, result)
 
 

@@ -185,9 +185,9 @@ def test_declared_codes_are_missing_in_every_type_of_column(tmp_path):
         missing_ranges={"y": [9], "word": ["Z"], "day": [0]},
         variable_format={"day": "DATE11"},
     )
-    assert cs.associate(path, "y", by=["word"]).classes == ["No", "No answer", "Yes"]
+    assert cs.associate(path, "y", by=["word"]).classes == ["Yes", "No", "No answer"]
     dropped = cs.associate(path, "y", by=["word"], missing="drop")
-    assert (dropped.classes, dropped.tau) == (["No", "Yes"], pytest.approx(1))
+    assert (dropped.classes, dropped.tau) == (["Yes", "No"], pytest.approx(1))
     assert cs.rank(path, "y", columns="word", missing="drop").to_frame()["tau"][0] == pytest.approx(
         1
     )

@@ -64,7 +64,7 @@ class Application:
                 + (" Such a value counts as its column's average." if self._profile else "")
             )
         for name, rows in self._outside.items():
-            notes.append(f"{counted(rows, 'row')} had a {name} outside the dates of fitting.")
+            notes.append(f"{counted(rows, 'row')} had a date in {name} outside the fitted ones.")
         return notes
 
     def _added(self, frame: Frame) -> list[tuple[str, pl.Series]]:

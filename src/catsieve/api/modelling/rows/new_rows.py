@@ -58,7 +58,7 @@ class NewRows:
             warnings.warn(message, UnseenLevelWarning, stacklevel=depth)
         for name, rows in self.outside_dates(table).items():
             message = (
-                f"{counted(rows, 'row')} had a {label_text(name)} outside the dates of fitting. "
+                f"{counted(rows, 'row')} had a date in {label_text(name)} outside the fitted ones. "
                 "Such a date counts as the nearest one, and the figures for new rows may not hold."
             )
             warnings.warn(message, DateRangeWarning, stacklevel=depth)
