@@ -54,7 +54,8 @@ def scale_of(
     if not is_asked and (request.is_nominal(name) or len(levels) > _MOST_RANKED_LEVELS):
         return None
     is_listed = listing and listing.claim is not Claim.NONE
-    if not (is_asked or is_listed or _DIGIT.search(str(levels[:_GLANCE]))):
+    are_numbers = set(map(type, levels)) <= {int, float}
+    if not (is_asked or is_listed or (not are_numbers and _DIGIT.search(str(levels[:_GLANCE])))):
         return None
     is_apart = {one: is_no_answer(one) or one in (file_missing or ()) for one in levels}
     answers = [one for one in levels if not is_apart[one]]

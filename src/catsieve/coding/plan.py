@@ -398,7 +398,9 @@ def _code_matrix(frame: Frame, reader: Reader, names: Sequence[Hashable]) -> _Co
 
 
 def _lookalikes(target: list[Hashable], classes: Coding, columns: _Columns) -> list[str]:
-    every = [(name, classes) for name in target[:1]]
-    every += zip(columns.names, columns.codings, strict=True)
-    named = [(name, coding) for name, coding in every if isinstance(coding, Nominal)]
-    return [note for name, coding in named if (note := lookalike_note(name, coding.levels))]
+    codings = [classes, *columns.codings] if target else columns.codings
+    if not any(isinstance(coding, Nominal) for coding in set(columns.codings)):
+        codings = codings[:1]
+    every = zip([*target[:1], *columns.names], codings, strict=False)
+    notes = (lookalike_note(name, one.levels) for name, one in every if isinstance(one, Nominal))
+    return list(filter(None, notes))
