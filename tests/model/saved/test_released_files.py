@@ -54,3 +54,16 @@ def test_a_version_1_profile_keeps_its_figures_when_it_is_saved_again(tmp_path):
     assert again.association.cells == len(released["association"]["cells"])
     assert [step.cells for step in again.steps] == [step["cells"] for step in released["steps"]]
     assert "from the training rows" in " ".join(again.describe().findings)
+
+
+@pytest.mark.parametrize(
+    ("name", "figure"),
+    [
+        ("quantity", lambda model, rows: model.predict(rows)),
+        ("segments", lambda model, rows: model.predict_proba(rows)[:, 1]),
+        ("scorecard", lambda model, rows: model.score(rows)),
+    ],
+)
+def test_the_other_kinds_of_version_2_give_what_they_did(name, figure):
+    rows, model = pl.read_csv(FOLDERS[1] / "others.csv"), cs.load(FOLDERS[1] / f"{name}.json")
+    np.testing.assert_allclose(figure(model, rows), rows[name], rtol=0, atol=1e-12)
