@@ -22,11 +22,11 @@ from catsieve.coding.columns.matrix import SmallIntegers
 from catsieve.coding.columns.roles import (
     FEWEST_ROWS_TO_TELL,
     is_named_as_unit,
-    lookalike_note,
     numbers_listed_rows,
     reason_to_set_aside,
 )
 from catsieve.coding.inventory import Inventory, inventory_pass, take_inventory
+from catsieve.coding.notes import lookalike_notes, no_class_notes, word_notes
 from catsieve.coding.order import scale_of
 from catsieve.coding.outcome import Outcome, outcome_of, spells_amounts
 from catsieve.coding.reader import Reader
@@ -202,10 +202,10 @@ def plan_coding(table: Batches, request: Request) -> Plan:
         titles=dict(table.titles),
         notes=[
             *table.notes,
-            *_no_class_notes(request),
+            *no_class_notes(request),
             *outcome.notes,
-            *_lookalikes(target, outcome.coding, columns),
-            *_word_notes(reader),
+            *lookalike_notes(target, outcome.coding, columns.names, columns.codings),
+            *word_notes(reader),
         ],
         conventions=dict(opened.conventions),
         design=sources.design,
@@ -252,22 +252,6 @@ def _missing_classes(inventory: Inventory, reader: Reader) -> list[str]:
     if len(targets) != 1 or reader.request.is_labels(targets[0].name):
         return []
     return missing_markers(census.levels) if isinstance(census, LabelCensus) else []
-
-
-def _no_class_notes(request: Request) -> list[str]:
-    return [
-        f"Rows whose target is {label!r} are taken to have none, and are left out. "
-        "To keep it as a class, list the target in nominal."
-        for label in request.no_class
-    ]
-
-
-def _word_notes(reader: Reader) -> list[str]:
-    return [
-        f"Column {name!r} is a measurement, with {', '.join(map(repr, words))} beside its bins. "
-        "If its numbers are codes, list it in nominal."
-        for name, words in reader.words.items()
-    ]
 
 
 def _with_missing(columns: _Columns) -> list[Hashable]:
@@ -395,12 +379,3 @@ def _code_matrix(frame: Frame, reader: Reader, names: Sequence[Hashable]) -> _Co
         codes = codes[[name not in set_aside for name in names]]
         names = [name for name in names if name not in set_aside]
     return _Columns(names, codings, set_aside, codes)
-
-
-def _lookalikes(target: list[Hashable], classes: Coding, columns: _Columns) -> list[str]:
-    codings = [classes, *columns.codings] if target else columns.codings
-    if not any(isinstance(coding, Nominal) for coding in set(columns.codings)):
-        codings = codings[:1]
-    every = zip([*target[:1], *columns.names], codings, strict=False)
-    notes = (lookalike_note(name, one.levels) for name, one in every if isinstance(one, Nominal))
-    return list(filter(None, notes))
