@@ -53,7 +53,7 @@ def test_refined_and_merged_cells_match_a_naive_count(case):
     halves = (np.arange(counter.view(1).size) % 2).astype(np.uint8)
     cells = counter.cells([counter.view(0), View(1, 2, halves), counter.view(2)])
     assert_cells(cells, [codes[0], codes[1] % 2, codes[2]], target, mass, squares)
-    again = counter.refine(counter.without(cells, 0)[0], counter.view(0))
+    again = counter.refine(counter.without(cells, 0), counter.view(0))
     assert_cells(again, [codes[1] % 2, codes[2], codes[0]], target, mass, squares)
 
 

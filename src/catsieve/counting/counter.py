@@ -33,6 +33,7 @@ class Counter(ABC):
     def __init__(self, schema: Schema, threads: int) -> None:
         self.schema = schema
         self.threads = threads
+        self._views: dict[int, View] = {}
 
     @abstractmethod
     def __len__(self) -> int:
@@ -143,7 +144,9 @@ class Counter(ABC):
 
     def view(self, column: int) -> View:
         """A column with each code as its own bin."""
-        return View(column, self.schema.codings[column].size)
+        if column not in self._views:
+            self._views[column] = View(column, self.schema.codings[column].size)
+        return self._views[column]
 
     def count(self, cells: Cells, view: View) -> Tables:
         """The table of one view against the cells' states."""
@@ -174,12 +177,23 @@ class Counter(ABC):
             rows=self._refine_rows(cells, view, table),
         )
 
-    def without(self, cells: Cells, column: int) -> tuple[Cells, Ints]:
-        """The cells without a column's view, and the one that each present cell joins."""
+    def telling_apart(self, columns: Iterable[int], cells: Cells | None = None) -> Cells:
+        """Cells within which these columns' codes are constant, by splitting some if need be."""
+        cells = cells or self.root
+        for column in columns:
+            if not cells.tells_apart(column):
+                cells = self._split(cells, self.view(column))
+        return cells
+
+    def _split(self, cells: Cells, view: View) -> Cells:
+        return self.refine(cells, view)
+
+    def without(self, cells: Cells, column: int) -> Cells:
+        """The cells without a column's view."""
         place = [view.column for view in cells.views].index(column)
         views = cells.views[:place] + cells.views[place + 1 :]
         if not views:
-            return self.root, np.zeros(len(cells), np.int64)
+            return self.root
         keys = np.delete(cells.keys, place, axis=1)
         # As big-endian text, a cell's bins compare at once and in the same order.
         big_endian = keys.astype(keys.dtype.newbyteorder(">"), order="C")
@@ -187,7 +201,7 @@ class Counter(ABC):
         _, firsts, merged = np.unique(text, return_index=True, return_inverse=True)
         slots = merged[cells.states.cell] * cells.classes + cells.states.klass
         slots, lookup = np.unique(slots, return_inverse=True)
-        coarse = Cells(
+        return Cells(
             views=views,
             keys=keys[firsts],
             states=States(*np.divmod(slots, cells.classes)),
@@ -196,7 +210,6 @@ class Counter(ABC):
             classes=cells.classes,
             rows=self._merge_rows(cells, np.append(lookup, len(slots)).astype(np.uint32)),
         )
-        return coarse, merged
 
 
 def _unscored(tables: Tables) -> Tables:

@@ -7,7 +7,7 @@ and `square`, the sum of their squares. Without sampling weights both are the nu
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -98,6 +98,19 @@ class Cells:
     def __len__(self) -> int:
         return len(self.keys)
 
+    def tells_apart(self, column: int) -> bool:
+        """Whether the rows of a cell all have the same bin in a column."""
+        return any(view.column == column for view in self.views)
+
+    def bins(self, column: int) -> Codes:
+        """Each cell's bin in such a column."""
+        return self.keys[:, [view.column for view in self.views].index(column)]
+
+    def within(self, coarse: Cells) -> Ints:
+        """The cell that each lies in, among those from which these were split."""
+        keys = self.keys[:, : len(coarse.views)]
+        return np.append(0, np.cumsum((keys[1:] != keys[:-1]).any(1)))
+
     def by_cell(self, values: Floats) -> Floats:
         """Sum a value of each state over each cell."""
         return np.bincount(self.states.cell, values, len(self)).astype(np.float64, copy=False)
@@ -111,6 +124,27 @@ class Cells:
         matrix = np.zeros((len(self), self.classes))
         matrix[self.states.cell, self.states.klass] = values
         return matrix
+
+
+@dataclass(frozen=True, eq=False)
+class RowCells(Cells):
+    """The `present` rows of some coded `columns`, each as a cell, which no column can split."""
+
+    columns: Sequence[Codes] | Codes
+    present: Ints | slice
+
+    def tells_apart(self, column: int) -> bool:
+        return True
+
+    def bins(self, column: int) -> Codes:
+        return self.columns[column][self.present]
+
+    def within(self, coarse: Cells) -> Ints:
+        cells: Ints = coarse.states.cell.take(coarse.rows[self.present])
+        return cells
+
+    def by_cell(self, values: Floats) -> Floats:
+        return values
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,9 +12,10 @@ from numba.extending import intrinsic
 
 from catsieve.arrays import Array, Codes, Floats, Ints
 from catsieve.runtime.kernels import helper, kernel
+from catsieve.runtime.lanes import Lanes, add_to, load, row_width, spread
 
 _KEY_BITS, _GOLDEN = 15, np.uint64(0x9E3779B97F4A7C15)
-_BLOCK = 1024
+_BLOCK, _ABREAST = 1024, 8
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -115,28 +116,35 @@ def sum_by_code(
     sizes: Ints,
     row_states: Codes,
     values: Floats,
-    weights: Floats | None,
+    weights: Floats,
+    lanes: Lanes,
     out: Floats,
 ) -> None:
-    """Add each row's `values[state]` to its code's row of `out`, one column under another."""
-    codes, zeros = np.empty(_BLOCK, np.uint32), np.zeros(_BLOCK, np.uint32)
-    block, width = np.empty((_BLOCK, values.shape[1])), np.uint64(values.shape[1])
+    """Add each row's `values[state]` to its code's row of `out`, one column under another.
+
+    A few columns go abreast, so that no addition waits for the one before. Empty weights are all 1.
+    """
+    slots, firsts = np.empty((_ABREAST, _BLOCK), np.uint32), np.empty(_BLOCK, np.uint32)
+    width = row_width(values.shape[1], lanes)
     for start in range(0, len(row_states), _BLOCK):
         rows, first = min(_BLOCK, len(row_states) - start), 0
-        for row in range(rows):
-            state = row_states[start + row]
-            weight = 1.0 if weights is None else weights[start + row]
-            for field in range(width):
-                block[row, field] = weight * values[state, field]
-        for column in range(len(sizes)):
-            address = addresses[column] + start * widths[column]
-            _add_codes(codes[:rows], zeros, address, widths[column], 1)
-            table = out[first:]
+        for begin in range(0, len(sizes), _ABREAST):
+            count = min(_ABREAST, len(sizes) - begin)
+            for column in range(begin, begin + count):
+                for row in range(rows):
+                    firsts[row] = first
+                address = addresses[column] + start * widths[column]
+                _add_codes(slots[column - begin, :rows], firsts, address, widths[column], 1)
+                first += sizes[column]
             for row in range(np.uint64(rows)):
-                code = codes[row]
-                for field in range(width):
-                    table[code, field] += block[row, field]
-            first += sizes[column]
+                state = row_states[np.uint64(start) + row]
+                if state >= len(values):
+                    continue
+                weight = spread(weights[np.uint64(start) + row] if len(weights) else 1.0, lanes)
+                for at in range(np.uint64(0), width, np.uint64(len(lanes))):
+                    terms = weight * load(values, state * width + at, lanes)
+                    for place in range(np.uint64(count)):
+                        add_to(out, slots[place, row] * width + at, terms)
 
 
 @kernel

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial, reduce
+from functools import cached_property, partial, reduce
 from operator import add
 from typing import Any
 
@@ -21,6 +21,8 @@ from catsieve.counting.pairs.tiles import PairTables, Tile, plan_tiles
 from catsieve.counting.piece import Piece, plan_batches
 from catsieve.runtime.recoding import translate
 from catsieve.runtime.threads import parallel_map
+
+_ROWS_WORTH_A_CELL, _FEW_ROWS, _MOST_ROW_CELLS = 2, 2**12, 2**21
 
 
 class LocalCounter(Counter):
@@ -77,6 +79,19 @@ class LocalCounter(Counter):
     def gather(self, fold: folds.Fold) -> Counter:
         rows = folds.rows_inside(fold, len(self.schema.classes), self.piece)
         return LocalCounter(self.schema, Piece.of(rows, self.schema.sizes), self.threads)
+
+    def _split(self, cells: Cells, view: View) -> Cells:
+        """Once cells would save little over the rows, those are quicker: they never split again."""
+        is_crowded = len(cells) * view.size * _ROWS_WORTH_A_CELL > len(self) - _FEW_ROWS
+        return (
+            self._rows_apart
+            if is_crowded and len(self) <= _MOST_ROW_CELLS
+            else self.refine(cells, view)
+        )
+
+    @cached_property
+    def _rows_apart(self) -> Cells:
+        return self.piece.apart(self.root.classes)
 
     def _count_classes(self) -> tuple[Floats, Codes]:
         return self.piece.class_totals(len(self.schema.classes)), self.piece.classes

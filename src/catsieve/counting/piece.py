@@ -13,8 +13,9 @@ from catsieve.arrays import Codes, Floats, Ints, code_type
 from catsieve.coding.columns.census import tally
 from catsieve.coding.schema import CodedRows, RowFacts, bytes_in
 from catsieve.counting import bit_kernels, kernels
-from catsieve.counting.counts import States, Tables, View, collect, occupied
+from catsieve.counting.counts import RowCells, States, Tables, View, collect, occupied
 from catsieve.inputs.raw import Indexed
+from catsieve.runtime.lanes import lanes_for
 from catsieve.runtime.recoding import recode
 
 # A joint table of several columns stays within the second-level cache.
@@ -134,12 +135,12 @@ class Piece(RowFacts):
 
     def sums(self, row_states: Codes, values: Floats, columns: Ints) -> Floats:
         """The sum of each row's mass times `values[state]`, by code, one column under another."""
-        sizes, values = self.columns.sizes[columns], np.pad(values, ((0, 1), (0, 0)))
-        if len(values) * sizes.max() <= len(self):  # counting is then the cheaper pass
-            return self.columns.count(columns, row_states, len(values), self.mass) @ values
-        out = np.zeros((sizes.sum(), values.shape[1]))
-        addresses, widths = self.columns.addresses[columns], self.columns.widths[columns]
-        kernels.sum_by_code(addresses, widths, sizes, row_states, values, self.mass, out)
+        sizes, (states, width) = self.columns.sizes[columns], values.shape
+        if states * sizes.max() <= len(self):  # counting is then the cheaper pass
+            return self.columns.count(columns, row_states, states + 1, self.mass)[:, :-1] @ values
+        out, mass = np.zeros((sizes.sum(), width)), np.ones(0) if self.mass is None else self.mass
+        where = self.columns.addresses[columns], self.columns.widths[columns], sizes
+        kernels.sum_by_code(*where, row_states, values, mass, lanes_for(width), out)
         return out
 
     def rows_by_state(self, row_states: Codes, states: int) -> Floats:
@@ -168,6 +169,24 @@ class Piece(RowFacts):
         known = states.sort_keys(table.state, table.level, view.size)
         keys = states.sort_keys(row_states, self.bins(view), view.size)
         return np.searchsorted(known, keys).astype(np.uint32)
+
+    def apart(self, classes: int) -> RowCells:
+        """Each row that is present as a cell of its own."""
+        is_present = self.classes < classes
+        is_present &= True if self.mass is None else self.mass > 0
+        count = int(np.count_nonzero(is_present))
+        present = slice(None) if count == len(self) else np.flatnonzero(is_present)
+        rows = np.full(len(self), count, np.uint32)
+        rows[present] = cells = np.arange(count)
+        weight = np.ones(count) if self.mass is None else self.mass[present]
+        square = weight if self.weights is None else weight * self.weights[present]
+        states, keys = (
+            States(cells, self.classes[present].astype(np.int64)),
+            np.empty((count, 0), np.uint8),
+        )
+        return RowCells(
+            (), keys, states, weight, square, classes, rows, self.columns.arrays, present
+        )
 
     def bins(self, view: View, rows: slice = slice(None)) -> Codes:
         """Each row's bin."""

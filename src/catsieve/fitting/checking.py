@@ -164,7 +164,7 @@ class _Check:
         """Sums and curvatures at [unit, slot, effect], and the units' strata."""
         residuals, shape = self.residuals, self.offer.shape
         sample = residuals.sample
-        slots = sample.slots(shape.views)[sample.cells.states.cell]
+        slots = sample.slots(shape)[sample.cells.states.cell]
         terms = Terms(slots, shape.size, *sample.terms(residuals.means, residuals.lens))
         by_unit, strata = sample.counter.by_unit(sample.cells, terms)
         sums, curvatures = np.split(by_unit, 2, axis=2)

@@ -9,8 +9,8 @@ from dataclasses import replace
 import numpy as np
 
 from catsieve import tuning
-from catsieve.arrays import Codes, Floats, Ints
-from catsieve.counting.counts import Cells, View
+from catsieve.arrays import Floats
+from catsieve.counting.counts import View
 from catsieve.fitting import kernels
 from catsieve.fitting.residuals import Residuals
 from catsieve.fitting.samples import Sample, sample_of
@@ -26,7 +26,6 @@ class Fit:
 
     def __init__(self, sample: Sample, tables: Iterable[Table], means: Floats) -> None:
         self.sample, self.tables, self.means = sample, list(tables), means
-        self._slots: dict[Shape, Codes] = {}
         self._residuals: list[Residuals] | None = None
         self._loss: float | None = None
 
@@ -38,15 +37,20 @@ class Fit:
                 Table.empty(Shape((), sample.lenses[0], np.ones(1)), _FLAT_PRIOR, sample.width)
             ]
             tables[0].effects[:] = tables[0].weights[:] = sample.intercept()
-        effects = np.zeros(sample.totals.shape)
-        for table in tables:
-            effects += table.effects.take(sample.slots(table.shape.views), axis=0)
-        return cls(sample, tables, sample.means(effects))
+        fit = cls(sample, tables, np.tile(sample.means(tables[0].effects), (len(sample.rows), 1)))
+        for table in tables[1:]:
+            fit._shift(table.shape, table.effects)
+        return fit
 
-    def on(self, cells: Cells, alike: Ints) -> Fit:
-        """A copy on finer or coarser cells, given for each a present cell with the same means."""
-        sample = sample_of(self.sample.counter, cells)
-        return Fit(sample, self.tables, self.means.take(alike, axis=0))
+    def telling_apart(self, columns: Iterable[int]) -> Fit:
+        """A copy on cells that can take tables of these columns too."""
+        sample, before = self.sample, self.sample.cells
+        if (cells := sample.counter.telling_apart(columns, before)) is before:
+            other = Fit(sample, self.tables, self.means.copy())
+            other._loss = self._loss
+            return other
+        means = self.means.take(cells.within(before), axis=0)
+        return Fit(sample_of(sample.counter, cells), self.tables, means)
 
     def without(self, column: int) -> Fit:
         """A copy without a column's tables. The others have not yet made up for them."""
@@ -178,7 +182,7 @@ class Fit:
     def _step(self, at: int) -> float:
         table = self.tables[at]
         shape, lens, weights = table.shape, table.shape.lens, table.weights.copy()
-        margin = self.sample.margin(shape.views, self.means, lens)
+        margin = self.sample.margin(shape, self.means)
         step, reach = np.empty((len(margin), lens.width)), (lens.length, lens.longest)
         if shape.basis is None:
             gain = kernels.step_levels(margin, table.prior, *reach, weights, step)
@@ -192,7 +196,5 @@ class Fit:
         return gain
 
     def _shift(self, shape: Shape, effects: Floats) -> None:
-        if shape not in self._slots:
-            self._slots[shape] = self.sample.slots(shape.views)
-        self.sample.shift(self.means, self._slots[shape], effects)
+        self.sample.shift(self.means, self.sample.slots(shape), effects)
         self._residuals = self._loss = None

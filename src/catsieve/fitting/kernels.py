@@ -1,52 +1,73 @@
-"""The loops that fit tables. They read cells, not rows."""
+"""The loops that fit tables. They read cells, not rows.
+
+Sums come in a power of two of *copies*, which neighbouring cells take in turn: an addition to a
+slot would otherwise wait for the one before.
+"""
 
 import numpy as np
 
-from catsieve.arrays import Codes, Floats
+from catsieve.arrays import Codes, Floats, Ints
 from catsieve.runtime.kernels import kernel, summing_kernel
+from catsieve.runtime.lanes import Lanes, add_to, load, row_width, spread, store, total
 
 _MOST_PASSES = 8
+_ZERO = np.uint64(0)
 
 
 @kernel
-def add_by_slot(outer: Codes, inner: Codes, stride: int, values: Floats, out: Floats) -> None:
-    """Add each cell's values to row `outer * stride + inner` of `out`."""
-    step, width = np.uint64(stride), np.uint64(values.shape[1])
+def add_by_slot(
+    outer: Codes, inner: Codes, stride: int, values: Floats, lanes: Lanes, copies: Floats
+) -> None:
+    """Add each cell's values to row `outer * stride + inner` of one of the copies."""
+    step, width = np.uint64(stride), row_width(values.shape[1], lanes)
+    turns, slots = np.uint64(len(copies) - 1), np.uint64(copies.shape[1])
     for cell in range(np.uint64(len(outer))):
-        slot = outer[cell] * step + inner[cell]
-        for field in range(width):
-            out[slot, field] += values[cell, field]
+        first = ((cell & turns) * slots + outer[cell] * step + inner[cell]) * width
+        for at in range(_ZERO, width, np.uint64(len(lanes))):
+            add_to(copies, first + at, load(values, cell * width + at, lanes))
 
 
 @kernel
 def expect_by_slot(
-    slots: Codes, rows: Floats, shares: Floats, observed: Floats, tie: float, out: Floats
+    slots: Codes, rows: Floats, shares: Floats, lanes: Lanes, copies: Floats
 ) -> None:
-    """Fill `out` with each slot's rows less those expected, by class, and then their curvatures."""
-    classes = np.uint64(shares.shape[1])
+    """Add each cell's expected rows by class to its slot, and then their variances."""
+    width, one = row_width(shares.shape[1], lanes), spread(1.0, lanes)
+    turns, size = np.uint64(len(copies) - 1), np.uint64(copies.shape[1])
     for cell in range(np.uint64(len(slots))):
-        slot, size = slots[cell], rows[cell]
-        for klass in range(classes):
-            share = shares[cell, klass]
-            out[slot, klass] += size * share
-            out[slot, classes + klass] += size * share * (1 - share)
-    for slot in range(len(out)):
-        for klass in range(classes):
-            out[slot, klass] = observed[slot, klass] - out[slot, klass]
-            out[slot, classes + klass] *= tie
+        first, weight = ((cell & turns) * size + slots[cell]) * (width + width), rows[cell]
+        for at in range(_ZERO, width, np.uint64(len(lanes))):
+            share = load(shares, cell * width + at, lanes)
+            expected = spread(weight, lanes) * share
+            add_to(copies, first + at, expected)
+            add_to(copies, first + width + at, expected * (one - share))
 
 
 @kernel
-def scale_odds(slots: Codes, factors: Floats, shares: Floats) -> None:
+def leave_unexpected(copies: Floats, observed: Floats, tie: float, out: Floats) -> None:
+    """Fill `out` with each slot's rows less those expected, by class, and then their curvatures."""
+    classes = observed.shape[1]
+    for slot in range(len(out)):
+        for klass in range(classes):
+            left, variance = observed[slot, klass], 0.0
+            for copy in range(len(copies)):
+                left -= copies[copy, slot, klass]
+                variance += copies[copy, slot, classes + klass]
+            out[slot, klass], out[slot, classes + klass] = left, tie * variance
+
+
+@summing_kernel
+def scale_odds(slots: Codes, factors: Floats, lanes: Lanes, shares: Floats) -> None:
     """Multiply each cell's odds by its slot's factors."""
-    classes = np.uint64(shares.shape[1])
+    width, step = row_width(shares.shape[1], lanes), np.uint64(len(lanes))
     for cell in range(np.uint64(len(slots))):
-        slot, total = slots[cell], 0.0
-        for klass in range(classes):
-            total += shares[cell, klass] * factors[slot, klass]
-        inverse = 1 / total
-        for klass in range(classes):
-            shares[cell, klass] *= factors[slot, klass] * inverse
+        first, own, whole = slots[cell] * width, cell * width, 0.0
+        for at in range(_ZERO, width, step):
+            whole += total(load(shares, own + at, lanes) * load(factors, first + at, lanes))
+        inverse = spread(1 / whole, lanes)
+        for at in range(_ZERO, width, step):
+            odds = load(shares, own + at, lanes) * load(factors, first + at, lanes)
+            store(shares, own + at, odds * inverse)
 
 
 @kernel
@@ -60,8 +81,8 @@ def step_levels(
     classes, gain = effects.shape[1], 0.0
     for slot in range(len(effects)):
         for klass in range(classes):
-            total, curvature = margin[slot, klass], margin[slot, classes + klass]
-            margin[slot, klass] = total + curvature * effects[slot, klass]
+            pull, curvature = margin[slot, klass], margin[slot, classes + klass]
+            margin[slot, klass] = pull + curvature * effects[slot, klass]
             best = margin[slot, klass] * prior[slot] / (1 + curvature * prior[slot])
             move = min(max(best - effects[slot, klass], -longest), longest)
             step[slot, klass] = move * length
@@ -106,11 +127,11 @@ def step_curves(
         for _ in range(_MOST_PASSES):
             progress = 0.0
             for at in range(len(basis)):
-                middle, own, total = middles[at], components[at, classes + klass], 0.0
+                middle, own, pull = middles[at], components[at, classes + klass], 0.0
                 for slot in range(slots):
-                    total += left[slot] * (basis[at, slot] - middle)
+                    pull += left[slot] * (basis[at, slot] - middle)
                 weight = weights[at, klass] + changes[at]
-                components[at, klass] = total + own * weight
+                components[at, klass] = pull + own * weight
                 change = components[at, klass] * prior[at] / (1 + own * prior[at]) - weight
                 for slot in range(slots):
                     move = change * (basis[at, slot] - middle)
@@ -132,36 +153,57 @@ def step_curves(
 
 
 @summing_kernel
-def list_residuals(counts: Floats, rows: Floats, shares: Floats, tie: float, out: Floats) -> None:
+def list_residuals(
+    counts: Floats, rows: Floats, shares: Floats, tie: float, lanes: Lanes, out: Floats
+) -> None:
     """Fill `out` with each cell's residuals by class, and then their curvatures.
 
     A fit has already taken up part of any new table's curvature, and of the residuals' variance
     with it. So curvatures are lowered by as much as the residuals are smaller than expected.
     """
-    classes, seen, expected = np.uint64(shares.shape[1]), 1e-300, 1e-300
+    width, step = row_width(shares.shape[1], lanes), np.uint64(len(lanes))
+    one, seen, expected = spread(1.0, lanes), spread(1e-300, lanes), spread(1e-300, lanes)
     for cell in range(np.uint64(len(rows))):
-        for klass in range(classes):
-            share = shares[cell, klass]
-            seen += rows[cell] * share * share + counts[cell, klass] * (1 - 2 * share)
-            expected += rows[cell] * share * (1 - share)
-    factor = tie * min(max(seen / expected, 1e-3), 1)
+        for at in range(cell * width, cell * width + width, step):
+            share, count = load(shares, at, lanes), load(counts, at, lanes)
+            size = spread(rows[cell], lanes) * share
+            seen = seen + size * share + count * (one - share - share)
+            expected = expected + size * (one - share)
+    factor = spread(tie * min(max(total(seen) / total(expected), 1e-3), 1), lanes)
     for cell in range(np.uint64(len(rows))):
-        for klass in range(classes):
-            size = rows[cell] * shares[cell, klass]
-            out[cell, klass] = counts[cell, klass] - size
-            out[cell, classes + klass] = factor * size * (1 - shares[cell, klass])
+        first = cell * width
+        for at in range(first, first + width, step):
+            share = load(shares, at, lanes)
+            size = spread(rows[cell], lanes) * share
+            store(out, first + at, load(counts, at, lanes) - size)
+            store(out, first + at + width, factor * size * (one - share))
+
+
+@kernel
+def list_terms(
+    cells: Ints, classes: Ints, shares: Floats, tie: float, lanes: Lanes, out: Floats
+) -> None:
+    """Fill `out` with the residuals and the curvatures of one row of each state."""
+    width, one = row_width(shares.shape[1], lanes), spread(1.0, lanes)
+    for state in range(np.uint64(len(cells))):
+        first, own = state * (width + width), np.uint64(cells[state]) * width
+        for at in range(_ZERO, width, np.uint64(len(lanes))):
+            share = load(shares, own + at, lanes)
+            store(out, first + at, spread(-1.0, lanes) * share)
+            store(out, first + width + at, spread(tie, lanes) * share * (one - share))
+        out[state, np.uint64(classes[state])] += 1
 
 
 @summing_kernel
 def list_trends(counts: Floats, rows: Floats, shares: Floats, scores: Floats, out: Floats) -> None:
     """Fill `out` with each cell's residual in the classes' scores, and its curvature."""
     for cell in range(np.uint64(len(rows))):
-        total = first = second = 0.0
+        pull = first = second = 0.0
         for klass in range(np.uint64(len(scores))):
-            total += counts[cell, klass] * scores[klass]
+            pull += counts[cell, klass] * scores[klass]
             first += shares[cell, klass] * scores[klass]
             second += shares[cell, klass] * scores[klass] ** 2
-        out[cell, 0] = total - rows[cell] * first
+        out[cell, 0] = pull - rows[cell] * first
         out[cell, 1] = rows[cell] * max(second - first * first, 0)
 
 

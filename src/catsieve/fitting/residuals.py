@@ -11,6 +11,7 @@ from catsieve.arrays import Floats
 from catsieve.binning.levels import Binning
 from catsieve.counting.counts import View
 from catsieve.fitting.samples import Sample
+from catsieve.fitting.sums import Sums
 from catsieve.fitting.tables import Lens, Offer, Shape
 from catsieve.measures.evidence import Evidence, weigh
 
@@ -31,7 +32,8 @@ class Residuals:
     def values(self) -> Floats:
         """Each cell's sums and curvatures."""
         values = self.sample.residuals(self.means, self.lens)
-        values /= self.lens.temper
+        if self.lens.temper != 1:
+            values /= self.lens.temper
         return values
 
     @cached_property
@@ -44,7 +46,11 @@ class Residuals:
 
     def margin(self, views: Sequence[View]) -> Floats:
         """The values in each slot."""
-        return self.sample.sums(views, self.values)
+        return self._sums.by(views)
+
+    @cached_property
+    def _sums(self) -> Sums:
+        return Sums(self.sample.sums, self.sample.counter.view, self.values)
 
     def freedom(self, binnings: Sequence[Binning]) -> float:
         """The share of a table's slots that the intercept and single columns leave to it."""

@@ -7,19 +7,22 @@ in each cell, how a sum of tables gives its *means*, and what loss and residuals
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import MutableMapping, Sequence
 from functools import cached_property
 from math import inf, log, prod, sqrt
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from catsieve.arrays import Codes, Floats, sum_rows
+from catsieve.arrays import Codes, Floats, Ints, sum_rows
 from catsieve.counting.counter import Counter
 from catsieve.counting.counts import Cells, View
 from catsieve.fitting import kernels
-from catsieve.fitting.tables import Lens
+from catsieve.fitting.sums import Sums, sum_by_slot, zero_copies
+from catsieve.fitting.tables import Lens, Shape
 from catsieve.model.predictor import softmax
 from catsieve.model.scoring import Yardstick
+from catsieve.runtime.lanes import lanes_for
 
 # Newton's method overshoots where a class is rare, so a step in log-odds is about this at most.
 _LONGEST_STEP = 1.5
@@ -43,9 +46,10 @@ class Sample(ABC):
 
     def __init__(self, counter: Counter, cells: Cells) -> None:
         self.counter, self.cells, self.rows = counter, cells, cells.by_cell(cells.weight)
+        self.all_rows = float(self.rows.sum())
         self._zeros = np.zeros(len(cells), np.uint32)
-        self._places = {view.column: at for at, view in enumerate(cells.views)}
-        self._bins: dict[View, Codes] = {}
+        self._bins: MutableMapping[View, Codes] = WeakKeyDictionary()
+        self._slots: MutableMapping[Shape, Codes] = WeakKeyDictionary()
 
     @property
     def width(self) -> int:
@@ -54,41 +58,51 @@ class Sample(ABC):
 
     def bins(self, view: View) -> Codes:
         """Each cell's bin."""
-        if view not in self._bins:
-            codes = self.cells.keys[:, self._places[view.column]].astype(np.uint32)
-            lookup = view.lookup
-            self._bins[view] = codes if lookup is None else lookup.astype(np.uint32).take(codes)
-        return self._bins[view]
+        if (bins := self._bins.get(view)) is None:
+            codes, lookup = self.cells.bins(view.column), view.lookup
+            bins = (
+                codes.astype(np.uint32) if lookup is None else lookup.astype(np.uint32).take(codes)
+            )
+            self._bins[view] = bins
+        return bins
 
-    def slots(self, views: Sequence[View]) -> Codes:
-        """Each cell's slot."""
+    def slots(self, shape: Shape) -> Codes:
+        """Each cell's slot in a table."""
+        if (slots := self._slots.get(shape)) is None:
+            slots = self._slots[shape] = self._joint_bins(shape.views)
+        return slots
+
+    def sums(self, views: Sequence[View], values: Floats) -> Floats:
+        """The sum of the cells' values in each slot."""
+        outer, inner = self._joint_bins(views[:-1]), self._joint_bins(views[-1:])
+        return sum_by_slot(
+            outer, inner, views[-1].size if views else 1, prod(view.size for view in views), values
+        )
+
+    def _joint_bins(self, views: Sequence[View]) -> Codes:
         slots = self.bins(views[0]) if views else self._zeros
         for view in views[1:]:
             slots = slots * np.uint32(view.size) + self.bins(view)
         return slots
 
-    def sums(self, views: Sequence[View], values: Floats) -> Floats:
-        """The sum of the cells' values in each slot."""
-        out = np.zeros((prod(view.size for view in views), values.shape[1]))
-        stride = views[-1].size if views else 1
-        kernels.add_by_slot(self.slots(views[:-1]), self.slots(views[-1:]), stride, values, out)
-        return out
-
     @cached_property
-    def fewest_rows(self) -> Floats:
-        """A column with the least number of rows that each cell can hold, given its weights."""
-        cells = self.cells
-        return cells.by_cell(cells.weight**2 / np.maximum(cells.square, 1e-300))[:, None]
+    def row_counts(self) -> Sums:
+        """The numbers of rows, whatever their weights."""
+        return Sums(
+            self.sums, self.counter.view, self.cells.by_cell(self.counter.rows(self.cells))[:, None]
+        )
 
     @cached_property
     def overall(self) -> Floats:
         """The target's mean over all the cells."""
-        overall: Floats = self.totals.sum(0) / self.rows.sum()
+        overall: Floats = np.einsum("ij->j", self.totals) / self.all_rows
         return overall
 
-    def margin(self, views: Sequence[View], means: Floats, lens: Lens) -> Floats:
-        """The residuals in each slot."""
-        return self.sums(views, self.residuals(means, lens))
+    def margin(self, shape: Shape, means: Floats) -> Floats:
+        """The residuals in each slot of a table."""
+        return sum_by_slot(
+            self._zeros, self.slots(shape), 0, shape.size, self.residuals(means, shape.lens)
+        )
 
     def tau(self, means: Floats, yardstick: Yardstick) -> float:
         """The share of the squared errors of the overall mean that some means remove."""
@@ -149,7 +163,7 @@ class Classes(Sample):
             scores = np.arange(count) - self.overall @ np.arange(count)
             scores /= sqrt(self.overall @ scores**2) or 1
             self.lenses.append(Lens(1, 1, 1, 2 * _LONGEST_STEP / np.ptp(scores), scores))
-        self._observed: dict[tuple[View, ...], tuple[Codes, Floats]] = {}
+        self._observed: MutableMapping[Shape, Floats] = WeakKeyDictionary()
 
     def error(self, means: Floats, yardstick: Yardstick) -> float:
         means, totals = yardstick.vectors(means), yardstick.vectors(self.totals)
@@ -163,43 +177,49 @@ class Classes(Sample):
         return softmax(np.maximum(effects - effects.max(1, keepdims=True), _LEAST_LOG_ODDS))
 
     def shift(self, means: Floats, slots: Codes, effects: Floats) -> None:
-        kernels.scale_odds(slots, np.exp(effects), means)
+        kernels.scale_odds(slots, np.exp(effects), lanes_for(self.width), means)
 
     def loss(self, means: Floats) -> float:
-        shares = means[self.cells.states.cell, self.cells.states.klass]
-        return -float((self.cells.weight * np.log(np.maximum(shares, 1e-300))).sum())
+        shares = means.ravel().take(self._places)
+        shares += 1e-300
+        return -float(np.einsum("i,i", self.cells.weight, np.log(shares, out=shares)))
+
+    @cached_property
+    def _places(self) -> Ints:
+        return self.cells.states.cell * self.width + self.cells.states.klass
 
     def losses(self, loss: float) -> tuple[float, float]:
         shares = self.overall
-        return -float(self._all_rows * (shares @ np.log(np.maximum(shares, 1e-300)))), loss
-
-    @cached_property
-    def _all_rows(self) -> float:
-        return float(self.rows.sum())
+        return -float(self.all_rows * (shares @ np.log(np.maximum(shares, 1e-300)))), loss
 
     def residuals(self, means: Floats, lens: Lens) -> Floats:
         out = np.empty((len(self.rows), 2 * lens.width))
         if lens.scores is None:
-            kernels.list_residuals(self.totals, self.rows, means, lens.tie, out)
+            kernels.list_residuals(
+                self.totals, self.rows, means, lens.tie, lanes_for(self.width), out
+            )
         else:
             kernels.list_trends(self.totals, self.rows, means, lens.scores, out)
         return out
 
-    def margin(self, views: Sequence[View], means: Floats, lens: Lens) -> Floats:
-        if lens.scores is not None:
-            return super().margin(views, means, lens)
-        if (key := tuple(views)) not in self._observed:
-            self._observed[key] = self.slots(views), self.sums(views, self.totals)
-        slots, observed = self._observed[key]
-        margin = np.zeros((len(observed), 2 * lens.width))
-        kernels.expect_by_slot(slots, self.rows, means, observed, lens.tie, margin)
+    def margin(self, shape: Shape, means: Floats) -> Floats:
+        if shape.lens.scores is not None:
+            return super().margin(shape, means)
+        slots, size, classes = self.slots(shape), shape.size, self.width
+        if (observed := self._observed.get(shape)) is None:
+            observed = self._observed[shape] = sum_by_slot(self._zeros, slots, 0, size, self.totals)
+        copies, margin = zero_copies(len(slots), size, 2 * classes), np.empty((size, 2 * classes))
+        kernels.expect_by_slot(slots, self.rows, means, lanes_for(classes), copies)
+        kernels.leave_unexpected(copies, observed, shape.lens.tie, margin)
         return margin
 
     def terms(self, means: Floats, lens: Lens) -> tuple[Floats, float]:
         states = self.cells.states
         if lens.scores is None:
-            values = np.hstack([-means, means * (1 - means) * lens.tie])[states.cell]
-            values[np.arange(len(values)), states.klass] += 1
+            values = np.empty((len(states), 2 * lens.width))
+            kernels.list_terms(
+                states.cell, states.klass, means, lens.tie, lanes_for(self.width), values
+            )
         else:
             middles = means @ lens.scores
             values = np.column_stack([-middles, means @ lens.scores**2 - middles**2])[states.cell]
@@ -224,7 +244,7 @@ class Amounts(Sample):
         by_state = counter.moments(cells, centre=0.0)
         self._squared = [cells.by_cell(one) for one in by_state[1]]
         self.totals = cells.by_cell(by_state[0, 1])[:, None]
-        self._all_rows, self._all_squares = float(self.rows.sum()), float(by_state[0, 2].sum())
+        self._all_squares = float(by_state[0, 2].sum())
         self.lenses = [Lens(1, 1, 1, inf)]
 
     def error(self, means: Floats, yardstick: Yardstick | None = None) -> float:
@@ -235,7 +255,7 @@ class Amounts(Sample):
 
     def noise(self, means: Floats) -> float:
         """The variance of a row about its mean."""
-        return max(self.error(means) / self._all_rows, _LEAST_VARIANCE)
+        return max(self.error(means) / self.all_rows, _LEAST_VARIANCE)
 
     def intercept(self) -> Floats:
         return self.overall
@@ -247,10 +267,10 @@ class Amounts(Sample):
         means += effects.take(slots, axis=0)
 
     def loss(self, means: Floats) -> float:
-        return self._all_rows / 2 * log(self.noise(means))
+        return self.all_rows / 2 * log(self.noise(means))
 
     def losses(self, loss: float) -> tuple[float, float]:
-        left = self._all_rows / 2
+        left = self.all_rows / 2
         return left * float(np.exp((self._initial_loss - loss) / left)), left
 
     @cached_property

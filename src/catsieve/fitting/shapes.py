@@ -65,7 +65,9 @@ def rough_evidence(lenses: Sequence[Residuals], features: Sequence[Feature]) -> 
     if is_barred or prod(one.size for one in grid) > _MOST_SLOTS:
         return 0.0
     views = [one.view for one in grid]
-    return max(one.weigh(one.margin(views), one.freedom(grid)).nats for one in lenses)
+    return max(
+        one.weigh(one.sample.sums(views, one.values), one.freedom(grid)).nats for one in lenses
+    )
 
 
 def _best_checked(lenses: Sequence[Residuals], table: Callable[[Residuals], Offer]) -> Offer:
@@ -95,7 +97,7 @@ def _further(residuals: Residuals, features: Sequence[Feature]) -> Offer:
     """On even bins, or on bins that are searched for."""
     if len(features) == 1:
         return _best(_alone(residuals, features[0].axis, not features[0].is_label))
-    grids = _ever_finer(features, residuals.sample.fewest_rows.sum() / tuning.ROWS_A_CELL)
+    grids = _ever_finer(features, residuals.sample.row_counts.values.sum() / tuning.ROWS_A_CELL)
     offers = [_unrelated(residuals, [Choice(one, 0, 0) for one in grid]) for grid in grids]
     axes = [None if feature.is_label else feature.axis for feature in features]
     if any(axis and len(axis.levels) > 2 for axis in axes):
@@ -196,7 +198,7 @@ def _filled(residuals: Residuals, views: Sequence[View]) -> Floats:
     """1 for each slot that may have an effect. A combination of few rows may not."""
     if len(views) == 1:
         return np.ones(views[0].size)
-    rows = residuals.sample.sums(views, residuals.sample.fewest_rows)[:, 0]
+    rows = residuals.sample.row_counts.by(views)[:, 0]
     return (rows >= tuning.FEWEST_ROWS - 1e-9).astype(np.float64)
 
 

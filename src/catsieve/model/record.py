@@ -157,12 +157,24 @@ class Record:
     checked: Checked
     segments: Segmentation | None = None
 
+    @property
+    def bins(self) -> Bins:
+        return self.fitted.bins
+
+    @property
+    def predictor(self) -> Predictor:
+        return self.fitted.predictor
+
 
 class Parts(Protocol):
     """A record, or a search that works out each of its parts when asked."""
 
     @property
     def findings(self) -> Findings: ...
+    @property
+    def bins(self) -> Bins: ...
+    @property
+    def predictor(self) -> Predictor: ...
     @property
     def fitted(self) -> Fitted: ...
     @property

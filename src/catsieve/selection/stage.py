@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from math import log, prod
 from typing import NamedTuple
@@ -11,6 +11,7 @@ import numpy as np
 
 from catsieve import tuning
 from catsieve.arrays import first_best
+from catsieve.counting.counter import Counter
 from catsieve.counting.counts import Cells
 from catsieve.fitting.fit import Fit
 from catsieve.fitting.interactions import add_tables
@@ -27,6 +28,12 @@ MOST_CELLS = 2**21
 
 class TooManyCellsError(Exception):
     """The fit would grow with the rows, so the search should start again on a sample."""
+
+
+def _check_room(counter: Counter, cells: Cells, columns: Iterable[int]) -> None:
+    sizes = (counter.view(one).size for one in columns if not cells.tells_apart(one))
+    if min(len(counter), len(cells) * prod(sizes)) > MOST_CELLS:
+        raise TooManyCellsError
 
 
 class Proof(NamedTuple):
@@ -68,19 +75,14 @@ class Stage:
     @property
     def is_thinning(self) -> bool:
         """Whether one more column would leave the cells too thin."""
-        cells = self.cells.cells if self.cells else self.fit.sample.cells
+        assert self.cells is not None
+        cells = self.cells.cells
         return bool(len(cells) * tuning.COARSE_BINS * tuning.ROWS_A_CELL > cells.weight.sum())
 
     def trying(self, columns: Sequence[int]) -> Trial:
         """A trial of some more columns, each with its best table."""
-        counter, fit = self.screen.counter, self.fit
-        for column in columns:
-            before = fit.sample.cells
-            if min(len(counter), len(before) * counter.schema.sizes[column]) > MOST_CELLS:
-                raise TooManyCellsError
-            cells = counter.refine(before, counter.view(column))
-            keys = cells.keys[:, :-1]
-            fit = fit.on(cells, np.append(0, np.cumsum((keys[1:] != keys[:-1]).any(1))))
+        _check_room(self.fit.sample.counter, self.fit.sample.cells, columns)
+        fit = self.fit.telling_apart(columns)
         trial = Trial(self, fit)
         for column, axis in zip(columns, self.screen.axes(columns), strict=True):
             trial.features[column], offer = introduce(fit.residuals, axis)
@@ -92,26 +94,21 @@ class Stage:
         """The same tables on another screen's rows."""
         if screen is self.screen:
             return self
-        counter, views = screen.counter, self.fit.sample.cells.views
-        if min(len(counter), prod(view.size for view in views)) > MOST_CELLS:
-            raise TooManyCellsError
-        fit = Fit.of(sample_of(counter, counter.cells(views)), self.fit.tables)
+        counter = screen.counter
+        _check_room(counter, counter.root, self.picks)
+        fit = Fit.of(sample_of(counter, counter.telling_apart(self.picks)), self.fit.tables)
         fit.settle(sweeps=1)
         return Stage(screen, self.picks, fit, None)
 
     def without(self, column: int) -> Stage:
         """The stage that the other columns would be at."""
         counter, fit = self.screen.counter, self.fit.without(column)
-        fine, merged = counter.without(fit.sample.cells, column)
-        alike = np.empty(len(fine), np.int64)
-        alike[merged] = np.arange(len(merged))
-        fit = fit.on(fine, alike)
         fit.settle(sweeps=3)
         picks = {other: pick for other, pick in self.picks.items() if other != column}
         if self.cells is None:
             cells = self.split(self.screen.start, [pick.feature for pick in picks.values()])
         else:
-            cells = self.screen.baseline_of(counter.without(self.cells.cells, column)[0])
+            cells = self.screen.baseline_of(counter.without(self.cells.cells, column))
         return Stage(self.screen, picks, fit, cells)
 
     def split(self, baseline: Baseline | None, features: Sequence[Feature]) -> Baseline | None:

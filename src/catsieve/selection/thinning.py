@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from math import ceil
 
 import numpy as np
 
@@ -15,13 +16,13 @@ from catsieve.selection.stage import MOST_CELLS, Stage
 MANY_CELLS = 2**15
 FEWEST_KEPT = 2**17
 CLEAR_NATS = 5
-_HEAVY_ROWS = 64
+_HEAVY_ROWS, _LOTS = 64, 2**21
 
 
 def thinned(stage: Stage) -> Stage:
     """The stage on a share of its cells, if the least gain that matters is still clear on that.
 
-    A cell is drawn by a hash of its bins, so the order of the rows plays no part. A heavy one is
+    Rows fall in lots by a hash of their chosen bins, so their order plays no part. A heavy lot is
     always kept, with the same share of its weight.
     """
     sample, screen = stage.fit.sample, stage.screen
@@ -34,12 +35,16 @@ def thinned(stage: Stage) -> Stage:
     draws = np.zeros(len(sample.rows))
     for feature in stage.features.values():
         draws = hashes(draws + sample.bins(feature.axis.apart.view)) / 2**64
-    factors = np.where(sample.rows < _HEAVY_ROWS, draws < share, share)
+    lots = (draws * _LOTS).astype(np.int64).clip(max=_LOTS - 1)
+    weights = np.bincount(lots, sample.rows, _LOTS)
+    factors = np.where(weights[lots] < _HEAVY_ROWS, lots < share * _LOTS, share)
+    is_light = (weights > 0) & (weights < _HEAVY_ROWS)
+    cells, dropped = np.count_nonzero(weights), np.count_nonzero(is_light[ceil(share * _LOTS) :])
     kept = min(sample.rows[factors > 0].sum(), len(screen.counter))
-    if (factors == 0).mean() < 1 / 3 or kept > MOST_CELLS:
+    if cells < MANY_CELLS or dropped < cells / 3 or kept > MOST_CELLS:
         return stage
     counter = copy_of_states(screen.counter, sample.cells, factors[sample.cells.states.cell])
     fewer = stage.on(screen.on(counter))
     picks = {column: replace(one, gain=one.gain * share) for column, one in stage.picks.items()}
-    cells = fewer.split(fewer.screen.start, list(fewer.features.values()))
-    return replace(fewer, picks=picks, cells=cells)
+    coarse = fewer.split(fewer.screen.start, list(fewer.features.values()))
+    return replace(fewer, picks=picks, cells=coarse)

@@ -15,6 +15,7 @@ from catsieve.coding.target import label_text
 from catsieve.counting.counter import Counter
 from catsieve.model.attribution import importance
 from catsieve.model.bins import Bins, ColumnBins
+from catsieve.model.predictor import Predictor
 from catsieve.model.record import Checked, Findings, Fitted, Step
 from catsieve.model.stability import score_bands
 from catsieve.selection.leaks import find_leaks
@@ -93,24 +94,32 @@ class Training:
         )
 
     @cached_property
-    def fitted(self) -> Fitted:
+    def bins(self) -> Bins:
         counter, finished, findings = self.counter, self.outcome.finished, self.findings
         binned = zip(findings.features, finished.rules, finished.views, strict=True)
-        columns = {name: ColumnBins.of(counter, rule, view) for name, rule, view in binned}
+        return Bins(
+            counter.schema.target,
+            [] if self.predictor.bounds else counter.schema.classes,
+            {name: ColumnBins.of(counter, rule, view) for name, rule, view in binned},
+            kind=findings.kind,
+            event=self.settings.shaping.event,
+        )
+
+    @property
+    def predictor(self) -> Predictor:
+        return self.outcome.finished.predictor
+
+    @cached_property
+    def fitted(self) -> Fitted:
+        counter, finished, findings = self.counter, self.outcome.finished, self.findings
         sample, predictor, scale = finished.fit.sample, finished.predictor, self.outcome.scale
-        bins, classes = finished.bins(sample), [] if predictor.bounds else counter.schema.classes
+        bins = finished.bins(sample)
         means = predictor.means(bins)
         tau = sample.tau((means - scale.origin) / scale.unit, findings.yardstick)
         sizes = sample.rows * counter.schema.rows.used / sample.rows.sum()
         rows = means * sizes[:, None]
         return Fitted(
-            bins=Bins(
-                counter.schema.target,
-                classes,
-                columns,
-                kind=findings.kind,
-                event=self.settings.shaping.event,
-            ),
+            bins=self.bins,
             predictor=predictor,
             tau=max(round(tau, 6), 0.0),
             importance=importance(predictor, bins, sample.rows, findings.yardstick),

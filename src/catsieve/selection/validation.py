@@ -125,7 +125,7 @@ def _round(
     outcome = search_columns(fitting, settings)
     whole, yardstick = outcome.finished.fit, outcome.stage.screen.yardstick
     scaled = [outcome.scale.applied(one, hold=False) for one in held]
-    samples = [sample_of(one, one.cells(map(one.view, outcome.columns))) for one in scaled]
+    samples = [sample_of(one, one.telling_apart(outcome.columns)) for one in scaled]
     fit, losses = Fit.of(whole.sample), []
     entered: set[int | None] = set()
     for column in _counterparts(columns, outcome.columns)[:-1]:

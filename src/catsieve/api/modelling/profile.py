@@ -52,12 +52,12 @@ class Profile(Findings, Result):
     @cached_property
     def binning(self) -> Discretization:
         """The chosen columns' bins."""
-        return Discretization(**vars(self._parts.fitted.bins))
+        return Discretization(**vars(self._parts.bins))
 
     @property
     def predictor(self) -> Predictor:
         """The map from bins to probabilities."""
-        return self._parts.fitted.predictor
+        return self._parts.predictor
 
     @property
     def target(self) -> list[Hashable]:

@@ -1,0 +1,131 @@
+"""A few neighbouring floats as one value, for kernels whose inner loop is too short to vectorise.
+
+A loop over three classes costs more in upkeep than in arithmetic. Lanes load, add, multiply and
+store them at once, on whatever vector unit the machine has. A kernel learns their number from the
+length of a tuple, and so is compiled once for each.
+"""
+
+import operator
+from functools import cache
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+Lanes = tuple[float, ...]
+
+_MOST_LANES = 64
+
+
+@cache
+def lanes_for(width: int) -> Lanes:
+    """The lanes for a whole row or, if it is so long that a loop over it vectorises, just one."""
+    return (0.0,) * (width if width <= _MOST_LANES else 1)
+
+
+class _Vector(types.Type):  # type: ignore[misc]
+    def __init__(self, count: int) -> None:
+        super().__init__(f"Vector({count})")
+        self.count = count
+        self.in_llvm = ir.VectorType(ir.DoubleType(), count) if count > 1 else ir.DoubleType()
+
+
+@register_model(_Vector)
+class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, vector: _Vector) -> None:
+        super().__init__(manager, vector, vector.in_llvm)
+
+
+def _address(context: Any, builder: Any, kind: Any, arguments: Any, vector: _Vector) -> Any:
+    data = context.make_array(kind)(context, builder, arguments[0]).data
+    return builder.bitcast(builder.gep(data, [arguments[1]]), vector.in_llvm.as_pointer())
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def load(typing_context: Any, array: Any, at: Any, lanes: Any) -> Any:
+    """The floats from a flat position in a contiguous array."""
+    vector = _Vector(len(lanes))
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = _address(context, builder, array, arguments, vector)
+        return builder.load(address, align=8)
+
+    return vector(array, types.uint64, lanes), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def store(typing_context: Any, array: Any, at: Any, vector: Any) -> Any:
+    """Write floats at a flat position."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = _address(context, builder, array, arguments, vector)
+        builder.store(arguments[2], address, align=8)
+
+    return types.void(array, types.uint64, vector), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def spread(typing_context: Any, number: Any, lanes: Any) -> Any:
+    """One number in every lane."""
+    vector = _Vector(len(lanes))
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        if vector.count == 1:
+            return arguments[0]
+        first = builder.insert_element(vector.in_llvm(None), arguments[0], ir.IntType(32)(0))
+        return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), len(lanes))(None))
+
+    return vector(types.float64, lanes), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def total(typing_context: Any, vector: Any) -> Any:
+    """The sum of the lanes."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        if vector.count == 1:
+            return arguments[0]
+        kind = ir.FunctionType(ir.DoubleType(), [ir.DoubleType(), vector.in_llvm])
+        name = f"llvm.vector.reduce.fadd.v{vector.count}f64"
+        function = cgutils.get_or_insert_function(builder.module, kind, name)
+        return builder.call(function, [ir.DoubleType()(-0.0), *arguments], fastmath=["reassoc"])
+
+    return types.float64(vector), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def add_to(typing_context: Any, array: Any, at: Any, vector: Any) -> Any:
+    """Add floats to those at a flat position."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = _address(context, builder, array, arguments, vector)
+        builder.store(builder.fadd(builder.load(address, align=8), arguments[2]), address, align=8)
+
+    return types.void(array, types.uint64, vector), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def row_width(typing_context: Any, width: Any, lanes: Any) -> Any:
+    """The width that the lanes are for, as a constant if they span it."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return ir.IntType(64)(len(lanes)) if len(lanes) > 1 else arguments[0]
+
+    return types.uint64(types.uint64, lanes), generate
+
+
+def _define(operation: Any, instruction: str) -> None:
+    @type_callable(operation)  # type: ignore[untyped-decorator]
+    def kind(context: Any) -> Any:
+        return lambda left, right: left if isinstance(left, _Vector) and left == right else None
+
+    @lower_builtin(operation, _Vector, _Vector)  # type: ignore[untyped-decorator]
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return getattr(builder, instruction)(*arguments)
+
+
+_define(operator.add, "fadd")
+_define(operator.sub, "fsub")
+_define(operator.mul, "fmul")
