@@ -113,34 +113,39 @@ def count_dense(
 def sum_by_code(
     addresses: Ints,
     widths: Ints,
-    sizes: Ints,
+    starts: Ints,
+    row_slots: Codes,
+    slots_a_code: int,
     row_states: Codes,
-    values: Floats,
     weights: Floats,
+    values: Floats,
     lanes: Lanes,
     out: Floats,
 ) -> None:
-    """Add each row's `values[state]` to its code's row of `out`, one column under another.
+    """Add each row's `values[state]` to `out[start + code * slots_a_code + slot]` for each column.
 
-    A few columns go abreast, so that no addition waits for the one before. Empty weights are all 1.
+    A few columns go abreast, so that no addition waits for the one before. Without `row_slots`,
+    `row_states` or `weights`, a row has slot 0, a state of its own and a weight of 1.
     """
-    slots, firsts = np.empty((_ABREAST, _BLOCK), np.uint32), np.empty(_BLOCK, np.uint32)
-    width = row_width(values.shape[1], lanes)
-    for start in range(0, len(row_states), _BLOCK):
-        rows, first = min(_BLOCK, len(row_states) - start), 0
-        for begin in range(0, len(sizes), _ABREAST):
-            count = min(_ABREAST, len(sizes) - begin)
-            for column in range(begin, begin + count):
+    slots, zeros = np.empty((_ABREAST, _BLOCK), np.uint32), np.zeros(_BLOCK, np.uint32)
+    width, length = row_width(values.shape[1], lanes), len(row_states) or len(values)
+    for start in range(0, length, _BLOCK):
+        rows = min(_BLOCK, length - start)
+        base = row_slots[start : start + rows] if len(row_slots) else zeros
+        for begin in range(0, len(addresses), _ABREAST):
+            count = min(_ABREAST, len(addresses) - begin)
+            for place in range(count):
+                column, own = begin + place, slots[place, :rows]
+                address, first = addresses[column] + start * widths[column], starts[column]
+                _add_codes(own, base, address, widths[column], slots_a_code)
                 for row in range(rows):
-                    firsts[row] = first
-                address = addresses[column] + start * widths[column]
-                _add_codes(slots[column - begin, :rows], firsts, address, widths[column], 1)
-                first += sizes[column]
+                    own[row] += first
             for row in range(np.uint64(rows)):
-                state = row_states[np.uint64(start) + row]
-                if state >= len(values):
+                number = np.uint64(start) + row
+                state = np.uint64(row_states[number]) if len(row_states) else number
+                if state >= np.uint64(len(values)):
                     continue
-                weight = spread(weights[np.uint64(start) + row] if len(weights) else 1.0, lanes)
+                weight = spread(weights[number] if len(weights) else 1.0, lanes)
                 for at in range(np.uint64(0), width, np.uint64(len(lanes))):
                     terms = weight * load(values, state * width + at, lanes)
                     for place in range(np.uint64(count)):

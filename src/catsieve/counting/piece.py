@@ -24,6 +24,7 @@ _FEWEST_DENSE_SLOTS = 2**14
 _MOST_DENSE_SLOTS = 2**22
 # With so few states and levels, popcounts beat scattered increments on a long table.
 _MOST_FOR_BITS, _ROWS_WORTH_BITS = 16, 2**16
+_NO_CODES = np.empty(0, np.uint32)
 
 
 class Columns:
@@ -58,6 +59,23 @@ class Columns:
         kernels.count_dense(
             addresses, widths, sizes, row_states, states, weights, joint, pack_slots, out.ravel()
         )
+        return out
+
+    def sums(
+        self,
+        chosen: Ints,
+        values: Floats,
+        *,
+        row_states: Codes = _NO_CODES,
+        mass: Floats | None = None,
+        row_slots: Codes = _NO_CODES,
+        slots: int = 1,
+    ) -> Floats:
+        """The sums of the rows' values, or their states', by code and slot for each column."""
+        starts, width = np.append(0, self.sizes[chosen].cumsum() * slots), values.shape[1]
+        out, mass = np.zeros((starts[-1], width)), np.ones(0) if mass is None else mass
+        where = self.addresses[chosen], self.widths[chosen], starts, row_slots, slots
+        kernels.sum_by_code(*where, row_states, mass, values, lanes_for(width), out)
         return out
 
     def _count_by_bits(self, chosen: Ints, row_states: Codes, states: int) -> Floats:
@@ -135,13 +153,10 @@ class Piece(RowFacts):
 
     def sums(self, row_states: Codes, values: Floats, columns: Ints) -> Floats:
         """The sum of each row's mass times `values[state]`, by code, one column under another."""
-        sizes, (states, width) = self.columns.sizes[columns], values.shape
-        if states * sizes.max() <= len(self):  # counting is then the cheaper pass
-            return self.columns.count(columns, row_states, states + 1, self.mass)[:, :-1] @ values
-        out, mass = np.zeros((sizes.sum(), width)), np.ones(0) if self.mass is None else self.mass
-        where = self.columns.addresses[columns], self.columns.widths[columns], sizes
-        kernels.sum_by_code(*where, row_states, values, mass, lanes_for(width), out)
-        return out
+        if len(values) * self.columns.sizes[columns].max() <= len(self):  # a cheaper pass
+            counts = self.columns.count(columns, row_states, len(values) + 1, self.mass)
+            return counts[:, :-1] @ values
+        return self.columns.sums(columns, values, row_states=row_states, mass=self.mass)
 
     def rows_by_state(self, row_states: Codes, states: int) -> Floats:
         """The rows in each state, with their repeats but without their weights."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
@@ -43,14 +44,18 @@ class Fit:
         return fit
 
     def telling_apart(self, columns: Iterable[int]) -> Fit:
-        """A copy on cells that can take tables of these columns too."""
+        """The fit on cells that can take tables of these columns too."""
         sample, before = self.sample, self.sample.cells
         if (cells := sample.counter.telling_apart(columns, before)) is before:
-            other = Fit(sample, self.tables, self.means.copy())
-            other._loss = self._loss
-            return other
+            return self
         means = self.means.take(cells.within(before), axis=0)
         return Fit(sample_of(sample.counter, cells), self.tables, means)
+
+    def copy(self) -> Fit:
+        """One that may be changed. It shares what is known of this one until then."""
+        other = copy(self)
+        other.tables, other.means = list(self.tables), self.means.copy()
+        return other
 
     def without(self, column: int) -> Fit:
         """A copy without a column's tables. The others have not yet made up for them."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from itertools import combinations
 from math import comb, inf, log
 
@@ -11,7 +11,8 @@ import numpy as np
 
 from catsieve import tuning
 from catsieve.fitting.fit import Fit
-from catsieve.fitting.shapes import Feature, best_table, rough_evidence
+from catsieve.fitting.rough import Columns, rough_evidence
+from catsieve.fitting.shapes import Feature, best_table
 
 _ROUNDS = 3
 # Coarse bins may show only this share of a table's evidence. Only a table with as much to spare is
@@ -19,8 +20,6 @@ _ROUNDS = 3
 _ROUGH_SHARE = 1 / 3
 # Among so few columns, all threes and the table of all are tried too.
 _FEW_COLUMNS = 8
-
-Columns = tuple[int, ...]
 
 
 def add_tables(
@@ -51,24 +50,28 @@ def _add_best(
     found = Counter(len(table.shape.views) for table in fit.tables)
     found[1] = 0  # each column's first table paid in another way
     in_use = {tuple(sorted(table.shape.columns)) for table in fit.tables}
+    has_finer_bins = {at for at, one in features.items() if len(one.axis.levels) > one.coarse.size}
 
     def bar(columns: Columns) -> float:
         """The more tables of this size have paid, the likelier is the next."""
         rivals = comb(len(features), min(len(columns), 3))
         return max(log(rivals / (1 + found[len(columns)])), least)
 
-    def rough(columns: Columns) -> float:
-        some = [features[column] for column in columns]
-        if columns in in_use and any(len(one.axis.levels) > one.coarse.size for one in some):
-            return inf  # what is left lies in finer bins
-        return rough_evidence(fit.residuals, some)
+    def rough(tables: Sequence[Columns]) -> dict[Columns, float]:
+        """What a table in use has left lies in finer bins, if its columns have any."""
+        open_ended = {
+            one for one in in_use.intersection(tables) if has_finer_bins.intersection(one)
+        }
+        others = [one for one in tables if one not in open_ended]
+        found = rough_evidence(fit.residuals, features, others) if others else {}
+        return {one: found.get(one, inf) for one in tables}
 
-    evidence = {columns: rough(columns) for columns in sorted(waiting)}
+    evidence = rough(sorted(waiting))
     hopeful = [columns for columns, nats in evidence.items() if nats > _ROUGH_SHARE * bar(columns)]
     again, strong = {columns for columns in hopeful if evidence[columns] < inf}, []
     for columns in sorted(hopeful, key=lambda one: -float(np.float32(evidence[one] / len(one)))):
         fit.loosen(frozenset(columns))
-        if not fit.is_exact and rough(columns) > _ROUGH_SHARE * bar(columns):
+        if not fit.is_exact and rough([columns])[columns] > _ROUGH_SHARE * bar(columns):
             offer = best_table(fit.residuals, [features[column] for column in columns])
             # However few the rivals, a large table must be worth reading.
             if offer.nats > max(bar(columns), log(offer.shape.size)):

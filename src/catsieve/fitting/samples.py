@@ -17,6 +17,7 @@ import numpy as np
 from catsieve.arrays import Codes, Floats, Ints, sum_rows
 from catsieve.counting.counter import Counter
 from catsieve.counting.counts import Cells, View
+from catsieve.counting.piece import Columns
 from catsieve.fitting import kernels
 from catsieve.fitting.sums import Sums, sum_by_slot, zero_copies
 from catsieve.fitting.tables import Lens, Shape
@@ -79,6 +80,30 @@ class Sample(ABC):
             outer, inner, views[-1].size if views else 1, prod(view.size for view in views), values
         )
 
+    def sums_beside(self, base: Sequence[View], views: Sequence[View], values: Floats) -> Floats:
+        """The sums by `base` and each of the views in turn, one table under another."""
+        if len(views) == 1:
+            return self.sums([*base, *views], values)
+        columns = Columns(
+            [self.bins(view) for view in views], np.array([one.size for one in views])
+        )
+        slots = prod(view.size for view in base)
+        return columns.sums(
+            np.arange(len(views)), values, row_slots=self._joint_bins(base), slots=slots
+        )
+
+    def fills_at_most(self, views: Sequence[View], most: float) -> bool:
+        """Whether the cells fall in no more than so many slots."""
+        slots, count = self._zeros, 1
+        for view in views:
+            slots, count = slots * np.uint32(view.size) + self.bins(view), count * view.size
+            if count > most:
+                is_filled = np.bincount(slots) > 0
+                if (count := int(np.count_nonzero(is_filled))) > most:
+                    return False
+                slots = (is_filled.cumsum(dtype=np.uint32) - 1).take(slots)
+        return True
+
     def _joint_bins(self, views: Sequence[View]) -> Codes:
         slots = self.bins(views[0]) if views else self._zeros
         for view in views[1:]:
@@ -97,6 +122,11 @@ class Sample(ABC):
         """The target's mean over all the cells."""
         overall: Floats = np.einsum("ij->j", self.totals) / self.all_rows
         return overall
+
+    @property
+    def own_means(self) -> Floats:
+        """The target's mean in each cell."""
+        return self.totals / np.maximum(self.rows, 1e-300)[:, None]
 
     def margin(self, shape: Shape, means: Floats) -> Floats:
         """The residuals in each slot of a table."""

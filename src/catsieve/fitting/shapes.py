@@ -22,7 +22,7 @@ from catsieve.fitting.tables import Offer, Shape
 _DECAYS = (40, 4, 2)
 _MOST_COMPONENTS = 64
 _MOST_COARSE_LABELS = 12
-_MOST_SLOTS = 2**14
+MOST_SLOTS = 2**14
 _MOST_SUMS = 2**22
 
 
@@ -56,18 +56,6 @@ def best_table(lenses: Sequence[Residuals], features: Sequence[Feature]) -> Offe
 def best_curve(residuals: Residuals, axis: Axis) -> Offer:
     """The best smooth table of an ordered column."""
     return _best(_smooth(residuals, [axis], [axis.even(tuning.FINE_BINS)]))
-
-
-def rough_evidence(lenses: Sequence[Residuals], features: Sequence[Feature]) -> float:
-    """The evidence for a table of some columns' coarse bins."""
-    grid = [feature.coarse for feature in features]
-    is_barred = len(features) > 1 and any(feature.axis.acts_alone for feature in features)
-    if is_barred or prod(one.size for one in grid) > _MOST_SLOTS:
-        return 0.0
-    views = [one.view for one in grid]
-    return max(
-        one.weigh(one.sample.sums(views, one.values), one.freedom(grid)).nats for one in lenses
-    )
 
 
 def _best_checked(lenses: Sequence[Residuals], table: Callable[[Residuals], Offer]) -> Offer:
@@ -121,7 +109,7 @@ def _ever_finer(features: Sequence[Feature], most_slots: float) -> list[list[Bin
     grids = [[feature.coarse for feature in features]]
     for most in (8, 16, 32):
         grid = [one.coarse if one.is_label else one.axis.even(most) for one in features]
-        if grid != grids[-1] and prod(one.size for one in grid) <= min(most_slots, _MOST_SLOTS):
+        if grid != grids[-1] and prod(one.size for one in grid) <= min(most_slots, MOST_SLOTS):
             grids.append(grid)
     return grids
 

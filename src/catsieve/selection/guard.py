@@ -80,18 +80,18 @@ class Guard:
         """Well-filled cells have a veto, which is as weak as they are less exact than the fit."""
         stage, screen = self.stage, self.stage.screen
         worth, nats = screen.beyond(stage.fit.residuals[-1], columns)
-        places = np.flatnonzero(self._is_hopeful(nats))
+        places = np.flatnonzero(self.is_hopeful(nats))
         if stage.cells is not None and stage.picks and len(places):
             sample = sample_of(screen.counter, stage.cells.cells)
-            means = sample.totals / np.maximum(sample.rows, 1e-300)[:, None]
+            means = sample.own_means
             noise = exp(max(2 * (sample.loss(means) - stage.fit.loss) / sample.rows.sum(), 0))
             cells = Residuals(sample, means, sample.lenses[-1], {})
             within = screen.beyond(cells, columns[places])[1]
-            places = places[self._is_hopeful(within * noise)]
+            places = places[self.is_hopeful(within * noise)]
         places = places[best_first(worth[places])]
         return [Lead(int(columns[at]), float(worth[at]), float(nats[at]), False) for at in places]
 
-    def _is_hopeful(self, nats: Floats) -> Flags:
+    def is_hopeful(self, nats: Floats) -> Flags:
         """The best shape, once it is fitted, may have twice the evidence of the rough ones."""
         return log_p_values(2 * nats) + self._log_chances(2 * nats) <= log(tuning.FALSE_ALARM_RATE)
 
@@ -108,7 +108,7 @@ class Guard:
         if not len(columns):
             return []
         worth, nats = screen.beyond(stage.fit.residuals[0], columns)
-        hopeful, interacts = self._is_hopeful(nats), np.zeros(len(columns), bool)
+        hopeful, interacts = self.is_hopeful(nats), np.zeros(len(columns), bool)
         if look is not None:
             is_weak = (
                 (screen.values[columns] > 2) | stage.is_thinning | screen.counter.schema.weighted

@@ -10,6 +10,7 @@ import numpy as np
 
 from catsieve import tuning
 from catsieve.fitting.interactions import add_tables
+from catsieve.fitting.samples import sample_of
 from catsieve.model.record import LeakKind
 from catsieve.selection.stage import Stage
 
@@ -31,7 +32,7 @@ def find_leaks(stage: Stage) -> list[Leak]:
     leaks: list[Leak] = [(column, "alone", tau) for column, tau in taus.items() if tau >= least]
     if not leaks and stage.fit.sample.tau(stage.fit.means, screen.yardstick) >= least:
         for pair in combinations(list(stage.picks)[:_FIRST_PICKS], 2):
-            if (tau := _tau(start, pair)) >= least:
+            if _most_tau(stage, pair) >= least and (tau := _tau(start, pair)) >= least:
                 leaks = [(column, "pair", tau) for column in pair]
                 break
     known = {column for column, _, _ in leaks}
@@ -40,10 +41,19 @@ def find_leaks(stage: Stage) -> list[Leak]:
 
 
 def _tau(start: Stage, columns: Sequence[int]) -> float:
-    stage = start.trying(columns).accept()
+    trial = start.trying(columns)
+    trial.evidence()
+    stage = trial.accept()
     if len(columns) > 1:
         add_tables(stage.fit, stage.features, columns, interactions=True)
     return stage.fit.sample.tau(stage.fit.means, stage.screen.yardstick)
+
+
+def _most_tau(stage: Stage, columns: Sequence[int]) -> float:
+    """That of the columns' own cells, which no table of them can beat."""
+    counter = stage.screen.counter
+    sample = sample_of(counter, counter.cells(map(counter.view, columns)))
+    return sample.tau(sample.own_means, stage.screen.yardstick)
 
 
 def _filled_for_one_class(stage: Stage) -> Iterator[int]:

@@ -34,7 +34,7 @@ class PairSearch:
         return np.sort(screen.columns[best_first(-screen.alone.log_p)[: self._most_columns]])
 
     @cached_property
-    def standing_out(self) -> list[tuple[int, int]]:
+    def standing_out(self) -> list[list[View]]:
         """The pairs whose interaction is larger than noise would give among so many, best first."""
         screen = self._screen
         if len(self.columns) < 2:
@@ -47,9 +47,8 @@ class PairSearch:
         first, second, scores = _interactions(screen.cross(views), views, screen.start)
         best = best_first(scores)[:_MOST_PAIRS]
         return [
-            (one.column, other.column)
+            sorted((views[first[at]], views[second[at]]), key=lambda view: view.size)
             for at in best[scores[best] > sqrt(2 * log(len(scores)))]
-            for one, other in [sorted((views[first[at]], views[second[at]]), key=lambda v: v.size)]
         ]
 
 

@@ -12,11 +12,12 @@ import numpy as np
 from catsieve import tuning
 from catsieve.arrays import first_best
 from catsieve.counting.counter import Counter
-from catsieve.counting.counts import Cells
+from catsieve.counting.counts import Cells, View
 from catsieve.fitting.fit import Fit
 from catsieve.fitting.interactions import add_tables
+from catsieve.fitting.rough import rough_evidence
 from catsieve.fitting.samples import sample_of
-from catsieve.fitting.shapes import Feature, best_table, introduce, rough_evidence
+from catsieve.fitting.shapes import Feature, best_table, introduce
 from catsieve.fitting.tables import Offer
 from catsieve.measures.evidence import sharpened
 from catsieve.measures.gains.baseline import Baseline
@@ -24,6 +25,8 @@ from catsieve.selection.screening import Screen
 
 # The fit holds every combination of the chosen columns' codes that occurs, in this process.
 MOST_CELLS = 2**21
+_NEAR = 0.6
+_GLANCE = 512  # cells that nearly always show two columns to differ
 
 
 class TooManyCellsError(Exception):
@@ -79,10 +82,41 @@ class Stage:
         cells = self.cells.cells
         return bool(len(cells) * tuning.COARSE_BINS * tuning.ROWS_A_CELL > cells.weight.sum())
 
+    def rough_evidence(self, views: Sequence[View]) -> float:
+        """That for one table of some bins, whether or not their columns have been chosen."""
+        fit = self._fit_beside([view.column for view in views])
+        return max(
+            one.weigh(one.margin(views), 1 - 1 / prod(view.size for view in views)).nats
+            for one in fit.residuals
+        )
+
+    def may_give_way(self, column: int, rivals: Sequence[int]) -> bool:
+        """Whether other picks have taken over much of a column's gain, or a rival comes near it.
+
+        What a rival would take over counts twice, since the others have yet to make up for it.
+        """
+        if self.fit.evidence(column) <= self.picks[column].gain / 2:
+            return True
+        if not rivals:
+            return False
+        if self.cells is not None:
+            return True  # a rival may also do better through an interaction
+        columns, others = np.array([column, *rivals]), self.fit.without(column)
+        for now, without in zip(self.fit.residuals, others.residuals, strict=False):
+            worth = self.screen.beyond(without, columns)[0]
+            near = 1 + np.flatnonzero(2 * worth[1:] > _NEAR * worth[0])
+            before = self.screen.beyond(now, columns[near])[0] if len(near) else 0
+            if (2 * worth[near] - before > _NEAR * worth[0]).any():
+                return True
+        return False
+
+    def _fit_beside(self, columns: Sequence[int]) -> Fit:
+        _check_room(self.fit.sample.counter, self.fit.sample.cells, columns)
+        return self.fit.telling_apart(columns)
+
     def trying(self, columns: Sequence[int]) -> Trial:
         """A trial of some more columns, each with its best table."""
-        _check_room(self.fit.sample.counter, self.fit.sample.cells, columns)
-        fit = self.fit.telling_apart(columns)
+        fit = self._fit_beside(columns).copy()
         trial = Trial(self, fit)
         for column, axis in zip(columns, self.screen.axes(columns), strict=True):
             trial.features[column], offer = introduce(fit.residuals, axis)
@@ -105,10 +139,16 @@ class Stage:
         counter, fit = self.screen.counter, self.fit.without(column)
         fit.settle(sweeps=3)
         picks = {other: pick for other, pick in self.picks.items() if other != column}
-        if self.cells is None:
-            cells = self.split(self.screen.start, [pick.feature for pick in picks.values()])
-        else:
+        cells: Baseline | None
+        if self.cells is not None:
             cells = self.screen.baseline_of(counter.without(self.cells.cells, column))
+        else:
+            features, most = (
+                [pick.feature for pick in picks.values()],
+                fit.sample.all_rows / tuning.ROWS_A_CELL,
+            )
+            are_filled = fit.sample.fills_at_most([one.coarse.view for one in features], most)
+            cells = self.split(self.screen.start, features) if are_filled else None
         return Stage(self.screen, picks, fit, cells)
 
     def split(self, baseline: Baseline | None, features: Sequence[Feature]) -> Baseline | None:
@@ -143,10 +183,12 @@ class Trial:
         features = self.stage.features | self.features
         options = [pair] if pair else [[other, *self.features] for other in self.stage.picks]
         options += [list(features)] * (not pair and len(features) > 2)
-        tables = [[features[column] for column in sorted(columns)] for columns in options]
-        rough = [rough_evidence(self.fit.residuals, one) for one in tables]
-        if max(rough, default=0) > 0:
-            offer = best_table(self.fit.residuals, tables[first_best(np.array(rough))])
+        rough = rough_evidence(
+            self.fit.residuals, features, [tuple(sorted(one)) for one in options]
+        )
+        if max(rough.values(), default=0) > 0:
+            columns = list(rough)[first_best(np.array(list(rough.values())))]
+            offer = best_table(self.fit.residuals, [features[column] for column in columns])
             if offer.nats > log(len(options)):
                 self.add(offer)
                 self._log_ways = log(len(options))
@@ -158,8 +200,11 @@ class Trial:
         for axis in (pick.feature.axis for pick in self.stage.picks.values()):
             if axis.codes.size * tuning.ROWS_A_CELL <= axis.levels.total:
                 known, recode = sample.bins(axis.codes), np.empty(axis.codes.size, np.uint32)
-                recode[known] = codes
-                if (recode[known] == codes).all():
+                for cells in (slice(None, None, len(codes) // _GLANCE + 1), slice(None)):
+                    recode[known[cells]] = codes[cells]
+                    if (recode[known[cells]] != codes[cells]).any():
+                        break
+                else:
                     return True
         return False
 
@@ -188,7 +233,6 @@ class Trial:
     def accept(self, gain: float = 0.0, p_value: float = 1.0, pair: Sequence[int] = ()) -> Stage:
         """The stage with the new columns."""
         stage, partners = self.stage, dict(zip(pair, reversed(pair), strict=True))
-        self.fit.settle(sweeps=2, resting=self._known)
         # A copy of a column must not be chosen for what the column's own first table left.
         add_tables(self.fit, stage.features | self.features, self.features, interactions=False)
         picks = {

@@ -179,12 +179,16 @@ class Stepwise:
     def _with_pair(self, room: int) -> Stage | None:
         """The stage with two columns that matter only together, of which one may be there."""
         now, screen = self.now, self.screen
-        for pair in self.pairs.standing_out if self.settings.interactions else ():
+        for views in self.pairs.standing_out if self.settings.interactions else ():
+            pair = views[0].column, views[1].column
             new = [column for column in pair if column not in now.picks]
             if not 0 < len(new) <= room or pair in self._tried_pairs or self._barred & {*new}:
                 continue
             self._tried_pairs.add(pair)
-            guard, trial = Guard.of_pairs(now, len(self.pairs.columns)), now.trying(new)
+            guard = Guard.of_pairs(now, len(self.pairs.columns))
+            if not guard.is_hopeful(np.array(2 * now.rough_evidence(views))):
+                continue
+            trial = now.trying(new)
             cells = now.split(now.cells, [trial.features[column] for column in new[:-1]])
             if cells is None or guard.is_sure(screen.within(cells, np.array(new[-1:])))[0]:
                 trial.add_interaction(pair)
@@ -204,9 +208,8 @@ class Stepwise:
         """Given all the others, keep each column, swap it or drop it. True if any left."""
         before = list(self.now.picks)
         for column in before:
-            pick, rivals = self.now.picks[column], self._promising & {*self._free().tolist()}
-            is_safe = not rivals and self.now.fit.evidence(column) > pick.gain / 2
-            if not is_safe and column not in self.settings.keep:
+            rivals = self._promising & {*self._free().tolist()}
+            if column not in self.settings.keep and self.now.may_give_way(column, sorted(rivals)):
                 self.now = self._best_in_place_of(column, rivals)
         return before != list(self.now.picks)
 
