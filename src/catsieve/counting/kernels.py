@@ -15,7 +15,7 @@ from catsieve.runtime.kernels import helper, kernel
 from catsieve.runtime.lanes import Lanes, add_to, load, row_width, spread
 
 _KEY_BITS, _GOLDEN = 15, np.uint64(0x9E3779B97F4A7C15)
-_BLOCK, _ABREAST = 1024, 8
+_BLOCK = 1024
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -42,6 +42,16 @@ def _add_codes(slots: Codes, base: Codes, address: int, width: int, stride: int)
         wide = carray(_pointer(address), rows, np.uint32)
         for row in range(rows):
             slots[row] = base[row] + step * wide[row]
+
+
+@helper
+def _pack(sizes: Ints, first: int, states: int, most: int) -> tuple[int, int]:
+    """Where the columns end that share a joint table with the first, and its size."""
+    last, size = first + 1, states * sizes[first]
+    while last < len(sizes) and size * sizes[last] <= most:
+        size *= sizes[last]
+        last += 1
+    return last, size
 
 
 @helper
@@ -81,10 +91,7 @@ def count_dense(
     slots, spare = np.empty(_BLOCK, np.uint32), np.empty(_BLOCK, np.uint32)
     first = done = 0
     while first < len(sizes):
-        last, size = first + 1, states * sizes[first]
-        while last < len(sizes) and size * sizes[last] <= pack_slots:
-            size *= sizes[last]
-            last += 1
+        last, size = _pack(sizes, first, states, pack_slots)
         joint[:size] = 0
         for start in range(0, len(row_states), _BLOCK):
             base = row_states[start : start + _BLOCK]
@@ -113,43 +120,50 @@ def count_dense(
 def sum_by_code(
     addresses: Ints,
     widths: Ints,
-    starts: Ints,
+    sizes: Ints,
     row_slots: Codes,
-    slots_a_code: int,
+    slots: int,
     row_states: Codes,
     weights: Floats,
     values: Floats,
     lanes: Lanes,
+    pack_slots: int,
     out: Floats,
 ) -> None:
-    """Add each row's `values[state]` to `out[start + code * slots_a_code + slot]` for each column.
+    """Fill `out` with each column's sums of `values[state]`, by code and then by slot.
 
-    A few columns go abreast, so that no addition waits for the one before. Without `row_slots`,
-    `row_states` or `weights`, a row has slot 0, a state of its own and a weight of 1.
+    Columns are packed as in `count_dense`. Without `row_slots`, `row_states` or `weights`, a row
+    has slot 0, a state of its own and a weight of 1.
     """
-    slots, zeros = np.empty((_ABREAST, _BLOCK), np.uint32), np.zeros(_BLOCK, np.uint32)
-    width, length = row_width(values.shape[1], lanes), len(row_states) or len(values)
-    for start in range(0, length, _BLOCK):
-        rows = min(_BLOCK, length - start)
-        base = row_slots[start : start + rows] if len(row_slots) else zeros
-        for begin in range(0, len(addresses), _ABREAST):
-            count = min(_ABREAST, len(addresses) - begin)
-            for place in range(count):
-                column, own = begin + place, slots[place, :rows]
-                address, first = addresses[column] + start * widths[column], starts[column]
-                _add_codes(own, base, address, widths[column], slots_a_code)
-                for row in range(rows):
-                    own[row] += first
+    keys, spare = np.empty(_BLOCK, np.uint32), np.empty(_BLOCK, np.uint32)
+    zeros, length = np.zeros(_BLOCK, np.uint32), len(row_states) or len(values)
+    width, step = row_width(values.shape[1], lanes), np.uint64(len(lanes))
+    first = done = 0
+    while first < len(sizes):
+        last, size = _pack(sizes, first, slots, pack_slots)
+        joint = np.zeros(size * values.shape[1])
+        for start in range(0, length, _BLOCK):
+            rows, stride = min(_BLOCK, length - start), size
+            base = row_slots[start : start + rows] if len(row_slots) else zeros
+            for column in range(first, last):
+                stride //= sizes[column]
+                address = addresses[column] + start * widths[column]
+                _add_codes(keys[:rows], base, address, widths[column], stride)
+                base, keys, spare = keys, spare, keys
             for row in range(np.uint64(rows)):
                 number = np.uint64(start) + row
                 state = np.uint64(row_states[number]) if len(row_states) else number
-                if state >= np.uint64(len(values)):
-                    continue
-                weight = spread(weights[number] if len(weights) else 1.0, lanes)
-                for at in range(np.uint64(0), width, np.uint64(len(lanes))):
-                    terms = weight * load(values, state * width + at, lanes)
-                    for place in range(np.uint64(count)):
-                        add_to(out, slots[place, row] * width + at, terms)
+                if state < np.uint64(len(values)):
+                    weight = spread(weights[number] if len(weights) else 1.0, lanes)
+                    for at in range(np.uint64(0), width, step):
+                        terms = weight * load(values, state * width + at, lanes)
+                        add_to(joint, base[row] * width + at, terms)
+        for column in range(first, last):
+            size //= sizes[column]
+            table = out[done : done + sizes[column] * slots * values.shape[1]]
+            _peel(joint, sizes[column], size * values.shape[1], table)
+            done += len(table)
+        first = last
 
 
 @kernel

@@ -19,7 +19,7 @@ from catsieve.runtime.lanes import lanes_for
 from catsieve.runtime.recoding import recode
 
 # A joint table of several columns stays within the second-level cache.
-_PACK_SLOTS = 2**16
+_PACK_SLOTS, _PACK_SUMS = 2**16, 2**15
 _FEWEST_DENSE_SLOTS = 2**14
 _MOST_DENSE_SLOTS = 2**22
 # With so few states and levels, popcounts beat scattered increments on a long table.
@@ -72,10 +72,13 @@ class Columns:
         slots: int = 1,
     ) -> Floats:
         """The sums of the rows' values, or their states', by code and slot for each column."""
-        starts, width = np.append(0, self.sizes[chosen].cumsum() * slots), values.shape[1]
-        out, mass = np.zeros((starts[-1], width)), np.ones(0) if mass is None else mass
-        where = self.addresses[chosen], self.widths[chosen], starts, row_slots, slots
-        kernels.sum_by_code(*where, row_states, mass, values, lanes_for(width), out)
+        sizes, width = self.sizes[chosen], values.shape[1]
+        out, mass = np.zeros((sizes.sum() * slots, width)), np.ones(0) if mass is None else mass
+        where = self.addresses[chosen], self.widths[chosen], sizes, row_slots, slots
+        pack_slots = min(_PACK_SUMS // width, (len(row_states) or len(values)) // 16)
+        kernels.sum_by_code(
+            *where, row_states, mass, values, lanes_for(width), pack_slots, out.ravel()
+        )
         return out
 
     def _count_by_bits(self, chosen: Ints, row_states: Codes, states: int) -> Floats:

@@ -96,8 +96,8 @@ class _Check:
         """
         sample, views = self.residuals.sample, self.offer.shape.views
         weights = np.column_stack([sample.rows, sample.cells.by_cell(sample.cells.square)])
-        rows, squares = np.hsplit(np.maximum(sample.sums(views, weights), _TINY), 2)
-        seen, expected = np.hsplit(sample.sums(views, self.residuals.scatter), 2)
+        rows, squares = np.hsplit(np.maximum(sample.grid.sums(views, weights), _TINY), 2)
+        seen, expected = np.hsplit(sample.grid.sums(views, self.residuals.scatter), 2)
         thinness = squares / rows**2
         own = self._by_slot[0] ** 2 * np.maximum(1 - 2 * thinness, 0)
         if sample.width > 1:
@@ -164,7 +164,7 @@ class _Check:
         """Sums and curvatures at [unit, slot, effect], and the units' strata."""
         residuals, shape = self.residuals, self.offer.shape
         sample = residuals.sample
-        slots = sample.slots(shape)[sample.cells.states.cell]
+        slots = sample.grid.slots(shape)[sample.cells.states.cell]
         terms = Terms(slots, shape.size, *sample.terms(residuals.means, residuals.lens))
         by_unit, strata = sample.counter.by_unit(sample.cells, terms)
         sums, curvatures = np.split(by_unit, 2, axis=2)

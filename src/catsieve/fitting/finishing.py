@@ -31,7 +31,7 @@ def finish(fit: Fit, features: Mapping[int, Feature]) -> tuple[list[Rule], list[
         own, effects = _own_table(fit, column, feature)
         axes = [view for table in joint for view in table.shape.views if view.column == column]
         rule, view = _common_bins(feature, [own, *axes]).fitted()
-        rows = fit.sample.sums([own], fit.sample.rows[:, None])[:, 0]
+        rows = fit.sample.grid.sums([own], fit.sample.rows[:, None])[:, 0]
         # A bin that held no rows has no entry, and so gets the column's average effect.
         average = rows @ effects / rows.sum()
         intercept = intercept + average
@@ -61,7 +61,7 @@ class OwnEffects:
         if not tables or not len(feature.axis.levels):
             return None
         effects = np.sum([one.effects[one.shape.views[0].bin_of_each_code()] for one in tables], 0)
-        curvatures = fit.sample.sums([feature.axis.codes], fit.sample.doubt(fit.means)) + 1e-12
+        curvatures = fit.doubt.by([feature.axis.codes]) + 1e-12
         return cls(fit, feature, tables, effects, curvatures)
 
     @property

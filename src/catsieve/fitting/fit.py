@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from copy import copy
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from catsieve import tuning
 from catsieve.arrays import Floats
 from catsieve.counting.counts import View
 from catsieve.fitting import kernels
+from catsieve.fitting.grid import Sums
 from catsieve.fitting.residuals import Residuals
 from catsieve.fitting.samples import Sample, sample_of
 from catsieve.fitting.tables import Lens, Shape, Table
@@ -27,8 +27,6 @@ class Fit:
 
     def __init__(self, sample: Sample, tables: Iterable[Table], means: Floats) -> None:
         self.sample, self.tables, self.means = sample, list(tables), means
-        self._residuals: list[Residuals] | None = None
-        self._loss: float | None = None
 
     @classmethod
     def of(cls, sample: Sample, tables: Sequence[Table] = ()) -> Fit:
@@ -52,10 +50,8 @@ class Fit:
         return Fit(sample_of(sample.counter, cells), self.tables, means)
 
     def copy(self) -> Fit:
-        """One that may be changed. It shares what is known of this one until then."""
-        other = copy(self)
-        other.tables, other.means = list(self.tables), self.means.copy()
-        return other
+        """One that may be changed."""
+        return Fit(self.sample, self.tables, self.means.copy())
 
     def without(self, column: int) -> Fit:
         """A copy without a column's tables. The others have not yet made up for them."""
@@ -75,16 +71,15 @@ class Fit:
         other._shift(shape, effects)
         return other
 
-    @property
+    @cached_property
     def residuals(self) -> list[Residuals]:
         """Through each lens that is of use."""
-        if self._residuals is None:
-            sample, spent = self.sample, defaultdict[int, float](float)
-            for table in self.tables:
-                if len(table.shape.views) == 1:
-                    spent[table.shape.views[0].column] += table.degrees_of_freedom
-            self._residuals = [Residuals(sample, self.means, one, spent) for one in self._lenses]
-        return self._residuals
+        return [Residuals(self.sample, self.means, one, self.tables[:]) for one in self._lenses]
+
+    @cached_property
+    def doubt(self) -> Sums:
+        """The curvature of the loss in each part of the target's vector."""
+        return Sums(self.sample.grid, self.sample.doubt(self.means))
 
     @property
     def _lenses(self) -> list[Lens]:
@@ -103,12 +98,10 @@ class Fit:
         whole = ((effects - (effects @ shares)[:, None]) ** 2 @ shares).sum()
         return sample.lenses if along >= tuning.ORDER_SHARE * whole else sample.lenses[:1]
 
-    @property
+    @cached_property
     def loss(self) -> float:
         """Minus the log-likelihood."""
-        if self._loss is None:
-            self._loss = self.sample.loss(self.means)
-        return self._loss
+        return self.sample.loss(self.means)
 
     @property
     def initial_loss(self) -> float:
@@ -174,7 +167,7 @@ class Fit:
         places = [(at, table) for at, table in enumerate(self.tables) if not table.is_held]
         moving = [at for at, table in places if at >= resting or len(table.shape.views) < 2]
         for _ in range(sweeps):
-            gains = [self._step(at) for at in moving]
+            gains = [self._step(at, tolerance / len(self.tables) / 2) for at in moving]
             if sum(gains) < tolerance:
                 break
             least = sum(gains) / len(self.tables) / 2
@@ -184,7 +177,8 @@ class Fit:
     def _tolerance(self) -> float:
         return max(0.1, 2 * tuning.DETAIL_SHARE * self.stake)
 
-    def _step(self, at: int) -> float:
+    def _step(self, at: int, least: float = 0.0) -> float:
+        """The gain of one step for a table. One that gains too little is not worth a pass."""
         table = self.tables[at]
         shape, lens, weights = table.shape, table.shape.lens, table.weights.copy()
         margin = self.sample.margin(shape, self.means)
@@ -195,11 +189,15 @@ class Fit:
             curves, own = (shape.basis, len(shape.views) == 1), np.empty_like(table.margin)
             gain = kernels.step_curves(margin, *curves, table.prior, *reach, weights, step, own)
             margin = own
+        if gain < least:
+            self.tables[at] = Table(shape, table.variance, table.effects, table.weights, margin)
+            return gain
         step = step if lens.scores is None else step * lens.scores
         self.tables[at] = Table(shape, table.variance, table.effects + step, weights, margin)
         self._shift(shape, step)
         return gain
 
     def _shift(self, shape: Shape, effects: Floats) -> None:
-        self.sample.shift(self.means, self.sample.slots(shape), effects)
-        self._residuals = self._loss = None
+        self.sample.shift(self.means, self.sample.grid.slots(shape), effects)
+        for name in ("residuals", "doubt", "loss"):
+            vars(self).pop(name, None)

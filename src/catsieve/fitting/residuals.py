@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import prod
@@ -10,9 +10,9 @@ from math import prod
 from catsieve.arrays import Floats
 from catsieve.binning.levels import Binning
 from catsieve.counting.counts import View
+from catsieve.fitting.grid import Sums
 from catsieve.fitting.samples import Sample
-from catsieve.fitting.sums import Sums
-from catsieve.fitting.tables import Lens, Offer, Shape
+from catsieve.fitting.tables import Lens, Offer, Shape, Table
 from catsieve.measures.evidence import Evidence, weigh
 
 
@@ -20,13 +20,13 @@ from catsieve.measures.evidence import Evidence, weigh
 class Residuals:
     """A sample's residuals through one lens. They last until the `means` change.
 
-    `spent` is the degrees of freedom that each column's own tables have used.
+    `tables` are those that gave the means.
     """
 
     sample: Sample
     means: Floats
     lens: Lens
-    spent: Mapping[int, float]
+    tables: Sequence[Table] = ()
 
     @cached_property
     def values(self) -> Floats:
@@ -50,13 +50,30 @@ class Residuals:
 
     @cached_property
     def _sums(self) -> Sums:
-        return Sums(self.sample.sums, self.sample.counter.view, self.values)
+        return Sums(self.sample.grid, self.values)
+
+    @cached_property
+    def row_counts(self) -> Sums:
+        """The rows behind the values."""
+        return Sums(self.sample.grid, self.sample.row_counts)
 
     def freedom(self, binnings: Sequence[Binning]) -> float:
         """The share of a table's slots that the intercept and single columns leave to it."""
-        spent = sum(min(self.spent.get(one.levels.column, 0), one.size - 1) for one in binnings)
-        slots = prod(one.size for one in binnings)
-        return max(1 - (1 + spent * (len(binnings) > 1)) / slots, 0.25)
+        spent = sum(map(self._spent, binnings)) if len(binnings) > 1 else 0
+        return max(1 - (1 + spent) / prod(one.size for one in binnings), 0.25)
+
+    def _spent(self, binning: Binning) -> float:
+        """The degrees of freedom that a column's own tables have used."""
+        own = self._own_tables.get(binning.levels.column, ())
+        return min(sum(table.degrees_of_freedom for table in own), binning.size - 1)
+
+    @cached_property
+    def _own_tables(self) -> dict[int, list[Table]]:
+        tables: dict[int, list[Table]] = {}
+        for table in self.tables:
+            if len(table.shape.views) == 1:
+                tables.setdefault(table.shape.views[0].column, []).append(table)
+        return tables
 
     def weigh(self, margin: Floats, freedom: float, spread: Floats | None = None) -> Evidence:
         """The evidence in a margin of these residuals."""

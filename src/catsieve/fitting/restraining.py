@@ -49,10 +49,12 @@ def _smoothed(own: OwnEffects) -> Fit:
     has_steps = any(table.shape.basis is None for table in own.tables)
     if own.feature.is_label or len(axis.levels) < 3 or not has_steps:
         return fit
-    residuals = Residuals(fit.sample, fit.means, lens, {})
+    residuals = Residuals(fit.sample, fit.means, lens)
     effects = own.effects - np.average(own.effects, 0, own.curvatures.sum(1))
     sums, curvatures = np.hsplit(residuals.values, 2)
-    sums += curvatures * effects[fit.sample.bins(axis.codes)]  # what the curve must account for
+    sums += (
+        curvatures * effects[fit.sample.grid.bins(axis.codes)]
+    )  # what the curve must account for
     offer, other = best_curve(residuals, axis), fit.without(axis.levels.column)
     other.add(offer.shape, offer.variance)
     other.settle(3 * _SWEEPS)
@@ -92,7 +94,7 @@ def _nearest_table(own: OwnEffects, sign: int, shaping: Shaping) -> tuple[View, 
         view = axis.even(1).view
         return view, np.zeros((view.size, fit.sample.width))
     if (card := shaping.card) and not is_given:
-        events = fit.sample.sums([axis.codes], fit.sample.totals)[codes, shaping.event]
+        events = fit.sample.grid.sums([axis.codes], fit.sample.totals)[codes, shaping.event]
         limits = own.price, card.max_bins, card.min_events
         points, weights = aim.points()
         chooser = Readable(axis.levels, points, weights, events, *limits)
@@ -104,9 +106,9 @@ def _nearest_table(own: OwnEffects, sign: int, shaping: Shaping) -> tuple[View, 
     # An average of log-odds overstates a small risk, so each bin is made to expect what it did.
     for _ in range(_MATCHING_STEPS if fit.sample.width > 1 else 0):
         sample, means = fit.sample, fit.holding(view, effects).means
-        gaps = sample.sums([view], sample.rows[:, None] * (fit.means - means))
+        gaps = sample.grid.sums([view], sample.rows[:, None] * (fit.means - means))
         effects = effects + np.clip(
-            gaps / (sample.sums([view], sample.doubt(means)) + 1e-12), -1, 1
+            gaps / (sample.grid.sums([view], sample.doubt(means)) + 1e-12), -1, 1
         )
     if not sign:
         return view, effects

@@ -7,19 +7,18 @@ in each cell, how a sum of tables gives its *means*, and what loss and residuals
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import MutableMapping, Sequence
+from collections.abc import MutableMapping
 from functools import cached_property
-from math import inf, log, prod, sqrt
+from math import inf, log, sqrt
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from catsieve.arrays import Codes, Floats, Ints, sum_rows
 from catsieve.counting.counter import Counter
-from catsieve.counting.counts import Cells, View
-from catsieve.counting.piece import Columns
+from catsieve.counting.counts import Cells
 from catsieve.fitting import kernels
-from catsieve.fitting.sums import Sums, sum_by_slot, zero_copies
+from catsieve.fitting.grid import Grid, zero_copies
 from catsieve.fitting.tables import Lens, Shape
 from catsieve.model.predictor import softmax
 from catsieve.model.scoring import Yardstick
@@ -48,74 +47,17 @@ class Sample(ABC):
     def __init__(self, counter: Counter, cells: Cells) -> None:
         self.counter, self.cells, self.rows = counter, cells, cells.by_cell(cells.weight)
         self.all_rows = float(self.rows.sum())
-        self._zeros = np.zeros(len(cells), np.uint32)
-        self._bins: MutableMapping[View, Codes] = WeakKeyDictionary()
-        self._slots: MutableMapping[Shape, Codes] = WeakKeyDictionary()
+        self.grid = Grid(counter, cells)
 
     @property
     def width(self) -> int:
         """The length of the target's vector."""
         return int(self.totals.shape[1])
 
-    def bins(self, view: View) -> Codes:
-        """Each cell's bin."""
-        if (bins := self._bins.get(view)) is None:
-            codes, lookup = self.cells.bins(view.column), view.lookup
-            bins = (
-                codes.astype(np.uint32) if lookup is None else lookup.astype(np.uint32).take(codes)
-            )
-            self._bins[view] = bins
-        return bins
-
-    def slots(self, shape: Shape) -> Codes:
-        """Each cell's slot in a table."""
-        if (slots := self._slots.get(shape)) is None:
-            slots = self._slots[shape] = self._joint_bins(shape.views)
-        return slots
-
-    def sums(self, views: Sequence[View], values: Floats) -> Floats:
-        """The sum of the cells' values in each slot."""
-        outer, inner = self._joint_bins(views[:-1]), self._joint_bins(views[-1:])
-        return sum_by_slot(
-            outer, inner, views[-1].size if views else 1, prod(view.size for view in views), values
-        )
-
-    def sums_beside(self, base: Sequence[View], views: Sequence[View], values: Floats) -> Floats:
-        """The sums by `base` and each of the views in turn, one table under another."""
-        if len(views) == 1:
-            return self.sums([*base, *views], values)
-        columns = Columns(
-            [self.bins(view) for view in views], np.array([one.size for one in views])
-        )
-        slots = prod(view.size for view in base)
-        return columns.sums(
-            np.arange(len(views)), values, row_slots=self._joint_bins(base), slots=slots
-        )
-
-    def fills_at_most(self, views: Sequence[View], most: float) -> bool:
-        """Whether the cells fall in no more than so many slots."""
-        slots, count = self._zeros, 1
-        for view in views:
-            slots, count = slots * np.uint32(view.size) + self.bins(view), count * view.size
-            if count > most:
-                is_filled = np.bincount(slots) > 0
-                if (count := int(np.count_nonzero(is_filled))) > most:
-                    return False
-                slots = (is_filled.cumsum(dtype=np.uint32) - 1).take(slots)
-        return True
-
-    def _joint_bins(self, views: Sequence[View]) -> Codes:
-        slots = self.bins(views[0]) if views else self._zeros
-        for view in views[1:]:
-            slots = slots * np.uint32(view.size) + self.bins(view)
-        return slots
-
     @cached_property
-    def row_counts(self) -> Sums:
-        """The numbers of rows, whatever their weights."""
-        return Sums(
-            self.sums, self.counter.view, self.cells.by_cell(self.counter.rows(self.cells))[:, None]
-        )
+    def row_counts(self) -> Floats:
+        """A column with each cell's number of rows, whatever their weights."""
+        return self.cells.by_cell(self.counter.rows(self.cells))[:, None]
 
     @cached_property
     def overall(self) -> Floats:
@@ -130,9 +72,7 @@ class Sample(ABC):
 
     def margin(self, shape: Shape, means: Floats) -> Floats:
         """The residuals in each slot of a table."""
-        return sum_by_slot(
-            self._zeros, self.slots(shape), 0, shape.size, self.residuals(means, shape.lens)
-        )
+        return self.grid.sums_in(shape, self.residuals(means, shape.lens))
 
     def tau(self, means: Floats, yardstick: Yardstick) -> float:
         """The share of the squared errors of the overall mean that some means remove."""
@@ -197,8 +137,9 @@ class Classes(Sample):
 
     def error(self, means: Floats, yardstick: Yardstick) -> float:
         means, totals = yardstick.vectors(means), yardstick.vectors(self.totals)
-        squares = self.rows[:, None] * means**2 + totals * (1 - 2 * means)
-        return float(squares.sum(0) @ yardstick.scales)
+        means = np.broadcast_to(means, totals.shape)
+        squares = np.einsum("i,ij,ij->j", self.rows, means, means) + np.einsum("ij->j", totals)
+        return float((squares - 2 * np.einsum("ij,ij->j", totals, means)) @ yardstick.scales)
 
     def intercept(self) -> Floats:
         return np.log(self.overall + 1e-12)
@@ -219,8 +160,11 @@ class Classes(Sample):
         return self.cells.states.cell * self.width + self.cells.states.klass
 
     def losses(self, loss: float) -> tuple[float, float]:
-        shares = self.overall
-        return -float(self.all_rows * (shares @ np.log(np.maximum(shares, 1e-300)))), loss
+        return self._initial_loss, loss
+
+    @cached_property
+    def _initial_loss(self) -> float:
+        return -float(self.all_rows * (self.overall @ np.log(np.maximum(self.overall, 1e-300))))
 
     def residuals(self, means: Floats, lens: Lens) -> Floats:
         out = np.empty((len(self.rows), 2 * lens.width))
@@ -235,9 +179,9 @@ class Classes(Sample):
     def margin(self, shape: Shape, means: Floats) -> Floats:
         if shape.lens.scores is not None:
             return super().margin(shape, means)
-        slots, size, classes = self.slots(shape), shape.size, self.width
+        slots, size, classes = self.grid.slots(shape), shape.size, self.width
         if (observed := self._observed.get(shape)) is None:
-            observed = self._observed[shape] = sum_by_slot(self._zeros, slots, 0, size, self.totals)
+            observed = self._observed[shape] = self.grid.sums_in(shape, self.totals)
         copies, margin = zero_copies(len(slots), size, 2 * classes), np.empty((size, 2 * classes))
         kernels.expect_by_slot(slots, self.rows, means, lanes_for(classes), copies)
         kernels.leave_unexpected(copies, observed, shape.lens.tie, margin)
@@ -262,7 +206,7 @@ class Classes(Sample):
         return sum_rows(cells.states.cell, both, len(cells))
 
     def doubt(self, means: Floats) -> Floats:
-        doubt: Floats = self.rows[:, None] * means * (1 - means) * self._tie
+        doubt: Floats = np.einsum("i,ij,ij->ij", self.rows * self._tie, means, 1 - means)
         return doubt
 
 

@@ -85,7 +85,7 @@ def _further(residuals: Residuals, features: Sequence[Feature]) -> Offer:
     """On even bins, or on bins that are searched for."""
     if len(features) == 1:
         return _best(_alone(residuals, features[0].axis, not features[0].is_label))
-    grids = _ever_finer(features, residuals.sample.row_counts.values.sum() / tuning.ROWS_A_CELL)
+    grids = _ever_finer(features, residuals.sample.row_counts.sum() / tuning.ROWS_A_CELL)
     offers = [_unrelated(residuals, [Choice(one, 0, 0) for one in grid]) for grid in grids]
     axes = [None if feature.is_label else feature.axis for feature in features]
     if any(axis and len(axis.levels) > 2 for axis in axes):
@@ -186,7 +186,7 @@ def _filled(residuals: Residuals, views: Sequence[View]) -> Floats:
     """1 for each slot that may have an effect. A combination of few rows may not."""
     if len(views) == 1:
         return np.ones(views[0].size)
-    rows = residuals.sample.row_counts.by(views)[:, 0]
+    rows = residuals.row_counts.by(views)[:, 0]
     return (rows >= tuning.FEWEST_ROWS - 1e-9).astype(np.float64)
 
 

@@ -54,7 +54,7 @@ class Shape:
     def columns(self) -> frozenset[int]:
         return frozenset(view.column for view in self.views)
 
-    @property
+    @cached_property
     def size(self) -> int:
         """The number of slots."""
         return prod(view.size for view in self.views)
@@ -109,7 +109,8 @@ class Table:
     @cached_property
     def degrees_of_freedom(self) -> float:
         """How many of the components the rows have decided, for an average class."""
-        return float((self.certainty / (1 + self.certainty)).mean(1).sum()) * self.shape.freedom
+        undecided = (1 / (1 + self.certainty)).sum() / self.shape.lens.width
+        return float(len(self.margin) - undecided) * self.shape.freedom
 
     @property
     def certainty(self) -> Floats:
@@ -119,4 +120,6 @@ class Table:
     @cached_property
     def penalty(self) -> float:
         """What the effects cost under the prior, in nats."""
-        return float(((self.weights**2).sum(1) / np.maximum(self.prior, 1e-300)).sum() / 2)
+        return float(
+            np.einsum("ij,ij,i", self.weights, self.weights, 1 / (self.prior + 1e-300)) / 2
+        )

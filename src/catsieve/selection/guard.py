@@ -85,7 +85,7 @@ class Guard:
             sample = sample_of(screen.counter, stage.cells.cells)
             means = sample.own_means
             noise = exp(max(2 * (sample.loss(means) - stage.fit.loss) / sample.rows.sum(), 0))
-            cells = Residuals(sample, means, sample.lenses[-1], {})
+            cells = Residuals(sample, means, sample.lenses[-1])
             within = screen.beyond(cells, columns[places])[1]
             places = places[self.is_hopeful(within * noise)]
         places = places[best_first(worth[places])]

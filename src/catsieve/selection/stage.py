@@ -147,7 +147,7 @@ class Stage:
                 [pick.feature for pick in picks.values()],
                 fit.sample.all_rows / tuning.ROWS_A_CELL,
             )
-            are_filled = fit.sample.fills_at_most([one.coarse.view for one in features], most)
+            are_filled = fit.sample.grid.fills_at_most([one.coarse.view for one in features], most)
             cells = self.split(self.screen.start, features) if are_filled else None
         return Stage(self.screen, picks, fit, cells)
 
@@ -196,10 +196,10 @@ class Trial:
     def is_recode(self, column: int) -> bool:
         """Whether a chosen column with well-filled levels determines this one."""
         sample = self.fit.sample
-        codes = sample.bins(self.features[column].axis.codes)
+        codes = sample.grid.bins(self.features[column].axis.codes)
         for axis in (pick.feature.axis for pick in self.stage.picks.values()):
             if axis.codes.size * tuning.ROWS_A_CELL <= axis.levels.total:
-                known, recode = sample.bins(axis.codes), np.empty(axis.codes.size, np.uint32)
+                known, recode = sample.grid.bins(axis.codes), np.empty(axis.codes.size, np.uint32)
                 for cells in (slice(None, None, len(codes) // _GLANCE + 1), slice(None)):
                     recode[known[cells]] = codes[cells]
                     if (recode[known[cells]] != codes[cells]).any():

@@ -128,7 +128,7 @@ class Stepwise:
     def _advance(self, most: int) -> None:
         """Keep adding the best column or pair. Columns that have looked like noise come last."""
         while (room := most - len(self.now.picks)) > 0 and len(free := self._free()):
-            promising = free[np.isin(free, list(self._promising))]
+            promising = np.array(sorted(self._promising.intersection(free.tolist())), np.int64)
             are_few = room > 1 and 0 < len(promising) < len(free) / 2
             self._was_too_small = False
             found = self._with_best(promising) if are_few else None
@@ -141,8 +141,9 @@ class Stepwise:
             logger.info("Column %d: %r", len(found.picks), name)
 
     def _free(self) -> Ints:
-        columns = self.screen.columns
-        return columns[~np.isin(columns, [*self.now.picks, *self._barred])]
+        is_free = np.ones(len(self.screen.values), bool)
+        is_free[[*self.now.picks, *self._barred]] = False
+        return self.screen.columns.compress(is_free[self.screen.columns])
 
     def _with_best(self, columns: Ints) -> Stage | None:
         guard = Guard.of_singles(self.now)

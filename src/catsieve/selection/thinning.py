@@ -34,7 +34,7 @@ def thinned(stage: Stage) -> Stage:
         return stage
     draws = np.zeros(len(sample.rows))
     for feature in stage.features.values():
-        draws = hashes(draws + sample.bins(feature.axis.apart.view)) / 2**64
+        draws = hashes(draws + sample.grid.bins(feature.axis.apart.view)) / 2**64
     lots = (draws * _LOTS).astype(np.int64).clip(max=_LOTS - 1)
     weights = np.bincount(lots, sample.rows, _LOTS)
     factors = np.where(weights[lots] < _HEAVY_ROWS, lots < share * _LOTS, share)
