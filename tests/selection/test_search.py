@@ -284,3 +284,12 @@ def test_a_table_with_too_many_combinations_is_searched_on_a_sample(monkeypatch)
     labels = rng.integers(0, 8, (40_000, 6))
     filled = cs.select(labels, labels[:, 0] + rng.logistic(size=len(x)) > 4, k=6)
     assert filled.held_out_tau == pytest.approx(filled.tau, abs=0.03)
+
+
+def test_among_many_rows_what_a_fit_has_yet_to_settle_is_no_interaction():
+    rng = np.random.default_rng(0)
+    x = rng.integers(0, 5, (300_000, 4))
+    odds = sum(rng.normal(size=(5, 4))[column] for column in x.T)
+    odds += rng.normal(size=(5, 5, 4))[x[:, 0], x[:, 1]]
+    profile = cs.select(x, (odds + rng.gumbel(size=odds.shape)).argmax(1), nominal="all")
+    assert [sorted(columns) for columns in profile.interactions] == [[0, 1]]

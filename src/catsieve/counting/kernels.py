@@ -89,7 +89,7 @@ def count_dense(
     """
     # Two buffers in turn: with one, the compiler must allow for overlap and will not vectorise.
     slots, spare = np.empty(_BLOCK, np.uint32), np.empty(_BLOCK, np.uint32)
-    first = done = 0
+    first = done = len(sizes) * 0  # a literal would compile the helpers twice
     while first < len(sizes):
         last, size = _pack(sizes, first, states, pack_slots)
         joint[:size] = 0
@@ -138,7 +138,7 @@ def sum_by_code(
     keys, spare = np.empty(_BLOCK, np.uint32), np.empty(_BLOCK, np.uint32)
     zeros, length = np.zeros(_BLOCK, np.uint32), len(row_states) or len(values)
     width, step = row_width(values.shape[1], lanes), np.uint64(len(lanes))
-    first = done = 0
+    first = done = len(sizes) * 0  # a literal would compile the helpers twice
     while first < len(sizes):
         last, size = _pack(sizes, first, slots, pack_slots)
         joint = np.zeros(size * values.shape[1])

@@ -20,6 +20,8 @@ from catsieve.measures.evidence import weigh
 
 _FLAT_PRIOR = 1e8
 _MOST_STEPS = 12
+# Tables that are fitted in turn settle sooner if each steps a little too far.
+_OVERSHOOT = 0.3
 
 
 class Fit:
@@ -161,13 +163,13 @@ class Fit:
                 if self._step(at) < self._tolerance:
                     break
 
-    def settle(self, sweeps: int, resting: int = 0) -> None:
+    def settle(self, sweeps: int, resting: int = 0, tolerance: float | None = None) -> None:
         """Fit each table in turn while it still moves. Interactions before `resting` stay put."""
-        tolerance = self._tolerance
+        tolerance = tolerance or self._tolerance
         places = [(at, table) for at, table in enumerate(self.tables) if not table.is_held]
         moving = [at for at, table in places if at >= resting or len(table.shape.views) < 2]
         for _ in range(sweeps):
-            gains = [self._step(at, tolerance / len(self.tables) / 2) for at in moving]
+            gains = [self._step(at, tolerance / len(self.tables) / 2, _OVERSHOOT) for at in moving]
             if sum(gains) < tolerance:
                 break
             least = sum(gains) / len(self.tables) / 2
@@ -177,12 +179,12 @@ class Fit:
     def _tolerance(self) -> float:
         return max(0.1, 2 * tuning.DETAIL_SHARE * self.stake)
 
-    def _step(self, at: int, least: float = 0.0) -> float:
+    def _step(self, at: int, least: float = 0.0, overshoot: float = 0.0) -> float:
         """The gain of one step for a table. One that gains too little is not worth a pass."""
         table = self.tables[at]
         shape, lens, weights = table.shape, table.shape.lens, table.weights.copy()
         margin = self.sample.margin(shape, self.means)
-        step, reach = np.empty((len(margin), lens.width)), (lens.length, lens.longest)
+        step, reach = np.empty((len(margin), lens.width)), (lens.length + overshoot, lens.longest)
         if shape.basis is None:
             gain = kernels.step_levels(margin, table.prior, *reach, weights, step)
         else:
