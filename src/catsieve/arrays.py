@@ -46,3 +46,9 @@ def first_best(scores: Floats) -> int:
 def best_first(scores: Floats) -> Ints:
     """The order from the largest score down. Scores that differ only by rounding keep theirs."""
     return np.argsort(-scores.astype(np.float32), kind="stable")
+
+
+def halves(array: Floats) -> tuple[Floats, Floats]:
+    """The first and the second half along the last axis."""
+    middle = array.shape[-1] // 2
+    return array[..., :middle], array[..., middle:]

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from catsieve.arrays import Codes, Floats, Ints, code_type
+from catsieve.arrays import Codes, Floats, Ints, code_type, halves
 from catsieve.binning.rounding import roundest_cut
 from catsieve.binning.rules import Cuts, Groups, Rule
 from catsieve.coding.columns.codes import Coding, Nominal, Ordered
@@ -57,7 +57,7 @@ class Levels:
 
     def halves(self, margin: Floats) -> tuple[Floats, Floats]:
         """Each level's sums and its curvatures, from `margin[code, context, field]`."""
-        sums, curvatures = np.split(margin[self.codes], 2, axis=2)
+        sums, curvatures = halves(margin[self.codes])
         return sums.reshape(len(sums), -1), curvatures.reshape(len(sums), -1)
 
     def lookup(self, bins: Ints) -> Codes:

@@ -20,6 +20,8 @@ def roundest_cut(below: float, above: float, unit: Unit) -> float:
     both ends in single precision too, so that a float32 0.1 and a float64 0.1 share a bin. Only a
     whole number, which every type holds exactly, is welcome as its own cut.
     """
+    if unit == "number" and above - below == 1 and below % 1 == 0 and abs(below) < 2**23:
+        return below + 0.0  # the commonest case by far
     low = below if below > -math.inf else _beside(above, -1)
     high = above if above < math.inf else _beside(below, 1)
     between = (cut for cut in _candidates(low, high, unit) if low <= cut < high)

@@ -12,7 +12,7 @@ from numba.extending import intrinsic
 
 from catsieve.arrays import Array, Codes, Floats, Ints
 from catsieve.runtime.kernels import helper, kernel
-from catsieve.runtime.lanes import Lanes, add_to, load, row_width, spread
+from catsieve.runtime.simd import Lanes, add_to, load, row_width, spread
 
 _KEY_BITS, _GOLDEN = 15, np.uint64(0x9E3779B97F4A7C15)
 _BLOCK = 1024

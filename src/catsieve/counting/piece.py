@@ -15,8 +15,8 @@ from catsieve.coding.schema import CodedRows, RowFacts, bytes_in
 from catsieve.counting import bit_kernels, kernels
 from catsieve.counting.counts import RowCells, States, Tables, View, collect, occupied
 from catsieve.inputs.raw import Indexed
-from catsieve.runtime.lanes import lanes_for
 from catsieve.runtime.recoding import recode
+from catsieve.runtime.simd import lanes_for
 
 # A joint table of several columns stays within the second-level cache.
 _PACK_SLOTS, _PACK_SUMS = 2**16, 2**15

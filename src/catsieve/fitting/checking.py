@@ -15,7 +15,7 @@ import numpy as np
 from scipy.special import ndtri_exp
 
 from catsieve import tuning
-from catsieve.arrays import Floats, Ints
+from catsieve.arrays import Floats, Ints, halves
 from catsieve.counting.units import Terms
 from catsieve.fitting.residuals import Residuals
 from catsieve.fitting.tables import Offer
@@ -68,8 +68,8 @@ class _Check:
         return float(np.average(effects, weights=self._trust * weights + _TINY)), nats
 
     @cached_property
-    def _by_slot(self) -> list[Floats]:
-        return np.hsplit(self.residuals.margin(self.offer.shape.views), 2)
+    def _by_slot(self) -> tuple[Floats, Floats]:
+        return halves(self.residuals.margin(self.offer.shape.views))
 
     @cached_property
     def _totals(self) -> Floats:
@@ -96,8 +96,8 @@ class _Check:
         """
         sample, views = self.residuals.sample, self.offer.shape.views
         weights = np.column_stack([sample.rows, sample.cells.by_cell(sample.cells.square)])
-        rows, squares = np.hsplit(np.maximum(sample.grid.sums(views, weights), _TINY), 2)
-        seen, expected = np.hsplit(sample.grid.sums(views, self.residuals.scatter), 2)
+        rows, squares = halves(np.maximum(sample.grid.sums(views, weights), _TINY))
+        seen, expected = halves(sample.grid.sums(views, self.residuals.scatter))
         thinness = squares / rows**2
         own = self._by_slot[0] ** 2 * np.maximum(1 - 2 * thinness, 0)
         if sample.width > 1:
@@ -167,7 +167,7 @@ class _Check:
         slots = sample.grid.slots(shape)[sample.cells.states.cell]
         terms = Terms(slots, shape.size, *sample.terms(residuals.means, residuals.lens))
         by_unit, strata = sample.counter.by_unit(sample.cells, terms)
-        sums, curvatures = np.split(by_unit, 2, axis=2)
+        sums, curvatures = halves(by_unit)
         return sums, curvatures + _TINY, strata
 
     def _contrasts(self, by_unit: Floats, shares: Floats) -> Floats:

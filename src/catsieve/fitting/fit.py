@@ -155,12 +155,14 @@ class Fit:
         A prior is first set from the residuals of a fit without the table, which understate a
         strong effect. Another table would otherwise be added for the rest.
         """
-        for at, table in enumerate(self.tables):
-            for _ in range(_MOST_STEPS if table.shape.columns == columns else 0):
-                old, shape = self.tables[at], table.shape
+        places = [at for at, table in enumerate(self.tables) if table.shape.columns == columns]
+        tolerance = self._tolerance
+        for at in places:
+            for _ in range(_MOST_STEPS):
+                old, shape = self.tables[at], self.tables[at].shape
                 best = weigh(old.margin, shape.noise, shape.spread).variance
                 self.tables[at] = replace(old, variance=max(old.variance, best))
-                if self._step(at) < self._tolerance:
+                if self._step(at, tolerance / len(self.tables) / 2) < tolerance:
                     break
 
     def settle(self, sweeps: int, resting: int = 0, tolerance: float | None = None) -> None:

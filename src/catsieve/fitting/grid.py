@@ -14,7 +14,7 @@ from catsieve.counting.counts import Cells, View
 from catsieve.counting.piece import Columns
 from catsieve.fitting import kernels
 from catsieve.fitting.tables import Shape
-from catsieve.runtime.lanes import lanes_for
+from catsieve.runtime.simd import lanes_for
 
 _COPIES, _MOST_COPIED = 4, 2**10
 _CELLS_A_SLOT, _MOST_CODE_SLOTS = 4, 2**14
@@ -73,8 +73,6 @@ class Grid:
 
     def sums_beside(self, base: Sequence[View], views: Sequence[View], values: Floats) -> Floats:
         """The sums by `base` and each of the views in turn, one table under another."""
-        if len(views) == 1:
-            return self.sums([*base, *views], values)
         columns = Columns(
             [self.bins(view) for view in views], np.array([one.size for one in views])
         )

@@ -8,7 +8,7 @@ import numpy as np
 
 from catsieve.arrays import Codes, Floats, Ints
 from catsieve.runtime.kernels import kernel, summing_kernel
-from catsieve.runtime.lanes import Lanes, add_to, load, row_width, spread, store, total
+from catsieve.runtime.simd import Lanes, add_to, load, row_width, spread, store, total
 
 _MOST_PASSES = 8
 _ZERO = np.uint64(0)

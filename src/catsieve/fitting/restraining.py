@@ -12,7 +12,7 @@ from math import log
 import numpy as np
 
 from catsieve import tuning
-from catsieve.arrays import Floats, Ints
+from catsieve.arrays import Floats, Ints, halves
 from catsieve.binning.given import GivenAxis
 from catsieve.binning.levels import Binning
 from catsieve.binning.readable import Readable
@@ -51,7 +51,7 @@ def _smoothed(own: OwnEffects) -> Fit:
         return fit
     residuals = Residuals(fit.sample, fit.means, lens)
     effects = own.effects - np.average(own.effects, 0, own.curvatures.sum(1))
-    sums, curvatures = np.hsplit(residuals.values, 2)
+    sums, curvatures = halves(residuals.values)
     sums += (
         curvatures * effects[fit.sample.grid.bins(axis.codes)]
     )  # what the curve must account for

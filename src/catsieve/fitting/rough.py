@@ -51,7 +51,10 @@ def _families(tables: Sequence[Columns]) -> dict[Columns, dict[int, Columns]]:
 
 def _beside(residuals: Residuals, grid: Sequence[Binning], lasts: Sequence[Binning]) -> Floats:
     base, views = [one.view for one in grid], [one.view for one in lasts]
-    margins = residuals.sample.grid.sums_beside(base, views, residuals.values)
+    if len(views) == 1:  # its finer bins are likely to be asked for next
+        margins = residuals.margin([*base, *views])
+    else:
+        margins = residuals.sample.grid.sums_beside(base, views, residuals.values)
     starts = np.cumsum([0, *(view.size for view in views)]) * prod(view.size for view in base)
     freedom = np.array([residuals.freedom([*grid, last]) for last in lasts])
     return weigh_each(margins, starts, freedom / residuals.lens.tie)[:, 0]

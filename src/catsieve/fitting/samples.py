@@ -22,7 +22,7 @@ from catsieve.fitting.grid import Grid, zero_copies
 from catsieve.fitting.tables import Lens, Shape
 from catsieve.model.predictor import softmax
 from catsieve.model.scoring import Yardstick
-from catsieve.runtime.lanes import lanes_for
+from catsieve.runtime.simd import lanes_for
 
 # Newton's method overshoots where a class is rare, so a step in log-odds is about this at most.
 _LONGEST_STEP = 1.5

@@ -9,7 +9,7 @@ from math import log, prod, sqrt
 import numpy as np
 
 from catsieve import tuning
-from catsieve.arrays import Floats
+from catsieve.arrays import Floats, halves
 from catsieve.binning.axes import Axis, Choice
 from catsieve.binning.levels import Binning
 from catsieve.coding.columns.codes import MOST_INTEGER_CODES
@@ -171,7 +171,7 @@ def _smooth(
         basis = (basis[before, :, None] * own[new, None, :]).reshape(len(slow), -1)
         paces = paces[slow]
     basis *= _filled(residuals, views)
-    sums, by_slot = np.hsplit(residuals.margin(views), 2)
+    sums, by_slot = halves(residuals.margin(views))
     curvatures = basis**2 @ by_slot
     if len(views) == 1:  # the intercept takes up each curve's mean
         curvatures -= (basis @ by_slot) ** 2 / np.maximum(by_slot.sum(0), 1e-300)

@@ -56,7 +56,9 @@ def _mean_slopes(start: Floats, total: Floats, own: tuple[Array, Array]) -> Floa
 
 def _parts(predictor: Predictor, bins: Codes) -> Floats:
     """At [column, row, class], the column's effects. Columns share an interaction equally."""
-    parts = np.zeros((bins.shape[1], len(bins), len(predictor.intercept)))
+    parts = np.zeros((bins.shape[1], len(predictor.intercept), len(bins))).transpose(0, 2, 1)
     for term in predictor.terms:
-        parts[list(term.features)] += term.of_rows(bins) / len(term.features)
+        share = term.of_rows(bins) / len(term.features)
+        for feature in term.features:
+            parts[feature] += share
     return parts

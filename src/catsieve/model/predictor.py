@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from math import floor, log10, prod
 
 import numpy as np
@@ -16,7 +16,7 @@ TIE = 1e-12
 
 _DECIMALS = 4
 _MOST_DENSE_SLOTS = 2**16
-_NUMBERS_AT_ONCE = 2**21
+_NUMBERS_AT_ONCE = 2**19
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,20 +42,41 @@ class Term:
         return [int(max(indexes.max(), keys.max(initial=0))) + 1 for indexes, keys in ends]
 
     def of_rows(self, bins: Codes) -> Floats:
-        """What the table adds to each row of bins."""
-        places = [one[bins[:, at]] for at, one in zip(self.features, self.indexes, strict=True)]
+        """What the table adds to each row of bins, laid out class by class."""
         if prod(self.sizes) <= _MOST_DENSE_SLOTS:
-            slots, known = (np.ravel_multi_index(one, self.sizes) for one in (places, self.keys.T))
+            parts = (
+                one.take(bins[:, at]) for at, one in zip(self.features, self._offsets, strict=True)
+            )
+            entries = self._entry_of_slot.take(reduce(np.add, parts))
         else:
+            places = [one[bins[:, at]] for at, one in zip(self.features, self.indexes, strict=True)]
             numbers = distinct_rows(np.vstack([self.keys, np.column_stack(places)]))[1]
             known, slots = np.split(numbers, [len(self.keys)])
-        entries = np.zeros(max(slots.max(initial=0), known.max(initial=0)) + 1, np.int64)
-        entries[known] = np.arange(1, len(known) + 1)
-        return self._padded.take(entries[slots], axis=0)
+            entries = _entries(known, len(numbers)).take(slots)
+        return self._by_class.take(entries, axis=1).T
 
     @cached_property
-    def _padded(self) -> Floats:
-        return np.pad(self.effects, ((1, 0), (0, 0)))
+    def _offsets(self) -> list[Ints]:
+        """What each bin of each column adds to a row's slot."""
+        return [one * prod(self.sizes[at + 1 :]) for at, one in enumerate(self.indexes)]
+
+    @cached_property
+    def _entry_of_slot(self) -> Ints:
+        return _entries(np.ravel_multi_index(tuple(self.keys.T), self.sizes), prod(self.sizes))
+
+    @cached_property
+    def _by_class(self) -> Floats:
+        """NumPy is slow along a short last axis, as that of a few classes would be."""
+        by_class = np.zeros((self.effects.shape[1], 1 + len(self.effects)))
+        by_class[:, 1:] = self.effects.T
+        return by_class
+
+
+def _entries(known: Ints, slots: int) -> Ints:
+    """For each slot, one more than its place among the known ones, or else 0."""
+    entries = np.zeros(slots, np.int64)
+    entries[known] = np.arange(1, len(known) + 1)
+    return entries
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +89,7 @@ class Predictor:
 
     def sums(self, bins: Codes) -> Floats:
         """The sum of the tables, for rows of bins."""
-        sums = np.tile(self.intercept, (len(bins), 1))
+        sums = self.intercept[:, None].repeat(len(bins), axis=1).T
         for term in self.terms:
             sums += term.of_rows(bins)
         return sums
@@ -80,7 +101,10 @@ class Predictor:
     def means(self, bins: Codes) -> Floats:
         """For rows of bins, the probability of each class, or a column of expected values."""
         distinct, places = distinct_rows(bins)
-        return self.link(self.sums(distinct)).take(places, axis=0)
+        means = np.empty((len(distinct), len(self.intercept)))
+        for batch in self.batches(distinct):
+            means[batch] = self.link(self.sums(distinct[batch]))
+        return means.take(places, axis=0)
 
     def rounded(self, unit: float = 1.0, origin: float = 0.0) -> Predictor:
         """In other units, and so short that a saved model and its SQL agree exactly."""
@@ -123,7 +147,7 @@ def distinct_rows(bins: Array) -> tuple[Array, Ints]:
     places, count = _renumbered(places, count)
     examples = np.empty(count, np.int64)
     examples[places] = np.arange(len(bins))
-    return bins[examples], places
+    return bins.T.take(examples, axis=1).T, places
 
 
 def _renumbered(keys: Ints, count: int) -> tuple[Ints, int]:

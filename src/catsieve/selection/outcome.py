@@ -48,7 +48,7 @@ class Finished:
     def bins(self, sample: Sample) -> Codes:
         """The bins of each of some cells."""
         columns = [sample.grid.bins(view) for view in self.views]
-        return np.column_stack([np.empty((len(sample.rows), 0), np.uint32), *columns])
+        return np.array(columns, np.uint32).reshape(len(columns), len(sample.rows)).T
 
 
 @dataclass(frozen=True)

@@ -126,7 +126,8 @@ def _round(
     whole, yardstick = outcome.finished.fit, outcome.stage.screen.yardstick
     scaled = [outcome.scale.applied(one, hold=False) for one in held]
     samples = [sample_of(one, one.telling_apart(outcome.columns)) for one in scaled]
-    fit, losses = Fit.of(whole.sample), []
+    # The rows that were enough for the search are enough for its steps.
+    fit, losses = Fit.of((whole if outcome.filled else outcome.stage.fit).sample), []
     entered: set[int | None] = set()
     for column in _counterparts(columns, outcome.columns)[:-1]:
         entered.add(column)
