@@ -13,6 +13,7 @@ HERE = Path(__file__).parent
 FROM_PYPI = {
     "desbordante": ["desbordante", "pandas"],
     "khiops": ["khiops", "pandas", "scikit-learn"],
+    "lightgbm": ["lightgbm", "scikit-learn"],
     "numpy": ["numpy"],
     "optbinning": ["optbinning"],
     "scikit-rough": ["scikit-rough", "scikit-learn<1.7"],

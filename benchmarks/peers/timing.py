@@ -27,5 +27,19 @@ def best_of(job, runs=3):
     return min(seconds), answer
 
 
+def clock_and_processor(job):
+    """The same, with the least seconds by the clock and then by the processor."""
+    used = []
+
+    def timed():
+        start = time.process_time()
+        answer = job()
+        used.append(time.process_time() - start)
+        return answer
+
+    seconds, answer = best_of(timed)
+    return [seconds, min(used)], answer
+
+
 def report(seconds, answer):
     print(json.dumps({"seconds": seconds, "answer": answer}))

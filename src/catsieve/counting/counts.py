@@ -122,8 +122,13 @@ class Cells:
     def dense(self, values: Floats) -> Floats:
         """A value of each state, as a matrix of cells by classes."""
         matrix = np.zeros((len(self), self.classes))
-        matrix[self.states.cell, self.states.klass] = values
+        matrix.ravel()[self.places] = values
         return matrix
+
+    @cached_property
+    def places(self) -> Ints:
+        """Where each state lies in such a matrix, once it is flattened."""
+        return self.states.cell * self.classes + self.states.klass
 
 
 @dataclass(frozen=True, eq=False)

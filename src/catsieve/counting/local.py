@@ -14,7 +14,7 @@ from catsieve.arrays import Codes, Floats, Ints
 from catsieve.coding.schema import CodedRows, Schema, join_rows
 from catsieve.counting import folds
 from catsieve.counting.counter import Change, Counter, Score
-from catsieve.counting.counts import Cells, Tables, View
+from catsieve.counting.counts import Cells, Tables, View, run_starts
 from catsieve.counting.pairs import crossing
 from catsieve.counting.pairs.tile_counts import count_tile
 from catsieve.counting.pairs.tiles import PairTables, Tile, plan_tiles
@@ -22,7 +22,8 @@ from catsieve.counting.piece import Piece, plan_batches
 from catsieve.runtime.recoding import translate
 from catsieve.runtime.threads import parallel_map
 
-_ROWS_WORTH_A_CELL, _FEW_ROWS, _MOST_ROW_CELLS = 2, 2**12, 2**21
+_FEW_ROWS, _MOST_ROW_CELLS, _CHEAP_NUMBERS = 2**12, 2**21, 2**24
+_LEAST_SAVING, _LEAST_SAVING_OF_MEMORY = 12, 2
 
 
 class LocalCounter(Counter):
@@ -82,12 +83,13 @@ class LocalCounter(Counter):
 
     def _split(self, cells: Cells, view: View) -> Cells:
         """Once cells would save little over the rows, those are quicker: they never split again."""
-        is_crowded = len(cells) * view.size * _ROWS_WORTH_A_CELL > len(self) - _FEW_ROWS
-        return (
-            self._rows_apart
-            if is_crowded and len(self) <= _MOST_ROW_CELLS
-            else self.refine(cells, view)
-        )
+        table, saving = self.count(cells, view), _LEAST_SAVING
+        if len(self) * cells.classes > _CHEAP_NUMBERS:  # a fit holds each class of each cell
+            saving = _LEAST_SAVING_OF_MEMORY
+        count = len(run_starts(cells.states.cell[table.state] * view.size + table.level))
+        if len(self) <= min(count * saving + _FEW_ROWS, _MOST_ROW_CELLS):
+            return self._rows_apart
+        return self.refine(cells, view, table)
 
     @cached_property
     def _rows_apart(self) -> Cells:

@@ -61,7 +61,7 @@ class OwnEffects:
         if not tables or not len(feature.axis.levels):
             return None
         effects = np.sum([one.effects[one.shape.views[0].bin_of_each_code()] for one in tables], 0)
-        curvatures = fit.doubt.by([feature.axis.codes]) + 1e-12
+        curvatures = fit.sample.curvatures(feature.axis.codes, fit.means) + 1e-12
         return cls(fit, feature, tables, effects, curvatures)
 
     @property

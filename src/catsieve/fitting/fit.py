@@ -12,7 +12,6 @@ from catsieve import tuning
 from catsieve.arrays import Floats
 from catsieve.counting.counts import View
 from catsieve.fitting import kernels
-from catsieve.fitting.grid import Sums
 from catsieve.fitting.residuals import Residuals
 from catsieve.fitting.samples import Sample, sample_of
 from catsieve.fitting.tables import Lens, Shape, Table
@@ -77,11 +76,6 @@ class Fit:
     def residuals(self) -> list[Residuals]:
         """Through each lens that is of use."""
         return [Residuals(self.sample, self.means, one, self.tables[:]) for one in self._lenses]
-
-    @cached_property
-    def doubt(self) -> Sums:
-        """The curvature of the loss in each part of the target's vector."""
-        return Sums(self.sample.grid, self.sample.doubt(self.means))
 
     @property
     def _lenses(self) -> list[Lens]:
@@ -203,5 +197,5 @@ class Fit:
 
     def _shift(self, shape: Shape, effects: Floats) -> None:
         self.sample.shift(self.means, self.sample.grid.slots(shape), effects)
-        for name in ("residuals", "doubt", "loss"):
+        for name in ("residuals", "loss"):
             vars(self).pop(name, None)

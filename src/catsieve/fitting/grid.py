@@ -48,10 +48,8 @@ class Grid:
         """Each cell's bin."""
         if (bins := self._bins.get(view)) is None:
             codes, lookup = self._cells.bins(view.column), view.lookup
-            bins = (
-                codes.astype(np.uint32) if lookup is None else lookup.astype(np.uint32).take(codes)
-            )
-            self._bins[view] = bins
+            bins = codes if lookup is None else lookup.take(codes)
+            bins = self._bins[view] = bins.astype(np.uint32)
         return bins
 
     def slots(self, shape: Shape) -> Codes:
@@ -63,9 +61,8 @@ class Grid:
     def sums(self, views: Sequence[View], values: Floats) -> Floats:
         """The sum of the cells' values in each slot."""
         outer, inner = self._joint_bins(views[:-1]), self._joint_bins(views[-1:])
-        return _sum_by_slot(
-            outer, inner, views[-1].size if views else 1, prod(view.size for view in views), values
-        )
+        stride, slots = views[-1].size if views else 1, prod(view.size for view in views)
+        return _sum_by_slot(outer, inner, stride, slots, values)
 
     def sums_in(self, shape: Shape, values: Floats) -> Floats:
         """The same in a table that is being fitted."""
@@ -73,18 +70,14 @@ class Grid:
 
     def sums_beside(self, base: Sequence[View], views: Sequence[View], values: Floats) -> Floats:
         """The sums by `base` and each of the views in turn, one table under another."""
-        columns = Columns(
-            [self.bins(view) for view in views], np.array([one.size for one in views])
-        )
-        slots = prod(view.size for view in base)
-        return columns.sums(
-            np.arange(len(views)), values, row_slots=self._joint_bins(base), slots=slots
-        )
+        columns = Columns(list(map(self.bins, views)), np.array([view.size for view in views]))
+        slots, count = self._joint_bins(base), prod(view.size for view in base)
+        return columns.sums(np.arange(len(views)), values, row_slots=slots, slots=count)
 
     def fills_at_most(self, views: Sequence[View], most: float) -> bool:
         """Whether the cells fall in no more than so many slots."""
         slots, count = self._zeros, 1
-        for view in views:
+        for view in views if len(slots) > most else ():
             slots, count = slots * np.uint32(view.size) + self.bins(view), count * view.size
             if count > most:
                 is_filled = np.bincount(slots) > 0

@@ -107,9 +107,7 @@ def _nearest_table(own: OwnEffects, sign: int, shaping: Shaping) -> tuple[View, 
     for _ in range(_MATCHING_STEPS if fit.sample.width > 1 else 0):
         sample, means = fit.sample, fit.holding(view, effects).means
         gaps = sample.grid.sums([view], sample.rows[:, None] * (fit.means - means))
-        effects = effects + np.clip(
-            gaps / (sample.grid.sums([view], sample.doubt(means)) + 1e-12), -1, 1
-        )
+        effects = effects + np.clip(gaps / (sample.curvatures(view, means) + 1e-12), -1, 1)
     if not sign:
         return view, effects
     effects = _monotone(

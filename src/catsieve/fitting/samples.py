@@ -14,9 +14,9 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from catsieve.arrays import Codes, Floats, Ints, sum_rows
+from catsieve.arrays import Codes, Floats, halves, sum_rows
 from catsieve.counting.counter import Counter
-from catsieve.counting.counts import Cells
+from catsieve.counting.counts import Cells, View
 from catsieve.fitting import kernels
 from catsieve.fitting.grid import Grid, zero_copies
 from catsieve.fitting.tables import Lens, Shape
@@ -74,6 +74,10 @@ class Sample(ABC):
         """The residuals in each slot of a table."""
         return self.grid.sums_in(shape, self.residuals(means, shape.lens))
 
+    def curvatures(self, view: View, means: Floats) -> Floats:
+        """Those of the loss at [bin, part of the target's vector]."""
+        return halves(self.margin(Shape((view,), self.lenses[0], np.ones(view.size)), means))[1]
+
     def tau(self, means: Floats, yardstick: Yardstick) -> float:
         """The share of the squared errors of the overall mean that some means remove."""
         plain = self.error(self.overall[None], yardstick)
@@ -115,10 +119,6 @@ class Sample(ABC):
     def scatter(self, means: Floats, lens: Lens) -> Floats:
         """Each cell's squared residuals of rows, under squared weights and then under plain."""
 
-    @abstractmethod
-    def doubt(self, means: Floats) -> Floats:
-        """The curvature of each cell's loss in each part of the target's vector."""
-
 
 class Classes(Sample):
     """A multinomial logit. Classes that may have an order also have a lens for a trend in it."""
@@ -151,13 +151,9 @@ class Classes(Sample):
         kernels.scale_odds(slots, np.exp(effects), lanes_for(self.width), means)
 
     def loss(self, means: Floats) -> float:
-        shares = means.ravel().take(self._places)
+        shares = means.ravel().take(self.cells.places)
         shares += 1e-300
         return -float(np.einsum("i,i", self.cells.weight, np.log(shares, out=shares)))
-
-    @cached_property
-    def _places(self) -> Ints:
-        return self.cells.states.cell * self.width + self.cells.states.klass
 
     def losses(self, loss: float) -> tuple[float, float]:
         return self._initial_loss, loss
@@ -204,10 +200,6 @@ class Classes(Sample):
         cells, squares = self.cells, self.terms(means, lens)[0][:, : lens.width] ** 2
         both = np.hstack([squares * cells.square[:, None], squares * cells.weight[:, None]])
         return sum_rows(cells.states.cell, both, len(cells))
-
-    def doubt(self, means: Floats) -> Floats:
-        doubt: Floats = np.einsum("i,ij,ij->ij", self.rows * self._tie, means, 1 - means)
-        return doubt
 
 
 class Amounts(Sample):
@@ -267,6 +259,3 @@ class Amounts(Sample):
         (rows, total, square), noise, means = self._squared, self.noise(means), means[:, 0]
         seen = np.maximum(square - 2 * means * total + means**2 * rows, 0) / noise
         return np.column_stack([seen, self.rows]) / noise
-
-    def doubt(self, means: Floats) -> Floats:
-        return self.rows[:, None] / self.noise(means)
