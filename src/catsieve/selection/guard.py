@@ -18,6 +18,9 @@ from catsieve.selection.stage import Proof, Stage
 
 # A column whose p-value within cells is above this gets no second look.
 _LOG_HOPELESS = log(0.2)
+# A column can show this many times its rough evidence, once it has its best shape and the chosen
+# columns that resemble it have made room.
+_HEADROOM = 4
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,10 @@ class Guard:
         """Whether this much evidence is worth another column, beside the average one so far."""
         return nats > tuning.COLUMN_SHARE * self.stage.fit.stake / (len(self.stage.picks) + 5)
 
+    def may_matter(self, lead: Lead) -> bool:
+        """The same from rough evidence."""
+        return self.matters(_HEADROOM * lead.nats)
+
     def passes(self, proof: Proof) -> bool:
         """Whether fitted tables beat chance, and matter."""
         return self.p_value(proof.nats) <= tuning.FALSE_ALARM_RATE and self.matters(proof.gain)
@@ -92,8 +99,9 @@ class Guard:
         return [Lead(int(columns[at]), float(worth[at]), float(nats[at]), False) for at in places]
 
     def is_hopeful(self, nats: Floats) -> Flags:
-        """The best shape, once it is fitted, may have twice the evidence of the rough ones."""
-        return log_p_values(2 * nats) + self._log_chances(2 * nats) <= log(tuning.FALSE_ALARM_RATE)
+        """Whether so much rough evidence could beat chance."""
+        most = _HEADROOM * nats
+        return log_p_values(most) + self._log_chances(most) <= log(tuning.FALSE_ALARM_RATE)
 
     def _by_class(self, columns: Ints) -> list[Lead]:
         """Well-filled cells have a veto, and rank the columns."""

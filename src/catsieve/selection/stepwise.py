@@ -161,7 +161,7 @@ class Stepwise:
             return True
         if lead.nats < self._refused.get((lead.column, lead.interacts), -inf):
             return False
-        is_small = not lead.interacts and not guard.matters(2 * lead.nats)
+        is_small = not lead.interacts and not guard.may_matter(lead)
         self._was_too_small |= is_small
         return not is_small
 
@@ -187,7 +187,7 @@ class Stepwise:
                 continue
             self._tried_pairs.add(pair)
             guard = Guard.of_pairs(now, len(self.pairs.columns))
-            if not guard.is_hopeful(np.array(2 * now.rough_evidence(views))):
+            if not guard.is_hopeful(np.array(now.rough_evidence(views))):
                 continue
             trial = now.trying(new)
             cells = now.split(now.cells, [trial.features[column] for column in new[:-1]])
