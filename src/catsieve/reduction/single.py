@@ -1,8 +1,9 @@
 """One reduct, with the steps that lead to it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 
@@ -17,13 +18,17 @@ from catsieve.reduction.greedy import Greedy
 
 @dataclass(frozen=True)
 class Found:
-    """A reduct's `columns`, which are among those of any start and those `added`, in order."""
+    """A reduct's `columns`, which are among those of any start and those `added`, in order.
+
+    `excesses` has that of some sets of columns which the search came by.
+    """
 
     columns: list[int]
     core: list[int]
     added: list[int]
     is_proven: bool
     lower_bound: float | None
+    excesses: dict[frozenset[int], float]
 
 
 @dataclass(frozen=True)
@@ -59,6 +64,9 @@ def find_reduct(
         else greedy.complete(cells)
     )
     added, needed, is_proven, bound = path.added, path.needed, False, None
+    excesses = {frozenset(core + free + added[:count]): one for count, one in path.excesses.items()}
+    if not start and keep == 1:
+        excesses[frozenset(core + free + added)] = 0.0
     if clock is not None:
         best, paid = Cheapest(cells, greedy, needed), math.fsum(costs[core])
         best.search(clock, paid)
@@ -68,18 +76,26 @@ def find_reduct(
     if free:
         free = goal.prune(root.refine(core + needed), free)
     added = [column for column in core + free + added if column not in start]
-    return Found(sorted(core + free + needed), core, added, is_proven, bound)
+    return Found(sorted(core + free + needed), core, added, is_proven, bound, excesses)
 
 
 def read_criterion(
-    patterns: Patterns, criterion: Criterion, steps: Sequence[list[int]]
+    patterns: Patterns,
+    criterion: Criterion,
+    steps: Sequence[list[int]],
+    known: Mapping[frozenset[int], float],
 ) -> list[Reading]:
-    """The criterion with no columns, and then after each step has added its columns."""
-    cells = patterns.root
-    excesses = [cells.excess(criterion.impurity)]
-    for columns in steps:
-        cells = cells.refine(columns)
-        excesses.append(cells.excess(criterion.impurity) if columns else excesses[-1])
+    """The criterion with no columns, and then after each step has added its columns.
+
+    Rows are only read for the sets of columns whose excess is not `known`.
+    """
+    cells, known = patterns.root, dict(known)
+    reached, excesses = frozenset[int](), []
+    for columns in accumulate(map(frozenset, steps), frozenset.union, initial=reached):
+        if columns not in known:
+            cells, reached = cells.refine(sorted(columns - reached)), columns
+            known[columns] = cells.excess(criterion.impurity)
+        excesses.append(known[columns])
     floor, at_first = patterns.impurity(criterion.impurity), excesses[0]
     return [
         Reading(

@@ -78,7 +78,8 @@ def reduct(
     came, went = ({}, {}) if start is None else _changes(table, earlier, found)
     worth = appraise(table, found.columns)
 
-    readings = read_criterion(patterns, ranking, [usable, *([one] for one in found.added)])[1:]
+    path = [usable, *([one] for one in found.added)]
+    readings = read_criterion(patterns, ranking, path, found.excesses)[1:]
     steps = [
         ReductStep(
             feature=schema.names[column],
@@ -90,7 +91,7 @@ def reduct(
         for column, (before, after) in zip(found.added, pairwise(readings), strict=True)
     ]
     if keep < 1 and len(found.columns) < len(usable) + len(found.added):
-        readings = read_criterion(patterns, ranking, [found.columns])
+        readings = read_criterion(patterns, ranking, [found.columns], found.excesses)
     as_cost = round if costs is None else float
     cost = as_cost(math.fsum(prices[found.columns]))
     bound = None if found.lower_bound is None else as_cost(found.lower_bound)

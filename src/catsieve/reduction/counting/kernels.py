@@ -45,6 +45,18 @@ def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
 
 
 @kernel
+def sort_by_class(classes: Codes, places: Ints, rows: Codes) -> None:
+    """List the rows by class, each class in order. `places` is a zero for each, and one more."""
+    for klass in classes:
+        places[klass + 1] += 1
+    for klass in range(1, len(places)):
+        places[klass] += places[klass - 1]
+    for row in range(len(classes)):
+        rows[places[classes[row]]] = row
+        places[classes[row]] += 1
+
+
+@kernel
 def split_cells(
     word: Codes,
     mask: np.uint64,
@@ -127,8 +139,9 @@ def hash_cells(
     for cell in range(len(starts) - 1):
         base = np.uint64(cell) << (np.uint64(64) - cell_bits)
         for at in range(np.uint64(starts[cell]), np.uint64(starts[cell + 1])):
-            mixed = _ZERO
+            mixed, ahead = _ZERO, rows[min(at + _AHEAD, np.uint64(len(rows) - 1))]
             for word in range(len(masks)):
+                _prefetch(words, np.uint64(word * words.shape[1] + ahead))
                 mixed = (mixed ^ (words[word, rows[at]] & masks[word])) * _GOLDEN_RATIO
                 mixed ^= mixed >> np.uint64(32)
             mixed = (mixed * _GOLDEN_RATIO) >> (cell_bits + place_bits)
@@ -144,6 +157,10 @@ def shared_keys(
     cells = written = first = 0
     new_starts[0] = 0
     for end in range(1, len(keys) + 1):
+        ahead = min(np.uint64(end) + _AHEAD, np.uint64(len(keys) - 1))
+        is_shared = (keys[ahead] ^ keys[ahead - _ONE]) <= places
+        _prefetch(rows, is_shared * (keys[ahead] & places))
+        _prefetch(rows, is_shared * (keys[ahead - _ONE] & places))
         if end == len(keys) or (keys[end] ^ keys[first]) > places:
             if end - first > 1:
                 for at in range(first, end):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import pairwise, product
@@ -23,10 +24,10 @@ from catsieve.runtime.threads import parallel_map
 from catsieve.runtime.workers import Answer
 
 # Tasks do not depend on the thread count, so that sums of weights round alike with any.
-_ROWS_IN_A_TASK = 2**13
+_ROWS_IN_A_TASK, _ROWS_IN_A_SPLIT = 2**13, 2**17
 _ROWS_WORTH_THREADS = 2**10
 # Larger cells, split by more bits, may need a hash table that does not fit in cache.
-_ROWS_WORTH_SORTING, _BITS_WORTH_SORTING = 2**14, 24
+_ROWS_WORTH_SORTING, _BITS_WORTH_SORTING = 2**14, 20
 
 
 class LocalPatterns(Patterns):
@@ -42,12 +43,17 @@ class LocalPatterns(Patterns):
         self.fields = BitFields(counter.schema.sizes)
         words = self.fields.pack(piece.columns.arrays, len(piece))
         self.examples, self.weights, self.rows, self.starts = _distinct_rows(piece, words)
-        self.words, self.classes = words.take(self.examples, axis=1), piece.classes[self.examples]
+        self.words = np.empty((len(words), len(self.examples)), np.uint64)
+        for first in range(0, len(self.examples), _ROWS_IN_A_TASK):  # `take` widens its indices
+            some = slice(first, first + _ROWS_IN_A_TASK)
+            self.words[:, some] = words.take(self.examples[some], axis=1)
         del words
-        is_mixed = np.diff(self.starts) > 1
-        self.count, self.mixed = len(is_mixed), int(is_mixed.sum())
+        self.classes, self.count = piece.classes[self.examples], len(self.starts) - 1
         # Patterns of several rows come last, so in most tables few follow the first mixed one.
-        self._first_mixed = int(is_mixed.argmax()) if self.mixed else self.count
+        self._first_mixed = bisect_left(
+            range(self.count), True, key=lambda at: self.starts[at + 1] > at + 1
+        )
+        self.mixed = int(np.count_nonzero(np.diff(self.starts[self._first_mixed :]) > 1))
         self.outcomes = (
             self._outcomes() if counter.schema.target else np.arange(self.count, dtype=np.uint32)
         )
@@ -74,8 +80,9 @@ class LocalPatterns(Patterns):
     def _root(self) -> tuple[Codes, Ints]:
         if self.outcomes.min() == self.outcomes.max():
             return np.zeros(0, np.uint32), np.zeros(1, np.int64)
-        by_class = np.argsort(self.classes.astype(np.uint16), kind="stable")  # a radix sort
-        return by_class.astype(np.uint32), np.array([0, len(by_class)])
+        by_class = np.empty(len(self.classes), np.uint32)
+        kernels.sort_by_class(self.classes, np.zeros(self.classes.max() + 2, np.int64), by_class)
+        return by_class, np.array([0, len(by_class)])
 
     def impurity(self, impurity: Impurity) -> float:
         return float(self.floors(impurity).sum())
@@ -132,15 +139,23 @@ class LocalCells(UnsettledCells):
         return len(self._starts) - 1
 
     def refine(self, columns: Sequence[int]) -> UnsettledCells:
-        patterns = self._patterns
-        cells = _split(
-            patterns.words,
-            patterns.fields.masks(columns),
-            patterns.outcomes,
-            self._rows,
-            self._starts,
-        )
-        return LocalCells(patterns, *cells)
+        if not len(columns) or not self.count:
+            return self
+        patterns, masks = self._patterns, self._patterns.fields.masks(columns)
+
+        def split(starts: Ints) -> tuple[Codes, Ints]:
+            rows = self._rows[starts[0] : starts[-1]]
+            return _split(patterns.words, masks, patterns.outcomes, rows, starts - starts[0])
+
+        if len(self._rows) <= _ROWS_IN_A_SPLIT:
+            return LocalCells(patterns, *split(self._starts))
+        parts = parallel_map(split, self._runs(_ROWS_IN_A_SPLIT), patterns.threads)
+        first = 0
+        for rows, starts in parts:
+            starts += first
+            first += len(rows)
+        borders = np.concatenate([*(starts[:-1] for _, starts in parts), [first]])
+        return LocalCells(patterns, np.concatenate([rows for rows, _ in parts]), borders)
 
     def excess(self, impurity: Impurity) -> float:
         patterns, rows = self._patterns, self._rows
@@ -151,8 +166,7 @@ class LocalCells(UnsettledCells):
 
     def gains(self, columns: Ints, impurity: Impurity) -> tuple[Floats, Ints]:
         patterns, fields = self._patterns, self._patterns.fields
-        borders = np.append(run_starts(self._starts[:-1] // _ROWS_IN_A_TASK), self.count)
-        runs = [self._starts[first : last + 1] for first, last in pairwise(borders)]
+        runs = self._runs(_ROWS_IN_A_TASK)
         shape = len(runs), len(fields.slots), WORD_BITS
         gains, added = np.zeros(shape), np.zeros(shape, np.int64)
         terms = int(impurity.formula), impurity.scales, patterns.classes, patterns.weights
@@ -175,6 +189,12 @@ class LocalCells(UnsettledCells):
         parallel_map(count, tasks, patterns.threads if len(self._rows) > _ROWS_WORTH_THREADS else 1)
         places = fields.word[columns], fields.shift[columns]
         return gains.sum(axis=0)[places], added.sum(axis=0)[places]
+
+    def _runs(self, rows: int) -> list[Ints]:
+        """The `starts` of runs of whole cells, of about so many rows."""
+        firsts = np.searchsorted(self._starts, np.arange(0, len(self._rows), rows))
+        borders = dict.fromkeys([*firsts.tolist(), self.count])
+        return [self._starts[first : last + 1] for first, last in pairwise(borders)]
 
 
 def impurities(
@@ -247,8 +267,9 @@ def _distinct_rows(piece: Piece, words: Codes) -> tuple[Codes, Floats, Floats, I
     rows = sums(piece.counts)
     # A weight may have underflowed when it was rescaled, but its row still exists.
     mass = rows if piece.weights is None else sums(piece.mass).clip(np.finfo(float).tiny)
-    starts = np.append(np.arange(len(alone), dtype=np.uint32), len(alone) + starts)
-    return np.append(alone, repeats[firsts]), mass, rows, starts
+    all_starts = np.arange(len(alone) + len(starts))
+    all_starts[len(alone) :] = len(alone) + starts
+    return np.append(alone, repeats[firsts]), mass, rows, all_starts
 
 
 def _equal_rows(words: Codes, masks: list[tuple[int, int]]) -> tuple[Codes, Ints]:
