@@ -32,7 +32,8 @@ def cellwise_scores(baseline: Baseline, table: Tables, levels: Levels, measure: 
     entries = table.state, table.level, table.weight, vectors
     atom_of = levels.lookup(np.arange(len(levels))).astype(np.uint32)
     kernels.add_interval_scores(baseline.layout, *entries, atom_of, MEASURES[measure], steps)
-    return _runs_only(steps.cumsum(0, out=steps).cumsum(1, out=steps)[:-1, :-1])
+    kernels.sum_steps(steps)
+    return steps[:-1, :-1]
 
 
 def forbid_small_bins(scores: Floats, levels: Levels, share: float) -> None:
@@ -105,11 +106,6 @@ def log_ways_to_cut(atoms: int, bins: int) -> float:
     """The log of how many sets of cuts a search chose among. Each more bin has half the prior."""
     places = min(atoms, _DISTINCT_CHANCES * max(bins - 1, 1)) - 1
     return log(comb(places, bins - 1)) + (bins - 1) * log(2) * (atoms > 2)
-
-
-def _runs_only(scores: Floats) -> Floats:
-    scores[np.tri(len(scores), dtype=bool)] = -np.inf
-    return scores
 
 
 def _tolerance(scores: Floats) -> float:

@@ -77,6 +77,18 @@ def add_interval_scores(
 
 
 @kernel
+def sum_steps(steps: Floats) -> None:
+    """Sum along both axes in place, and leave -inf wherever i to j - 1 is no run of atoms."""
+    above = np.zeros(len(steps))
+    for start in range(len(steps)):
+        total = 0.0
+        for stop in range(len(steps)):
+            above[stop] += steps[start, stop]
+            total += above[stop]
+            steps[start, stop] = total if stop > start else -np.inf
+
+
+@kernel
 def merge_closest(distances: Floats, weights: Floats, groups: Ints, losses: Floats) -> None:
     """Ward's method: keep merging the two groups whose union loses least.
 
