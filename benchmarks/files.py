@@ -62,7 +62,7 @@ def timings(folder, rows):
         1.6,
     )
 
-    categories = as_categories(pl.concat([table[:, :15]] * 4, rechunk=True))
+    categories = as_categories(table_of(4 * rows)[:, :15])
     codes = categories.select(pl.all().to_physical().cast(pl.UInt8))
     yield compare("Categoricals, over bytes", lambda: rank(categories), lambda: rank(codes), 1.5)
 

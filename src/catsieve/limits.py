@@ -18,7 +18,7 @@ WIDEST_WEIGHT_RATIO = 1e50
 
 # How much of a large table is read at once.
 MOST_BATCH_ROWS = 2**20
-CHUNK_BYTES = 2**25
+CHUNK_BYTES = 30 * 2**20  # the allocator reuses memory up to 32 MiB, and fresh pages are slow
 # A table within this size stays in memory between passes.
 MOST_BYTES_HELD = 2**30
 

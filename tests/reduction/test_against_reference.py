@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import catsieve as cs
+from catsieve.reduction.counting import local
 from tests import oracle
 from tests.reduction.tables import cases, with_difference_sets
 
@@ -189,3 +190,13 @@ def test_twins(case):
         for a, b in combinations(case.names, 2)
         if oracle.same_partition(case.exact, [a], [b])
     }
+
+
+@given(cases())
+def test_cells_that_are_split_in_runs_or_by_sorting(case):
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("_ROWS_IN_A_SPLIT", "_ROWS_WORTH_SORTING", "_BITS_WORTH_SORTING"):
+            patch.setattr(local, name, 2)
+        found = cs.reduct(case.data, case.target, **case.keywords)
+    assert tuple(found.features) in case.all_reducts()
+    assert found.core == oracle.core(case.exact, case.names, case.decision)

@@ -47,6 +47,7 @@ from catsieve.limits import (
     check_room,
     check_rows,
 )
+from catsieve.runtime.memory import empty_column, owned
 from catsieve.runtime.threads import thread_count
 from catsieve.runtime.workers import HERE
 
@@ -72,8 +73,9 @@ class Encoder:
         rows = reader.rows(frame)
 
         def code(at: int) -> Any:
-            codes = encode(rows.of(reader.column(frame, self.names[at])), self.codings[at])
-            return codes if reader.request.borrow or codes.flags.owndata else codes.copy()
+            column = rows.of(reader.column(frame, self.names[at]))
+            codes = encode(column, self.codings[at], empty_column)
+            return codes if reader.request.borrow else owned(codes)
 
         exact = (
             None if self.finest is None else row_hashes(rows.of(reader.column(frame, *self.finest)))

@@ -11,7 +11,7 @@ import numpy as np
 from catsieve.coding.request import Request, Source, Sources
 from catsieve.coding.rows import Rows, rows_in_use
 from catsieve.inputs.batches import Frame
-from catsieve.inputs.raw import Indexed, Raw, as_labels, missing_rows, without_labels
+from catsieve.inputs.raw import Indexed, Numbers, Raw, as_labels, missing_rows, without_labels
 from catsieve.inputs.series import raw_column
 from catsieve.inputs.text.quantities import as_meant, as_ordered
 from catsieve.inputs.text.words import with_words
@@ -20,6 +20,8 @@ from catsieve.runtime.workers import Answer
 
 # Below this, Python's own work outweighs the rows', and threads only queue for the GIL.
 _ROWS_WORTH_THREADS = 20_000
+# In a larger table, floats are quicker to read again than they are worth keeping.
+_FEW_CELLS = 2**22
 
 
 @dataclass(frozen=True)
@@ -95,7 +97,14 @@ class Reader:
             return column
         column = raw_column(name, frame.series(frame.position(name)))
         absent = self.file_levels.get(name, ()) if self.request.drops_no_answers else ()
-        return without_labels(column, absent)
+        column = without_labels(column, absent)
+        if (
+            self.is_alone
+            and isinstance(column, Numbers)
+            and frame.rows * len(frame.names) <= _FEW_CELLS
+        ):
+            self._columns[name] = column
+        return column
 
     def typed(self, name: Hashable, column: Raw) -> Raw:
         """A column as labels or as ordered values: as settled, or else as it seems meant."""
@@ -105,7 +114,7 @@ class Reader:
             column = as_ordered(name, column)
         else:
             column = as_labels(column)
-        if self.is_alone and isinstance(column, Indexed):  # floats are large, and quick to reread
+        if self.is_alone and isinstance(column, Indexed):
             self._columns[name] = column
         return column
 

@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from catsieve.arrays import Array, Floats, Ints
+from catsieve.arrays import Array, Floats, Ints, code_type
 from catsieve.coding.columns.census import Census, LabelCensus
 from catsieve.coding.columns.codes import Coding, Ordered, encode
 from catsieve.coding.columns.roles import NAMED_AS_KEY, is_named_as_predictor, is_named_as_unit
@@ -133,7 +133,9 @@ def _joined(parts: Sequence[list[Floats]]) -> list[Floats]:
 
 def _proofs(rows: Floats, codings: Sequence[Coding]) -> int:
     """How many columns are constant within its sets. A shared outcome is enough on its own."""
-    rows = rows[:, np.lexsort(rows[::-1])]
+    # Narrow keys are sorted by radix, which is several times as fast.
+    keys = [codes.astype(code_type(one.size)) for codes, one in zip(rows[1:], codings, strict=True)]
+    rows = rows[:, np.lexsort((*keys[::-1], rows[0]))]
     changes = np.diff(rows) != 0
     is_next_in_set = ~changes[0] & changes.any(0)  # copies of a row agree under any column
     by_rows = zip(rows[1:].astype(np.int64), changes[1:, is_next_in_set], codings, strict=True)

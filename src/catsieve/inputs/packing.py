@@ -3,7 +3,12 @@
 Unlike a user's categorical column, a packed one declares nothing. It never leaves `inputs`.
 """
 
+from itertools import compress
+
 import polars as pl
+
+from catsieve.inputs.text.numbering import numbered
+from catsieve.runtime.threads import parallel_map, thread_count
 
 _NAMESPACE = "catsieve packed text"
 FEWEST_ROWS_TO_PACK = 50_000
@@ -16,11 +21,16 @@ def packed(table: pl.DataFrame) -> pl.DataFrame:
         return table
     cells = pl.all()
     is_labels = (cells.n_unique() <= _GLANCE / 2) & ~cells.str.contains("^-?[0-9]").any()
-    return table.with_columns(
-        pl.nth(at).cast(pl.Categorical(pl.Categories.random(_NAMESPACE)))
-        for at, is_chosen in enumerate(table.head(_GLANCE).select(is_labels).row(0))
-        if is_chosen
-    )
+    chosen = list(compress(table, table.head(_GLANCE).select(is_labels).row(0)))
+    return table.with_columns(parallel_map(_packed, chosen, thread_count(None)))
+
+
+def _packed(text: pl.Series) -> pl.Series:
+    if not (found := numbered(text)):
+        return text.cast(pl.Categorical(pl.Categories.random(_NAMESPACE)))
+    codes, labels = found
+    width = pl.UInt8 if len(labels) < 2**8 - 1 else pl.UInt16
+    return labels.cast(pl.Categorical(pl.Categories.random(_NAMESPACE, width))).gather(codes)
 
 
 def unpacked(table: pl.DataFrame) -> pl.DataFrame:

@@ -79,7 +79,7 @@ def from_codes(codes: Array, labels: Array, *, declared: bool = False) -> Indexe
     values = labels[max(low, 0) : high + 1]
     if low < 0:
         values = np.concatenate([objects([None]), values])
-    return Indexed(_rebase(codes, low, high), values, declared=declared)
+    return Indexed(rebase(codes, low, high), values, declared=declared)
 
 
 def from_listed(codes: Array, labels: Array, claim: Claim) -> Indexed:
@@ -100,7 +100,7 @@ def from_integers(integers: Array, absent: Flags | None = None) -> Raw:
     if high - low >= min(_WIDEST_RANGE, 256 + len(integers)):
         return Numbers(integers.astype(np.float64))
     values = np.arange(low, high + 1, dtype=np.float64)
-    return Indexed(_rebase(integers, low, high), values, "number")
+    return Indexed(rebase(integers, low, high), values, "number")
 
 
 def as_labels(column: Raw) -> Indexed:
@@ -173,7 +173,7 @@ def _extremes(integers: Array) -> tuple[int, int]:
     return (int(integers.min()), int(integers.max())) if len(integers) else (0, -1)
 
 
-def _rebase(integers: Array, low: int, high: int) -> Codes:
+def rebase(integers: Array, low: int, high: int) -> Codes:
     """The integers less `low`, in the narrowest type, without a copy where they already are."""
     narrow = code_type(high - low + 1)
     if low == 0 and integers.itemsize == narrow.itemsize and integers.dtype.isnative:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Set, Sized
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from itertools import islice
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -19,12 +20,19 @@ from catsieve.inputs.raw import (
     from_codes,
     from_integers,
     from_listed,
+    rebase,
 )
+from catsieve.inputs.text.numbering import numbered
 from catsieve.inputs.units import Unit
 from catsieve.runtime.forking import check_polars_can_run
+from catsieve.runtime.memory import empty_column
+from catsieve.runtime.recoding import count_codes, translate
 
 if TYPE_CHECKING:
     import polars as pl
+
+# Codes from so few labels fit a byte beside that for missing, with no pass to find their range.
+_SMALL_DICTIONARY = 255
 
 
 class NestedValuesError(DataError):
@@ -208,10 +216,17 @@ def _from_polars(series: pl.Series) -> Raw:
     if dtype.is_nested():
         raise TypeError(dtype)
     if dtype == pl.String:
+        if found := numbered(series):
+            codes, labels = found
+            return Indexed(rebase(codes, 0, len(labels) - 1), objects(labels.to_list()))
         # A dictionary of its own: the shared one would hold every other column's labels too.
-        return _from_polars_codes(series.cast(pl.Categorical(pl.Categories.random())), False)
-    if isinstance(dtype, pl.Categorical | pl.Enum):
-        return _from_polars_codes(series, not is_packed(dtype))
+        return _from_own_dictionary(series.cast(pl.Categorical(pl.Categories.random())))
+    if isinstance(dtype, pl.Categorical):
+        return _from_own_dictionary(series) if is_packed(dtype) else _from_shared_dictionary(series)
+    if isinstance(dtype, pl.Enum):
+        places = series.to_physical()
+        places = places.cast(pl.Int32).fill_null(-1) if series.has_nulls() else places
+        return from_listed(places.to_numpy(), dtype.categories.to_numpy(), Claim.ENUM)
     if dtype == pl.Boolean:
         codes = series.cast(pl.Int8).fill_null(-1).to_numpy()
         return from_codes(codes, objects([False, True]), declared=True)
@@ -234,18 +249,30 @@ def _from_polars(series: pl.Series) -> Raw:
     return _from_objects(series.to_list())
 
 
-def _from_polars_codes(series: pl.Series, declared: bool) -> Indexed:
+def _from_own_dictionary(series: pl.Series) -> Indexed:
+    """A categorical column whose dictionary holds no other column's labels."""
+    labels = [*series.dtype.categories, *[None] * series.has_nulls()]  # type: ignore[attr-defined]
+    codes = series.to_physical()
+    codes = codes.fill_null(len(labels) - 1) if series.has_nulls() else codes
+    return from_codes(rebase(codes.to_numpy(), 0, len(labels) - 1), objects(labels))
+
+
+def _from_shared_dictionary(series: pl.Series) -> Indexed:
+    """The labels in use alone: the dictionary may hold those of every column in the process."""
     import polars as pl
 
-    codes = series.to_physical()
+    if series.null_count() == len(series):
+        return Indexed(np.zeros(len(series), np.uint8), objects([None]), declared=True)
+    dictionary, physical = series.dtype.categories, series.to_physical()  # type: ignore[attr-defined]
+    size = sum(1 for _ in islice(dictionary, _SMALL_DICTIONARY + 1))
+    low, high = 0, size - 1
+    if size > _SMALL_DICTIONARY:
+        low, high = cast("tuple[int, int]", (physical.min(), physical.max()))
     if series.has_nulls():
-        codes = codes.cast(pl.Int32).fill_null(-1)
-    dictionary = series.dtype.categories  # type: ignore[attr-defined]
-    if not isinstance(dictionary, pl.Series):
-        dictionary = dictionary.to_series()
-    positions = codes.to_numpy()
-    if not series.has_nulls():  # narrowed first, since the later passes are bound by memory
-        positions = positions.astype(code_type(len(dictionary)), copy=False)
-    if series.dtype == pl.Enum:
-        return from_listed(positions, dictionary.to_numpy(), Claim.ENUM)
-    return from_codes(positions, dictionary.to_numpy(), declared=declared)
+        physical = physical.cast(pl.UInt32).fill_null(high + 1)
+    codes = rebase(physical.to_numpy(), low, high + series.has_nulls())
+    is_used = count_codes(codes, int(codes.max()) + 1) > 0
+    places = (low + np.flatnonzero(is_used)).tolist()
+    labels = objects([dictionary[place] if place <= high else None for place in places])
+    lookup = (is_used.cumsum() - is_used).astype(code_type(len(places)))
+    return Indexed(translate(codes, lookup, empty_column), labels, declared=True)

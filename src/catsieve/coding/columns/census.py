@@ -22,6 +22,7 @@ from catsieve.inputs.raw import (
 )
 from catsieve.inputs.text.words import with_words, word_values
 from catsieve.inputs.units import Unit
+from catsieve.runtime.recoding import count_codes
 
 MOST_BUCKETS = MOST_SAMPLED
 
@@ -131,9 +132,7 @@ def tally(column: Indexed, counts: Floats | None) -> Floats:
     """The rows that hold each entry of the column's `values`."""
     if counts is not None:
         return np.bincount(column.codes, counts, len(column.values)).astype(np.float64)
-    tallies = np.zeros(len(column.values), np.int64)
-    kernels.tally(frozen(column.codes), tallies)
-    return tallies.astype(np.float64)
+    return count_codes(column.codes, len(column.values)).astype(np.float64)
 
 
 def merge_censuses(censuses: Sequence[Census]) -> Census | None:

@@ -15,6 +15,7 @@ from catsieve.coding.columns.census import Census, LabelCensus, NumberCensus, wi
 from catsieve.inputs.raw import Indexed, Raw, are_whole, in_common_type
 from catsieve.inputs.text.words import word_values
 from catsieve.inputs.units import Unit, narrowest_unit
+from catsieve.runtime.memory import Empty
 from catsieve.runtime.recoding import recode
 
 # Whole numbers with no more values than this may be codes, whose order means nothing.
@@ -96,9 +97,9 @@ class Ordered:
         """Whether the values are days or moments."""
         return self.unit in ("date", "datetime")
 
-    def codes_of(self, values: Floats) -> Codes:
+    def codes_of(self, values: Floats, empty: Empty = np.empty) -> Codes:
         """The code of each value."""
-        return intervals_of(values, self.high[:-1], len(self.low), self.size)
+        return intervals_of(values, self.high[:-1], len(self.low), self.size, empty)
 
     def after(self, words: tuple[str, ...]) -> Ordered:
         """This coding, with a code for each word in front."""
@@ -143,18 +144,22 @@ def _pre_bin_starts(census: NumberCensus, most: int) -> Ints:
     return np.union1d(even, finer[finer < len(below)] + 1)
 
 
-def encode(column: Raw, coding: Coding) -> Codes:
+def encode(column: Raw, coding: Coding, empty: Empty = np.empty) -> Codes:
     """The code of each row. It may share memory with the column."""
-    if not isinstance(column, Indexed):
-        return coding.codes_of(column.values)
-    return recode(column.codes, coding.codes_of(column.values))
+    if isinstance(column, Indexed):
+        return recode(column.codes, coding.codes_of(column.values), empty)
+    if isinstance(coding, Ordered):
+        return coding.codes_of(column.values, empty)
+    return coding.codes_of(column.values)
 
 
-def intervals_of(values: Floats, edges: Floats, missing: int, size: int) -> Codes:
+def intervals_of(
+    values: Floats, edges: Floats, missing: int, size: int, empty: Empty = np.empty
+) -> Codes:
     """The interval (a, b] that holds each value, or `missing` for NaN, as one of `size` codes."""
     padded = np.full(1 << len(edges).bit_length(), np.inf)
     padded[: len(edges)] = edges
-    codes = np.empty(len(values), code_type(size))
+    codes = empty(len(values), code_type(size))
     kernels.locate(frozen(values), padded, missing, codes)
     return codes
 

@@ -6,29 +6,7 @@ from numba.cpython.unsafe.numbers import leading_zeros
 from catsieve.arrays import Array, Codes, Floats, Ints
 from catsieve.runtime.kernels import kernel
 
-_BLOCK = 8192
-_FEW_CODES = 24
 _TILE = 64
-
-
-@kernel
-def tally(codes: Codes, counts: Ints) -> None:
-    """Add the number of rows that hold each code to `counts`."""
-    if len(counts) > _FEW_CODES:
-        for code in codes:
-            counts[code] += 1
-        return
-    # One vector comparison per code beats scattered increments, which wait on each other.
-    for start in range(0, len(codes), _BLOCK):
-        block = codes[start : start + _BLOCK]
-        counts[0] += len(block)
-        for code in range(1, len(counts)):
-            wanted = np.uint8(code)
-            matches = np.uint16(0)
-            for row in range(len(block)):
-                matches = np.uint16(matches + (block[row] == wanted))
-            counts[code] += matches
-            counts[0] -= matches
 
 
 @kernel

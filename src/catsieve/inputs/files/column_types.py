@@ -48,13 +48,16 @@ class Values:
     @classmethod
     def of(cls, text: pl.DataFrame, wishes: Wishes) -> "Values":
         """Those of one batch."""
-        variety = text.head(_GLANCE).select(pl.all().n_unique()).row(0)
+        head = text.head(_GLANCE)
+        variety = head.select(pl.all().n_unique()).row(0)
+        varied = [i for i, count in enumerate(variety) if count > _GLANCE / 2]
+        points = head.select(shows_point(pl.nth(varied).cast(pl.String)).any())
         wanted = []
-        for i, (name, count) in enumerate(zip(text.columns, variety, strict=True)):
+        for i, name in enumerate(text.columns):
             values = pl.nth(i)
-            if count <= _GLANCE / 2:  # elsewhere, finding repeats costs more than it saves
+            if name not in points:  # elsewhere, finding repeats costs more than it saves
                 values = values.unique(maintain_order=True)
-            elif not wishes.is_nominal(name) and _shows_point(text[name].head(_GLANCE)):
+            elif not wishes.is_nominal(name) and points[name].item():
                 # After one plain fraction, more plain numbers can change nothing.
                 others = values.filter(~spellings.is_plain_number(values))
                 values = values.head(_GLANCE).append(others)
@@ -169,10 +172,6 @@ def convert_columns(text: pl.DataFrame, converters: Mapping[str, Converter]) -> 
 
 def _as_text(place: int, kind: pl.DataType) -> pl.Expr:
     return pl.nth(place) if kind == pl.String else pl.nth(place).cast(pl.String)
-
-
-def _shows_point(text: pl.Series) -> bool:
-    return convert(text.cast(pl.String), shows_point).any()
 
 
 def _tidy_values(values: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:

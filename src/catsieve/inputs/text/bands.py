@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
 from math import inf
 from typing import Any
@@ -32,6 +33,7 @@ def in_band_order(labels: Sequence[Any]) -> list[Any] | None:
     return [labels[at] for at in ranked] if any(low < high for low, high in spans) else None
 
 
+@lru_cache(maxsize=1024, typed=True)  # the columns of a survey share their labels
 def _span(label: Any) -> Span | None:
     if hasattr(label, "left") and hasattr(label, "right"):  # an interval, as from pandas.cut
         label = f"{label.left},  {label.right}"

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 _STARTS_LIKE_A_NUMBER = re.compile(r"\s*[-+]?\.?\d")
+_BAND_OR_CODE = re.compile(r"\d ?- ?\d|\d[ /]?[a-df-z]|[a-df-z] ?\d", re.ASCII | re.IGNORECASE)
 _ISO_MOMENT = re.compile(r"\d{4}-\d\d-\d\d( \d\d:\d\d:\d\d(\.\d+)?)?", re.ASCII)
 # More than there are ways to write "missing", so a numeric column shows a number among these.
 _VALUES_TO_GLANCE_AT = 32
@@ -117,6 +118,8 @@ def _read(values: Array, glance: bool) -> tuple[Floats, Unit] | None:
     if all(isinstance(value, str) and _ISO_MOMENT.fullmatch(value) for value in values):
         with suppress(ValueError):
             return values.astype("datetime64[us]").astype(np.float64), "datetime"
+    if any(map(_is_plainly_no_number, values[:_VALUES_TO_GLANCE_AT])):
+        return None
     import polars as pl
 
     from catsieve.inputs.text.spellings import parse_numbers, present
@@ -143,6 +146,11 @@ def _one_fraction(numbers: Floats) -> list[float]:
 def _may_be_ordered(values: Array) -> bool:
     first = values[:_VALUES_TO_GLANCE_AT]
     return any(_is_quantity(one) or _STARTS_LIKE_A_NUMBER.match(str(one)) for one in first)
+
+
+def _is_plainly_no_number(value: object) -> bool:
+    """A glance that spares bands and codes, such as 20-39 or V57, the cost of being parsed."""
+    return bool(_BAND_OR_CODE.search(str(value)))
 
 
 def _is_quantity(value: object) -> bool:

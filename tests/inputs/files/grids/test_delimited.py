@@ -60,6 +60,8 @@ SAME_TABLE = {
     "decimal commas": saved(ROWS, delimiter=";").replace(".", ",").replace("1234", "1.234"),
     "sep line": "sep=;\n" + saved(ROWS, delimiter=";"),
     "blank rows": "\n" + CLEAN.replace("\nNA", "\n\n  \nNA") + "\n\n",
+    "a row of spaces": CLEAN.replace("\nNA", "\n , , , \nNA"),
+    "a row of wide spaces": CLEAN.replace("\nNA", "\n\u2003,\u00a0,\u00a0,\u00a0\nNA"),
     "bare separators": CLEAN.replace("\nNA", "\n,,,\nNA") + ",,,\n",
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "trailing separators below the header": CLEAN.replace("\n", ",\n").replace("d,\n", "d\n"),

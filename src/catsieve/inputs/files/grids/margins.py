@@ -33,10 +33,15 @@ class Blanks(NamedTuple):
 def is_blank(body: pl.DataFrame) -> pl.Series:
     blank = pl.repeat(True, body.height, eager=True)
     for column in body:
-        if not blank.any():
-            break
+        if not blank.any() or _is_plainly_filled(column):
+            return pl.repeat(False, body.height, eager=True)
         blank &= (column.str.strip_chars() == "").fill_null(True)
     return blank
+
+
+def _is_plainly_filled(column: pl.Series) -> bool:
+    """Whether each cell starts with a visible ASCII character, which its extremes show."""
+    return not column.has_nulls() and str(column.min()) >= "!" and str(column.max()) < "\x7f"
 
 
 def footnote_note(words: Sequence[str]) -> str:
