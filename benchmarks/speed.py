@@ -6,7 +6,7 @@ Each time is the best of three. The command fails if answers disagree.
 
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import polars as pl
 
 import catsieve as cs
 from benchmarks.environments import run_peer
@@ -21,6 +22,7 @@ from benchmarks.peers.timing import best_of
 from benchmarks.tables import print_table, read_categories, verdict, workload
 
 SIGNAL = set(range(5))
+CATEGORICALS = "tall, as Polars Categoricals"
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,13 @@ class Table:
 
 @cache
 def load(name):
+    if name == CATEGORICALS:
+        tall = load("tall")
+        labels = pl.Series([f"level {code}" for code in range(tall.columns.max() + 1)])
+        text = pl.DataFrame(
+            [labels.gather(one).alias(str(at)) for at, one in enumerate(tall.columns[:-1])]
+        )
+        return replace(tall, x=text.cast(pl.Categorical))
     if name in ("tall", "wide", "numeric"):
         columns, y = workload(name)
         columns = np.stack([*columns.values(), y])
@@ -55,7 +64,9 @@ def same_matrix(table, ours, theirs):
 def same_scores(table, ours, theirs):
     ranking = cs.rank(table.x, table.y, measure="mutual_information")
     nats = ranking.scores * np.log(2)
-    return np.allclose(nats, np.take(theirs, ranking.features), atol=1e-9), "same information"
+    return np.allclose(
+        nats, np.take(theirs, list(map(int, ranking.features))), atol=1e-9
+    ), "same information"
 
 
 def both_find_signal(table, ours, theirs):
@@ -115,7 +126,13 @@ JOBS = {
         {"tall": (praznik("miMatrix"), 15), "wide": (ONE_HOT, 15)},
     ),
     "rank": Job(
-        cs.rank, same_scores, {"tall": (praznik("miScores"), 3), "wide": (praznik("miScores"), 2)}
+        cs.rank,
+        same_scores,
+        {
+            "tall": (praznik("miScores"), 3),
+            CATEGORICALS: (praznik("miScores"), 3),
+            "wide": (praznik("miScores"), 2),
+        },
     ),
     "select": Job(  # on tall, CMI crashes with k=10
         cs.select,

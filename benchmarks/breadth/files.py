@@ -1,15 +1,10 @@
 """What reading adds to `rank`: from CSV, Parquet and Categoricals, and from awkward files.
 
-    python -m benchmarks.files [--rows 1_000_000]
-
 Each figure is the best of three turns in CPU seconds, taken in alternation with its yardstick.
 """
 
-import argparse
 import sys
 import time
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import polars as pl
@@ -46,7 +41,7 @@ def compare(job, ours, yardstick, target):
         return time.process_time() - start
 
     mine, other = np.min([(seconds(ours), seconds(yardstick)) for _ in range(3)], axis=0).tolist()
-    return job, mine, other, mine / other, target, verdict(mine / other <= target)
+    return job, mine, other, f"{mine / other:.1f}x", f"{target}x, {verdict(mine <= target * other)}"
 
 
 def timings(folder, rows):
@@ -84,16 +79,9 @@ def peaks(folder, rows):
         yield name, len(content), in_fresh_process(peak_mebibytes, folder / name)
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=1_000_000)
-    rows = parser.parse_args().rows
-    with TemporaryDirectory() as folder:
-        headers = ["`rank` from", "Seconds", "Yardstick", "Ratio", "Target", ""]
-        print_table(headers, timings(Path(folder), rows))
-        print()
-        print_table(["File", "Bytes", "Added MiB"], peaks(Path(folder), rows))
-
-
-if __name__ == "__main__":
-    main()
+def files(folder, rows=1_000_000):
+    print_table(
+        ["`rank` from", "CPU seconds", "yardstick", "ratio", "limit"], timings(folder, rows)
+    )
+    print()
+    print_table(["file", "bytes", "added MiB"], peaks(folder, rows))

@@ -1,12 +1,6 @@
-"""Every function, interface and kind of table: `python -m benchmarks.breadth [PART ...]`.
+"""Each function on many kinds of table, best of three; and limits on time and memory."""
 
-Times are in seconds, and the best of three unless a part says otherwise. Linux only.
-"""
-
-import sys
 from functools import partial
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import polars as pl
@@ -16,18 +10,19 @@ from benchmarks import processes
 from benchmarks.peers.timing import best_of
 from benchmarks.quality import TABLES
 from benchmarks.tables import path_of, print_table, verdict, workload
-from catsieve import sklearn
 from catsieve.coding.request import Request
 from catsieve.counting.opening import open_counter
 
 MILLION = 1_000_000
 FUNCTIONS = {
     "select": lambda data, **more: cs.select(data, "y", **more),
+    "segments": lambda data, **more: cs.segments(data, "y", **more),
     "rank": lambda data, **more: cs.rank(data, "y", **more),
     "pairwise": cs.pairwise,
     "discretize": lambda data, **more: cs.discretize(data, "y", **more),
     "associate": lambda data, **more: cs.associate(data, "y", by=["x0", "x1"], **more),
     "equivalence": lambda data, **more: cs.equivalence(data, "y", "x0", "x1", **more),
+    "redundancy": cs.redundancy,
     "reduct": lambda data, **more: cs.reduct(data, "y", **more),
 }
 
@@ -84,7 +79,6 @@ def shapes(folder):
         yield "with skewed levels", table.with_columns(**skewed), {"nominal": "all"}
         yield "a million rows by 10 floats", synthetic("numeric"), {}
         yield "1,000 rows by 20", synthetic(rows=1000, width=20), {}
-        yield "ten million rows by 20", synthetic(rows=10 * MILLION, width=20), {}
 
     print_functions("table", cases())
 
@@ -96,32 +90,6 @@ def real(folder):
         return name, table.rename(names), {}
 
     print_functions("table", map(case, TABLES))
-
-
-def interfaces(folder):
-    table = synthetic(width=20).to_pandas().astype("category")
-    x, y = table.drop(columns="y"), table["y"]
-    profile, binning, reduct = cs.select(x, y), cs.discretize(x, y), cs.reduct(x, y).features
-    table.to_csv(folder / "table.csv", index=False)
-    calls = {
-        "read": lambda: cs.read(folder / "table.csv"),
-        "reducts": lambda: list(cs.reducts(x, y, limit=10)),
-        "is_reduct": lambda: cs.is_reduct(x, reduct, y),
-        "Discretization.transform": lambda: binning.transform(x),
-        "Profile.predict_proba": lambda: profile.predict_proba(x),
-        "Profile.predict": lambda: profile.predict(x),
-        "Profile.evaluate": lambda: profile.evaluate(table),
-        "Profile.to_html": profile.to_html,
-        "Profile.to_sql": lambda: profile.to_sql("rows"),
-        "Profile.save": lambda: profile.save(folder / "model.json"),
-        "load": lambda: cs.load(folder / "model.json"),
-        "Selector.fit_transform": lambda: sklearn.Selector().fit_transform(x, y),
-        "Discretizer.fit_transform": lambda: sklearn.Discretizer().fit_transform(x, y),
-        "ReductSelector.fit_transform": lambda: sklearn.ReductSelector().fit_transform(x, y),
-        "ProfileClassifier.fit.predict": lambda: sklearn.ProfileClassifier().fit(x, y).predict(x),
-    }
-    rows = ([f"`{name}`", seconds(call)] for name, call in calls.items())
-    print_table(["a million rows by 20", "seconds"], rows)
 
 
 def limits(folder):
@@ -136,10 +104,6 @@ def limits(folder):
             search = seconds(cs.select, table, "y")
             both = seconds(lambda data: cs.select(data, "y").held_out_tau, table)
             yield f"`held_out_tau` on {name}, over the search", both - search, search, 2
-        tables = [synthetic(rows=rows, width=20) for rows in (10 * MILLION, MILLION)]
-        for name, function in FUNCTIONS.items():
-            times = [seconds(function, table) for table in tables]
-            yield f"`{name}`, ten million rows over one million", *times, 12
 
     rows = (
         [name, ours, base, f"{ours / base:.1f}x", f"{most}x, {verdict(ours <= most * base)}"]
@@ -163,22 +127,3 @@ def memory(folder, rows=5 * MILLION, width=20):
         return f"`{name}`", round(peak), f"{most}, {verdict(peak <= most)}"
 
     print_table([f"{rows:,} rows by {width}", "peak bytes a row", "limit"], map(row, FUNCTIONS))
-
-
-PARTS = {
-    part.__name__: part
-    for part in (inputs, shapes, real, interfaces, processes.commands, limits, memory)
-}
-
-
-def main(names):
-    if not set(names) <= set(PARTS):
-        sys.exit(f"The parts are {', '.join(PARTS)}.")
-    for name in names or PARTS:
-        with TemporaryDirectory() as folder:
-            PARTS[name](Path(folder))
-        print()
-
-
-if __name__ == "__main__":
-    main(sys.argv[1:])

@@ -1,0 +1,1 @@
+"""Every function, interface and kind of table. Linux only."""
