@@ -10,6 +10,7 @@ import numpy as np
 
 from catsieve.arrays import Array, Codes, Floats, Ints
 from catsieve.counting import kernels
+from catsieve.counting.counts import run_starts
 from catsieve.counting.piece import Piece
 
 MOST_UNITS = 2**12
@@ -30,7 +31,8 @@ class Units:
     @classmethod
     def of(cls, piece: Piece, classes: Codes, absent: int) -> Units:
         """The units of a piece's rows, but for those whose class is `absent`."""
-        return cls(np.unique(_keys(piece)[classes != absent])).pooled(MOST_UNITS)
+        keys = np.sort(_keys(piece)[classes != absent])  # `np.unique` hashes, which is far slower
+        return cls(keys[run_starts(keys)]).pooled(MOST_UNITS)
 
     @classmethod
     def merge(cls, parts: Sequence[Units]) -> Units:

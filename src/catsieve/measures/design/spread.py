@@ -11,6 +11,7 @@ from scipy.special import fdtrc
 
 from catsieve.arrays import Floats, Ints, sum_rows
 from catsieve.measures.chance import log_gamma_tail
+from catsieve.runtime.blas import serial_blas
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +74,8 @@ class Spread:
     def _traces(self, factors: Floats) -> tuple[float, float, float]:
         """The traces of the scaled covariance and its square, and the groups' own part of that."""
         scaled = self.deviations * np.sqrt(factors)
-        products = scaled.T @ scaled if len(scaled) > scaled.shape[1] else scaled @ scaled.T
+        with serial_blas():
+            products = scaled.T @ scaled if len(scaled) > scaled.shape[1] else scaled @ scaled.T
         lengths = np.einsum("gj,gj->g", scaled, scaled)
         return float(lengths.sum()), float((products**2).sum()), float(lengths @ lengths)
 

@@ -95,6 +95,9 @@ def concentration(weight: Floats) -> Floats:
 
 def sum_columns(values: Floats, groups: Ints, size: int) -> Floats:
     """For each unit, the sum of its `values` in each group."""
+    if size == 1:  # as when there is one cell
+        whole: Floats = np.einsum("gj->g", values)[:, None]
+        return whole
     slots = np.add.outer(np.arange(len(values)) * size, groups)
     sums = np.bincount(slots.ravel(), values.ravel(), len(values) * size)
     return sums.astype(np.float64, copy=False).reshape(len(values), size)
