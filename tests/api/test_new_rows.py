@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 import catsieve as cs
+from catsieve.api.modelling.rows import new_rows
 
 
 def test_spaces_that_a_file_loses_do_not_make_a_level_unseen(tmp_path):
@@ -59,3 +60,16 @@ def test_a_model_keeps_its_files_conventions(tmp_path, low, high, doubtful):
 def test_rows_whose_target_says_missing_are_not_scored():
     table = {"x": ["p", "q", "p"] * 30, "y": ["male", "female", "NA"] * 30}
     assert cs.select(table, "y").evaluate(table).tau > 0.95
+
+
+def test_rows_get_the_same_answers_in_blocks(monkeypatch):
+    rng = np.random.default_rng(0)
+    x = {"a": rng.integers(0, 4, 1000), "b": rng.integers(0, 3, 1000)}
+    amount = x["a"] + x["b"] + rng.normal(size=1000)
+    y = np.where(amount > 2.5, "high", "low")
+    card = cs.scorecard(x, y, event="high")
+    calls = card.predict, card.score, card.reasons, cs.select(x, amount).predict
+    calls += (cs.segments(x, y).predict_proba,)
+    whole = [np.asarray(call(x)).tolist() for call in calls]
+    monkeypatch.setattr(new_rows, "_ROWS_IN_A_BLOCK", 64)
+    assert [np.asarray(call(x)).tolist() for call in calls] == whole

@@ -20,6 +20,7 @@ from catsieve.inputs.frames import open_batches
 from catsieve.inputs.series import raw_column
 from catsieve.measures.design.means import Means
 from catsieve.measures.information_value import chance_value, information_values
+from catsieve.runtime.recoding import translate
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +100,7 @@ class ColumnBins:
     def is_unseen(self, bins: Codes) -> Flags:
         """Which of these bins held no row in fitting."""
         unseen: Flags = self.counts.sum(1) == 0
-        return unseen[bins]
+        return translate(bins, unseen.view(np.uint8)).view(bool)
 
 
 @dataclass(frozen=True)

@@ -119,7 +119,9 @@ def distinct_rows(bins: Array) -> tuple[Array, Ints]:
         size = int(column.max(initial=0)) + 1
         if count * size > 2**62:
             places, count = _renumbered(places, count)
-        places, count = places * size + column, count * size
+        places *= size
+        places += column
+        count *= size
     places, count = _renumbered(places, count)
     examples = np.empty(count, np.int64)
     examples[places] = np.arange(len(bins))

@@ -16,6 +16,7 @@ from catsieve.api.modelling.by_hand import Monotone, Points, classes_of, need_tw
 from catsieve.api.modelling.discretization import Discretization
 from catsieve.api.modelling.documents.scorecard import points_table, scorecard_document
 from catsieve.api.modelling.profile import Profile
+from catsieve.api.modelling.rows.new_rows import in_blocks
 from catsieve.api.modelling.rows.partitions import map_partitions
 from catsieve.api.modelling.selection import Asked
 from catsieve.api.result import json_ready
@@ -59,7 +60,8 @@ class Scorecard(Profile):
         """The sum of each row's points: a NumPy array, or a Dask series for Dask."""
         table = self._predicting.open(data)
         if not isinstance(table, DaskBatches):
-            return self._points_of(self._predicting.checked_bins(table, depth=3)).sum(1)
+            bins = self._predicting.checked_bins(table, depth=3)
+            return in_blocks(lambda some: self._points_of(some).sum(1), bins)
         import pandas as pd
 
         card = Scorecard(self._record())  # without the coded rows
@@ -83,9 +85,12 @@ class Scorecard(Profile):
         """The columns of `reasons`, for rows of bins' numbers."""
         import polars as pl
 
-        points, names = self._points_of(bins), list(map(label_text, self.features))
+        points, names = in_blocks(self._points_of, bins), list(map(label_text, self.features))
         averages = np.array([one[-1] for one in self.points.values()])
-        reasons, texts = main_reasons(averages - points, REASONS), pl.Series([*names, None])
+        reasons = in_blocks(
+            lambda some: main_reasons(averages - self._points_of(some), REASONS), bins
+        )
+        texts = pl.Series([*names, None])
         return [
             *(
                 (f"{name}_points", pl.Series(one))
@@ -127,7 +132,7 @@ class Scorecard(Profile):
         return points_table(self.binning.columns[name], self.points[name], self.scaling.event)
 
     def _points_of(self, bins: Codes) -> Ints:
-        return np.column_stack([own[bins[:, at]] for at, own in enumerate(self.points.values())])
+        return np.stack([own.take(bins[:, at]) for at, own in enumerate(self.points.values())]).T
 
     def _focus(self) -> int:
         return self.scaling.event

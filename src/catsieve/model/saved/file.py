@@ -71,8 +71,8 @@ def _damaged(path: str | os.PathLike[str], fault: str) -> FileError:
 
 def _indented(value: Any, margin: str = "\n") -> str:
     """Indented JSON that keeps a record or a row of numbers on one line."""
-    items = list(value.values() if isinstance(value, dict) else value) if _is_nested(value) else []
-    if not any(map(_is_nested, items)):
+    items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else []
+    if {dict, list}.isdisjoint(map(type, items)):
         return _encode(value)
     inner, (opening, closing) = margin + "  ", "{}" if isinstance(value, dict) else "[]"
     keys = [f'"{key}": ' for key in value] if isinstance(value, dict) else [""] * len(value)
@@ -80,7 +80,3 @@ def _indented(value: Any, margin: str = "\n") -> str:
     if sum(map(len, parts)) + 2 * len(parts) <= _LONGEST_LINE:
         return opening + ", ".join(parts) + closing
     return opening + inner + f",{inner}".join(parts) + margin + closing
-
-
-def _is_nested(value: Any) -> bool:
-    return isinstance(value, dict | list)

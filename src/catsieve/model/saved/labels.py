@@ -32,6 +32,8 @@ _TAGGED: dict[str, tuple[type, Callable[[Any], str], Callable[[str], Any]]] = {
 
 def label_to_json(label: Any) -> Any:
     """JSON's own value where it has one, a list for a tuple, and otherwise `{tag: text}`."""
+    if type(label) is float and math.isfinite(label):  # a matrix may hold a million of these
+        return label
     if isinstance(label, np.generic):
         label = label.item()
     if isinstance(label, tuple):

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from catsieve.api.modelling.rows.new_rows import NewRows
+from catsieve.api.modelling.rows.new_rows import NewRows, in_blocks
 from catsieve.api.modelling.rows.partitions import map_partitions
 from catsieve.arrays import Array
 from catsieve.inputs.lazy import DaskBatches
@@ -33,7 +33,8 @@ class Assigning(NewRows):
         """Each row's entry of `by_segment`. For Dask they are a series if they have a name."""
         table = self.open(data)
         if not isinstance(table, DaskBatches):
-            return by_segment[locate(self.found.tree, self.checked_bins(table))]
+            bins = self.checked_bins(table)
+            return in_blocks(lambda some: by_segment[locate(self.found.tree, some)], bins)
         import pandas as pd
 
         def on_partition(part: Any, _: int) -> Any:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import replace
 from datetime import date, datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -17,8 +17,19 @@ from catsieve.errors import DateRangeWarning, OptionError, UnseenLevelWarning
 from catsieve.inputs.batches import Batches
 from catsieve.model.bins import Bins, assign, open_new
 
-if TYPE_CHECKING:
-    pass
+_ROWS_IN_A_BLOCK = 2**18
+
+
+def in_blocks(step: Callable[[Codes], Array], bins: Codes) -> Array:
+    """What `step` gives for each row of bins, with its working arrays kept within the cache."""
+    first = step(bins[:_ROWS_IN_A_BLOCK])
+    if len(first) == len(bins):
+        return first
+    whole = np.empty_like(first, shape=(len(bins), *first.shape[1:]))
+    whole[:_ROWS_IN_A_BLOCK] = first
+    for start in range(_ROWS_IN_A_BLOCK, len(bins), _ROWS_IN_A_BLOCK):
+        whole[start : start + _ROWS_IN_A_BLOCK] = step(bins[start : start + _ROWS_IN_A_BLOCK])
+    return whole
 
 
 class NewRows:

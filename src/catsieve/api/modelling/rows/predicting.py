@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from catsieve.api.modelling.rows.new_rows import NewRows
+from catsieve.api.modelling.rows.new_rows import NewRows, in_blocks
 from catsieve.api.modelling.rows.partitions import map_partitions
 from catsieve.api.wording import label_text, listed
 from catsieve.arrays import Array, Codes
@@ -50,8 +50,11 @@ class Predicting(NewRows):
         if not isinstance(table, DaskBatches):
             bins = self.checked_bins(table)
             if self.predictor.bounds:
-                return self.predictor.means(bins)[:, 0]
-            return self._class_array().take(self._places(bins, seeds))
+                return in_blocks(self.predictor.means, bins)[:, 0]
+            classes = self._class_array()
+            if seeds:
+                return classes.take(self._drawn(bins, seeds))
+            return in_blocks(lambda some: classes.take(self._likeliest(some)), bins)
         import pandas as pd
 
         def predict(part: Any, number: int) -> Any:
@@ -70,7 +73,7 @@ class Predicting(NewRows):
             raise OptionError(f"of={of!r} is not a class. The classes are {listed(classes)}.")
         bins, rows = distinct_rows(self.checked_bins(self.open(data).collect(self.features)))
         if of is None and len(classes) > 2:
-            klass = self._places(bins, None)
+            klass = self._likeliest(bins)
         else:
             klass = np.full(len(bins), int(bool(classes)) if of is None else classes.index(of))
         parts = contributions(self.predictor, bins, klass)[rows]
@@ -83,14 +86,15 @@ class Predicting(NewRows):
             }
         )
 
-    def _places(self, bins: Codes, seeds: list[int] | None) -> Array:
+    def _likeliest(self, bins: Codes) -> Array:
         """The place of each row's class, without ever holding all rows' probabilities."""
-        predictor = self.predictor
-        if seeds is None:
-            bins, rows = distinct_rows(bins)
-            runs = (softmax(predictor.sums(bins[run])) for run in predictor.batches(bins))
-            return np.concatenate(list(map(likeliest, runs)))[rows]
-        draws = np.random.default_rng(seeds).random((len(bins), 1))
+        predictor, (bins, rows) = self.predictor, distinct_rows(bins)
+        runs = (softmax(predictor.sums(bins[run])) for run in predictor.batches(bins))
+        return np.concatenate(list(map(likeliest, runs)))[rows]
+
+    def _drawn(self, bins: Codes, seeds: list[int]) -> Array:
+        """The same, for a draw from each row's probabilities."""
+        predictor, draws = self.predictor, np.random.default_rng(seeds).random((len(bins), 1))
         drawn = [
             (predictor.means(bins[run])[:, :-1].cumsum(1) <= draws[run]).sum(1)
             for run in predictor.batches(bins)
