@@ -42,6 +42,7 @@ class Indexed:
 
     Labels (no unit) are Python objects, with None for missing. Ordered values are floats,
     with NaN for missing. `declared` marks labels that the user's dtype says are labels.
+    `is_distinct` promises that no value repeats, but for missing ones.
     """
 
     codes: Codes
@@ -49,6 +50,7 @@ class Indexed:
     unit: Unit | None = None
     declared: bool = False
     listing: Listing | None = None
+    is_distinct: bool = False
 
     def take(self, rows: Flags | Ints) -> Indexed:
         """The same column on some of its rows."""
@@ -105,6 +107,7 @@ def from_integers(integers: Array, absent: Flags | None = None) -> Raw:
 
 def as_labels(column: Raw) -> Indexed:
     """The column with each distinct value as a label."""
+    is_distinct = isinstance(column, Numbers) and column.unit == "number"
     if isinstance(column, Numbers):
         distinct, codes = np.unique(column.values, return_inverse=True)
         column = Indexed(codes.astype(code_type(len(distinct))), distinct, column.unit)
@@ -113,7 +116,7 @@ def as_labels(column: Raw) -> Indexed:
     present = ~np.isnan(column.values)
     labels = np.full(len(present), None, object)
     labels[present] = _python_values(column.values[present], column.unit)
-    return Indexed(column.codes, labels, declared=True)
+    return Indexed(column.codes, labels, declared=True, is_distinct=is_distinct)
 
 
 def without_labels(column: Raw, labels: Collection[str]) -> Raw:

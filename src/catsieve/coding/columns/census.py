@@ -107,7 +107,7 @@ def take_census(column: Raw, counts: Floats | None, breaks: Sequence[float] = ()
         tallies = tally(column, counts)
         values, tallies = column.values[tallies > 0], tallies[tallies > 0]
     if column.unit is None:
-        return _label_census(values, tallies)
+        return _label_census(values, tallies, column.is_distinct)
     order = np.argsort(values)
     return _number_census(values[order], tallies[order], column.unit, breaks)
 
@@ -170,11 +170,10 @@ def _merge_numbers(censuses: Sequence[NumberCensus], missing: float) -> NumberCe
     return NumberCensus(low[starts], high, counts, missing, shift, censuses[0].unit, sample, breaks)
 
 
-def _label_census(values: Array, tallies: Floats) -> LabelCensus:
+def _label_census(values: Array, tallies: Floats, is_distinct: bool = False) -> LabelCensus:
     absent = missing_values(values)
     levels, counts = values[~absent], tallies[~absent]
-    positions = dict.fromkeys(levels.tolist(), 0)
-    if len(positions) < len(levels):
+    if not is_distinct and len(positions := dict.fromkeys(levels.tolist(), 0)) < len(levels):
         positions = {level: position for position, level in enumerate(positions)}
         counts = np.bincount([positions[level] for level in levels], counts).astype(np.float64)
         levels = objects(positions)

@@ -111,6 +111,8 @@ def _numbers_rows(census: NumberCensus, sample: Sample) -> bool:
 
 def lookalike_note(name: Hashable, levels: Array) -> str | None:
     """A sentence on labels that differ only by case, spaces or a last dot, if there are any."""
+    if set(map(type, levels)) <= {int, float}:  # numbers taken as labels may be millions
+        return None
     texts = [level for level in levels.tolist() if isinstance(level, str)]
     plain = ["".join(normalize("NFKC", text).casefold().split()).rstrip(".") for text in texts]
     if len(set(plain)) == len(plain):

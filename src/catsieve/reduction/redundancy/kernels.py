@@ -9,6 +9,8 @@ ABSENT = np.uint32(2**32 - 1)
 
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
 _PAIRS_BETWEEN_CHECKS = 16
+# A run of so many columns takes as long as one that is picked out.
+_COLUMNS_A_STEP = 8
 _DEVIATIONS = 4.0
 # With less at stake, a set may have paired none of a column's rarer values.
 _LEAST_AT_STAKE = 2.0
@@ -18,15 +20,14 @@ _LOST, _SQUARES, _AT_STAKE = range(3)
 
 
 @inlined
-def _add_pair(values: Array, stakes: Array, one: int, other: int, sums: Array) -> None:
+def _add_pair(values: Array, stakes: Array, one: int, other: int, column: int, sums: Array) -> None:
     """Labels are whole numbers and ranks lie between 0 and 1, so one formula serves both."""
-    for column in range(values.shape[1]):
-        gap = values[one, column] - values[other, column]
-        loss, stake = min(gap * gap, np.float32(1)), stakes[one, column] + stakes[other, column]
-        is_known = gap == gap
-        sums[_LOST, column] += loss if is_known else np.float32(0)
-        sums[_SQUARES, column] += loss * loss if is_known else np.float32(0)
-        sums[_AT_STAKE, column] += stake * np.float32(0.5) if is_known else np.float32(0)
+    gap = values[one, column] - values[other, column]
+    loss, stake = min(gap * gap, np.float32(1)), stakes[one, column] + stakes[other, column]
+    is_known = gap == gap
+    sums[_LOST, column] += loss if is_known else np.float32(0)
+    sums[_SQUARES, column] += loss * loss if is_known else np.float32(0)
+    sums[_AT_STAKE, column] += stake * np.float32(0.5) if is_known else np.float32(0)
 
 
 @inlined
@@ -86,7 +87,13 @@ def try_sets(
             while stamps[slot] == number + 1 and keys[slot] != key:
                 slot = (slot + np.uint64(1)) & ((np.uint64(1) << bits) - np.uint64(1))
             if stamps[slot] == number + 1:
-                _add_pair(values, stakes, row, last_rows[slot], sums)
+                other = last_rows[slot]
+                if left * _COLUMNS_A_STEP < columns:
+                    for place in range(left):
+                        _add_pair(values, stakes, row, other, hopeful[place], sums)
+                else:
+                    for column in range(columns):
+                        _add_pair(values, stakes, row, other, column, sums)
                 paired += 1
             stamps[slot], keys[slot], last_rows[slot] = number + 1, key, row
             if paired == next_check:
