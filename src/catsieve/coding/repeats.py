@@ -12,8 +12,9 @@ from catsieve.arrays import Array, Floats, Ints, code_type
 from catsieve.coding.columns.census import Census, LabelCensus
 from catsieve.coding.columns.codes import Coding, Ordered, encode
 from catsieve.coding.columns.roles import NAMED_AS_KEY, is_named_as_predictor, is_named_as_unit
+from catsieve.coding.encoder import Encoder
 from catsieve.coding.inventory import take_inventory
-from catsieve.coding.plan import Encoder, Plan
+from catsieve.coding.plan import Plan
 from catsieve.coding.request import Source
 from catsieve.coding.rows import row_hashes
 from catsieve.inputs.batches import Frame
