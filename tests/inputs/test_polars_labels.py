@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 
 from catsieve.inputs import packing
+from catsieve.inputs.dictionaries import without_gaps
 from catsieve.inputs.series import raw_column
 
 
@@ -28,12 +29,19 @@ def test_long_text_keeps_every_label(levels, nulls):
 
 
 @pytest.mark.parametrize("nulls", [False, True])
-@pytest.mark.parametrize("others", [0, 249, 250, 251, 70_000])
+@pytest.mark.parametrize("others", [0, 26, 27, 28, 250, 251, 70_000])
 def test_a_shared_dictionary_gives_only_the_labels_in_use(others, nulls):
     shared, text = pl.Categorical(pl.Categories.random()), text_of(50, 5, nulls)
     strangers = pl.Series([f"other {at}" for at in range(others)], dtype=pl.String)
     whole = pl.concat([text[:2], strangers.alias("x"), text]).cast(shared)
     assert spelled_out(whole.tail(50)) == text.to_list()
+
+
+@pytest.mark.parametrize("late", [0, 84, 85, 86, 101, 116, 117, 118, 70_000])
+def test_a_label_that_comes_late_is_ranked_with_the_rest(late):
+    places = np.append(np.tile([100, 102], 3000), late).astype(np.uint32)
+    used, ranks = np.unique(places, return_inverse=True)
+    assert [one.tolist() for one in without_gaps(places)] == [ranks.tolist(), used.tolist()]
 
 
 @pytest.mark.parametrize("rows", [0, 3, 10_000])

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Set, Sized
 from dataclasses import replace
-from itertools import islice
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
-from catsieve.arrays import Array, code_type, objects
+from catsieve.arrays import Array, objects
 from catsieve.errors import DataError
+from catsieve.inputs.dictionaries import without_gaps
 from catsieve.inputs.raw import (
     Claim,
     Indexed,
@@ -25,14 +25,9 @@ from catsieve.inputs.raw import (
 from catsieve.inputs.text.numbering import numbered
 from catsieve.inputs.units import Unit
 from catsieve.runtime.forking import check_polars_can_run
-from catsieve.runtime.memory import empty_column
-from catsieve.runtime.recoding import count_codes, translate
 
 if TYPE_CHECKING:
     import polars as pl
-
-# Codes from so few labels fit a byte beside that for missing, with no pass to find their range.
-_SMALL_DICTIONARY = 255
 
 
 class NestedValuesError(DataError):
@@ -263,16 +258,11 @@ def _from_shared_dictionary(series: pl.Series) -> Indexed:
 
     if series.null_count() == len(series):
         return Indexed(np.zeros(len(series), np.uint8), objects([None]), declared=True)
-    dictionary, physical = series.dtype.categories, series.to_physical()  # type: ignore[attr-defined]
-    size = sum(1 for _ in islice(dictionary, _SMALL_DICTIONARY + 1))
-    low, high = 0, size - 1
-    if size > _SMALL_DICTIONARY:
-        low, high = cast("tuple[int, int]", (physical.min(), physical.max()))
+    places, missing = series.to_physical(), None
     if series.has_nulls():
-        physical = physical.cast(pl.UInt32).fill_null(high + 1)
-    codes = rebase(physical.to_numpy(), low, high + series.has_nulls())
-    is_used = count_codes(codes, int(codes.max()) + 1) > 0
-    places = (low + np.flatnonzero(is_used)).tolist()
-    labels = objects([dictionary[place] if place <= high else None for place in places])
-    lookup = (is_used.cumsum() - is_used).astype(code_type(len(places)))
-    return Indexed(translate(codes, lookup, empty_column), labels, declared=True)
+        missing = cast("int", places.max()) + 1
+        places = places.cast(pl.UInt32).fill_null(missing)
+    codes, used = without_gaps(places.to_numpy())
+    dictionary = series.dtype.categories  # type: ignore[attr-defined]
+    labels = [None if place == missing else dictionary[place] for place in used.tolist()]
+    return Indexed(codes, objects(labels), declared=True)
