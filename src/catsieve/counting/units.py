@@ -31,7 +31,7 @@ class Units:
     @classmethod
     def of(cls, piece: Piece, classes: Codes, absent: int) -> Units:
         """The units of a piece's rows, but for those whose class is `absent`."""
-        keys = np.sort(_keys(piece)[classes != absent])  # `np.unique` would hash, which is slower
+        keys = np.sort(_keys(piece)[classes != absent])  # `np.unique` hashes, which is far slower
         return cls(keys[run_starts(keys)]).pooled(MOST_UNITS)
 
     @classmethod

@@ -42,6 +42,7 @@ class Indexed:
 
     Labels (no unit) are Python objects, with None for missing. Ordered values are floats,
     with NaN for missing. `declared` marks labels that the user's dtype says are labels.
+    `is_distinct` promises that no value repeats, but for missing ones.
     """
 
     codes: Codes
@@ -49,6 +50,7 @@ class Indexed:
     unit: Unit | None = None
     declared: bool = False
     listing: Listing | None = None
+    is_distinct: bool = False
 
     def take(self, rows: Flags | Ints) -> Indexed:
         """The same column on some of its rows."""
@@ -79,7 +81,7 @@ def from_codes(codes: Array, labels: Array, *, declared: bool = False) -> Indexe
     values = labels[max(low, 0) : high + 1]
     if low < 0:
         values = np.concatenate([objects([None]), values])
-    return Indexed(_rebase(codes, low, high), values, declared=declared)
+    return Indexed(rebase(codes, low, high), values, declared=declared)
 
 
 def from_listed(codes: Array, labels: Array, claim: Claim) -> Indexed:
@@ -100,11 +102,12 @@ def from_integers(integers: Array, absent: Flags | None = None) -> Raw:
     if high - low >= min(_WIDEST_RANGE, 256 + len(integers)):
         return Numbers(integers.astype(np.float64))
     values = np.arange(low, high + 1, dtype=np.float64)
-    return Indexed(_rebase(integers, low, high), values, "number")
+    return Indexed(rebase(integers, low, high), values, "number")
 
 
 def as_labels(column: Raw) -> Indexed:
     """The column with each distinct value as a label."""
+    is_distinct = isinstance(column, Numbers) and column.unit == "number"
     if isinstance(column, Numbers):
         distinct, codes = np.unique(column.values, return_inverse=True)
         column = Indexed(codes.astype(code_type(len(distinct))), distinct, column.unit)
@@ -113,7 +116,7 @@ def as_labels(column: Raw) -> Indexed:
     present = ~np.isnan(column.values)
     labels = np.full(len(present), None, object)
     labels[present] = _python_values(column.values[present], column.unit)
-    return Indexed(column.codes, labels, declared=True)
+    return Indexed(column.codes, labels, declared=True, is_distinct=is_distinct)
 
 
 def without_labels(column: Raw, labels: Collection[str]) -> Raw:
@@ -173,7 +176,7 @@ def _extremes(integers: Array) -> tuple[int, int]:
     return (int(integers.min()), int(integers.max())) if len(integers) else (0, -1)
 
 
-def _rebase(integers: Array, low: int, high: int) -> Codes:
+def rebase(integers: Array, low: int, high: int) -> Codes:
     """The integers less `low`, in the narrowest type, without a copy where they already are."""
     narrow = code_type(high - low + 1)
     if low == 0 and integers.itemsize == narrow.itemsize and integers.dtype.isnative:

@@ -22,6 +22,7 @@ from catsieve.inputs.raw import (
 )
 from catsieve.inputs.text.words import with_words, word_values
 from catsieve.inputs.units import Unit
+from catsieve.runtime.recoding import count_codes
 
 MOST_BUCKETS = MOST_SAMPLED
 
@@ -106,7 +107,7 @@ def take_census(column: Raw, counts: Floats | None, breaks: Sequence[float] = ()
         tallies = tally(column, counts)
         values, tallies = column.values[tallies > 0], tallies[tallies > 0]
     if column.unit is None:
-        return _label_census(values, tallies)
+        return _label_census(values, tallies, column.is_distinct)
     order = np.argsort(values)
     return _number_census(values[order], tallies[order], column.unit, breaks)
 
@@ -131,9 +132,7 @@ def tally(column: Indexed, counts: Floats | None) -> Floats:
     """The rows that hold each entry of the column's `values`."""
     if counts is not None:
         return np.bincount(column.codes, counts, len(column.values)).astype(np.float64)
-    tallies = np.zeros(len(column.values), np.int64)
-    kernels.tally(frozen(column.codes), tallies)
-    return tallies.astype(np.float64)
+    return count_codes(column.codes, len(column.values)).astype(np.float64)
 
 
 def merge_censuses(censuses: Sequence[Census]) -> Census | None:
@@ -171,11 +170,10 @@ def _merge_numbers(censuses: Sequence[NumberCensus], missing: float) -> NumberCe
     return NumberCensus(low[starts], high, counts, missing, shift, censuses[0].unit, sample, breaks)
 
 
-def _label_census(values: Array, tallies: Floats) -> LabelCensus:
+def _label_census(values: Array, tallies: Floats, is_distinct: bool = False) -> LabelCensus:
     absent = missing_values(values)
     levels, counts = values[~absent], tallies[~absent]
-    positions = dict.fromkeys(levels.tolist(), 0)
-    if len(positions) < len(levels):
+    if not is_distinct and len(positions := dict.fromkeys(levels.tolist(), 0)) < len(levels):
         positions = {level: position for position, level in enumerate(positions)}
         counts = np.bincount([positions[level] for level in levels], counts).astype(np.float64)
         levels = objects(positions)
