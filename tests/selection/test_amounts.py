@@ -128,3 +128,9 @@ def test_ordered_classes_keep_their_order_and_are_scored_by_it():
     assert profile.classes == order
     assert profile.evaluate(new).tau == pytest.approx(1 - model / plain)
     assert profile.held_out_tau == pytest.approx(1 - model / plain, abs=0.03)
+
+
+def test_a_quantity_whose_squares_would_vanish_is_refused():
+    values = np.random.default_rng(0).normal(size=200)
+    with pytest.raises(cs.DataError, match="smaller unit"):
+        cs.discretize({"x": values}, values * 1e-300)

@@ -25,7 +25,7 @@ _FEW_VALUES = 12
 _RARE_VALUES = 8
 _BANDS = 4
 _EXTREME_ROWS = 5
-# Squares of values, and their sums, must stay finite.
+# Squares of values, and their sums, must stay finite and not vanish.
 _LARGEST_VALUE = 1e100
 
 
@@ -143,6 +143,11 @@ def _quantity(name: Hashable, census: NumberCensus, is_asked: bool) -> Outcome:
             "an infinite value" if np.isinf(worst) else f"the value {worst:g}, which is too large"
         )
         raise DataError(f"The target {name!r} holds {what}. Correct it, or make it missing.")
+    if 0 < high[-1] - low[0] < 1 / _LARGEST_VALUE:
+        raise DataError(
+            f"The values of the target {name!r} differ by at most {high[-1] - low[0]:g}, which is "
+            "too little to work with. Give them in a smaller unit."
+        )
     starts = np.flatnonzero(np.diff(even_bins(counts, _BANDS), prepend=-1))
     ends = np.append(starts[1:], len(counts)) - 1
     bands = Ordered(low[starts], high[ends], False, "number", may_be_codes=False)

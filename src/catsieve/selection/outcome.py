@@ -23,6 +23,7 @@ from catsieve.fitting.shapes import Feature
 from catsieve.measures.class_weights import class_alphas, class_scales
 from catsieve.model.predictor import Predictor
 from catsieve.model.scoring import Yardstick
+from catsieve.runtime.blas import serial_blas
 from catsieve.selection import stage as stages
 from catsieve.selection.filling import fill
 from catsieve.selection.pairs import PairSearch
@@ -81,6 +82,7 @@ class Outcome:
         return {column: others for column, others in found.items() if others}
 
     @cached_property
+    @serial_blas()
     def finished(self) -> Finished:
         """The last steps of fitting, which choosing the columns did not need."""
         screen = self.stage.screen
@@ -108,6 +110,7 @@ class Outcome:
         ]
 
 
+@serial_blas()
 def search_columns(counter: Counter, settings: Settings) -> Outcome:
     """Find the columns."""
     scale, schema = Scale.of(counter), counter.schema

@@ -18,6 +18,7 @@ from catsieve.model.bins import Bins, ColumnBins
 from catsieve.model.predictor import Predictor
 from catsieve.model.record import Checked, Findings, Fitted, Step
 from catsieve.model.stability import score_bands
+from catsieve.runtime.blas import serial_blas
 from catsieve.selection.leaks import find_leaks
 from catsieve.selection.outcome import Outcome, search_columns
 from catsieve.selection.stepwise import Settings
@@ -110,6 +111,7 @@ class Training:
         return self.outcome.finished.predictor
 
     @cached_property
+    @serial_blas()
     def fitted(self) -> Fitted:
         counter, finished, findings = self.counter, self.outcome.finished, self.findings
         sample, predictor, scale = finished.fit.sample, finished.predictor, self.outcome.scale

@@ -20,6 +20,7 @@ from catsieve.fitting.holding import random_splits, score_cells, standard_error
 from catsieve.fitting.samples import Sample, sample_of
 from catsieve.model.record import HeldOut
 from catsieve.model.scoring import Score
+from catsieve.runtime.blas import serial_blas
 from catsieve.runtime.workers import add_up
 from catsieve.selection import stage as stages
 from catsieve.selection.outcome import Outcome, search_columns
@@ -49,6 +50,7 @@ class _Round:
     own_rows: float
 
 
+@serial_blas()
 def validate(counter: Counter, settings: Settings, columns: Sequence[int], seed: int) -> Validation:
     """Score later rows if the table has a time, or if its chosen dates do worse on them."""
     if settings.time is not None:
