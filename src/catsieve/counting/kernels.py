@@ -11,7 +11,7 @@ from numba import carray, types
 from numba.extending import intrinsic
 
 from catsieve.arrays import Array, Codes, Floats, Ints
-from catsieve.runtime.kernels import helper, kernel
+from catsieve.runtime.kernels import helper, inlined, kernel
 from catsieve.runtime.simd import Lanes, add_to, load, row_width, spread
 
 _KEY_BITS, _GOLDEN = 15, np.uint64(0x9E3779B97F4A7C15)
@@ -44,7 +44,7 @@ def _add_codes(slots: Codes, base: Codes, address: int, width: int, stride: int)
             slots[row] = base[row] + step * wide[row]
 
 
-@helper
+@inlined
 def _pack(sizes: Ints, first: int, states: int, most: int) -> tuple[int, int]:
     """Where the columns end that share a joint table with the first, and its size."""
     last, size = first + 1, states * sizes[first]
@@ -201,16 +201,13 @@ def list_entries(
 
 
 @kernel
-def relabel(row_states: Codes, address: int, width: int, lookup: Codes, out: Codes) -> None:
-    """Give each row the state `lookup[its code, its state]`."""
-    slots = np.empty(_BLOCK, np.uint32)
-    flat = lookup.reshape(-1)
-    for start in range(0, len(row_states), _BLOCK):
-        block = out[start : start + _BLOCK]
-        base = row_states[start : start + _BLOCK]
-        _add_codes(slots[: len(block)], base, address + start * width, width, lookup.shape[1])
-        for row in range(len(block)):
-            block[row] = flat[slots[row]]
+def relabel(
+    row_states: Codes, address: int, width: int, states: int, lookup: Codes, out: Codes
+) -> None:
+    """Give each row the state `lookup[its code * states + its state]`."""
+    _add_codes(out, row_states, address, width, states)
+    for row in range(np.uint64(len(out))):
+        out[row] = lookup[out[row]]
 
 
 @kernel

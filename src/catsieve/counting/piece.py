@@ -182,7 +182,7 @@ class Piece(RowFacts):
             lookup = lookup if view.lookup is None else lookup[view.lookup]
             address, width = self.columns.addresses[view.column], self.columns.widths[view.column]
             refined = np.empty(len(self), np.uint32)
-            kernels.relabel(row_states, address, width, lookup, refined)
+            kernels.relabel(row_states, address, width, len(states) + 1, lookup.ravel(), refined)
             return refined
         known = states.sort_keys(table.state, table.level, view.size)
         keys = states.sort_keys(row_states, self.bins(view), view.size)

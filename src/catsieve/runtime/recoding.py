@@ -13,7 +13,8 @@ _FEW_CODES = 24
 def translate(codes: Codes, lookup: Codes, empty: Empty = np.empty) -> Codes:
     """`lookup[codes]`, without first widening the codes as NumPy does."""
     out = empty(len(codes), lookup.dtype)
-    _remap(frozen(codes), frozen(lookup), out)
+    are_few = len(lookup) <= _FEW_CODES and codes.itemsize == out.itemsize == 1
+    (_remap_few if are_few and len(codes) > _BLOCK else _remap)(frozen(codes), frozen(lookup), out)
     return out
 
 
@@ -27,17 +28,19 @@ def recode(codes: Codes, lookup: Codes, empty: Empty = np.empty) -> Codes:
 def count_codes(codes: Codes, size: int) -> Ints:
     """The rows that hold each code below `size`."""
     counts = np.zeros(size, np.int64)
-    _tally(frozen(codes), counts)
+    (_tally_few if size <= _FEW_CODES and len(codes) > _BLOCK else _tally)(frozen(codes), counts)
     return counts
 
 
 @kernel
 def _tally(codes: Codes, counts: Ints) -> None:
-    if len(counts) > _FEW_CODES:
-        for code in codes:
-            counts[code] += 1
-        return
-    # One vector comparison per code beats scattered increments, which wait on each other.
+    for row in range(np.uint64(len(codes))):
+        counts[codes[row]] += 1
+
+
+@kernel
+def _tally_few(codes: Codes, counts: Ints) -> None:
+    """One vector comparison per code beats scattered increments, which wait on each other."""
     for start in range(0, len(codes), _BLOCK):
         block = codes[start : start + _BLOCK]
         counts[0] += len(block)
@@ -52,11 +55,13 @@ def _tally(codes: Codes, counts: Ints) -> None:
 
 @kernel
 def _remap(codes: Codes, lookup: Codes, out: Codes) -> None:
-    if len(lookup) > _FEW_CODES or codes.itemsize + out.itemsize > 2:
-        for row in range(len(codes)):
-            out[row] = lookup[codes[row]]
-        return
-    # One vector comparison per code beats a load for each row.
+    for row in range(np.uint64(len(codes))):
+        out[row] = lookup[codes[row]]
+
+
+@kernel
+def _remap_few(codes: Codes, lookup: Codes, out: Codes) -> None:
+    """One vector comparison per code beats a load for each row."""
     for start in range(0, len(codes), _BLOCK):
         block, replaced = codes[start : start + _BLOCK], out[start : start + _BLOCK]
         for code in range(len(lookup)):
