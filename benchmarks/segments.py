@@ -13,6 +13,7 @@ from benchmarks.quality import IDENTIFIERS, TABLES, held_out_tau, load
 from benchmarks.tables import print_row, print_table, workload
 
 LEAVES = 8
+SAMPLES, SAMPLE_ROWS = 60, 2000
 
 
 def one_hot(table):
@@ -41,6 +42,30 @@ def quality(seed):
     print_row(["mean", *np.mean([row[1:] for row in rows], 0)])
 
 
+def rates(seed):
+    """The best segment's rate less that on all other rows, in points, over many small samples."""
+
+    def row(name):
+        table, errors = load(name, seed)[0].drop(IDENTIFIERS, strict=False), []
+        target = table.columns[-1]
+        table = table.drop_nulls(target)
+        second = table[target].value_counts().sort("count", target, descending=True)[1, 0]
+        for draw in range(SAMPLES):
+            table = table.sample(fraction=1, shuffle=True, seed=seed + draw)
+            size = min(SAMPLE_ROWS, len(table) // 2)
+            found = cs.segments(table[:size], target, of=second)
+            if len(found) > 1:
+                is_best = np.split(found.assign(table) == 1, [size])
+                is_case = np.split((table[target] == second).to_numpy(), [size])
+                counted, new = (
+                    one[rows].mean() for one, rows in zip(is_case, is_best, strict=True)
+                )
+                errors.append([counted - new, found.to_frame()["rate"][0] - new])
+        return name, *(f"{100 * one:+.1f}" for one in np.mean(errors, 0))
+
+    print_table(["table", "counted", "shown"], map(row, TABLES))
+
+
 def speed(seed):
     """In processor seconds, and without the time that the tree's one-hot columns take."""
 
@@ -62,7 +87,7 @@ def speed(seed):
 
 
 def main():
-    parts = {"quality": quality, "speed": speed}
+    parts = {"quality": quality, "rates": rates, "speed": speed}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--seed", type=int, default=0)

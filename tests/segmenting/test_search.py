@@ -74,21 +74,35 @@ def test_a_real_effect_is_found_among_groups():
     assert "within" in cs.segments(table, target, **design).features
 
 
-def test_the_best_segments_rate_holds_on_new_rows():
-    """Few rows and many equal effects are the worst case for the luck of the winner."""
-    shown, counted, covered = [], [], []
-    for seed in range(30):
+def effects(kind, rng, rows):
+    """Columns, and each row's true rate."""
+    numbers, flags = rng.normal(size=(rows, 8)).round(1), rng.integers(2, size=(rows, 20))
+    if kind == "equal and weak":
+        return numbers, expit(0.35 * numbers.sum(1) - 1)
+    if kind == "flags":
+        return flags, expit(0.5 * (flags - 0.5).sum(1) - 1)
+    if kind == "labels":
+        codes = rng.integers(20, size=(rows, 4))
+        rates = expit(rng.normal(0, 0.5, (4, 20))[np.arange(4), codes].sum(1) - 1)
+        return np.char.add("level ", codes.astype(str)), rates
+    # A small group that is all but pure owes nothing to luck.
+    return numbers, np.where(
+        numbers[:, 0] > 1.7, 0.97, 0.1 + 0.25 * flags[:, 0] * (numbers[:, 1] > 0)
+    )
+
+
+@pytest.mark.parametrize("kind", ["equal and weak", "flags", "labels", "one pure group"])
+def test_the_best_segments_rate_holds_on_new_rows(kind):
+    """Counting the fitted rows would be 8 to 19 points too high in the first three."""
+    errors, covered = [], []
+    for seed in range(40):
         rng = np.random.default_rng(seed)
-        x = rng.normal(size=(11_000, 8)).round(1)
-        rates = expit(0.35 * x.sum(1) - 1)
-        target = rng.random(1000) < rates[:1000]
-        found = cs.segments(x[:1000], target, of=True)
-        fitted, new = np.split(found.assign(x) == 1, [1000])
-        truth, best = rates[1000:][new].mean(), found.to_frame().row(0, named=True)
-        shown.append(best["rate"] - truth)
-        counted.append(target[fitted].mean() - truth)
-        covered.append(best["low"] < truth < best["high"])
-    assert abs(np.mean(shown)) < np.mean(counted) / 3
+        x, rates = effects(kind, rng, 8000)
+        found = cs.segments(x[:2000], rng.random(2000) < rates[:2000], of=True, groups=False)
+        truth, best = rates[2000:][found.assign(x[2000:]) == 1].mean(), found.to_frame()[0]
+        errors.append(best["rate"][0] - truth)
+        covered.append(best["low"][0] < truth < best["high"][0])
+    assert abs(np.mean(errors)) < 0.02
     assert np.mean(covered) >= 0.9
 
 
@@ -110,6 +124,42 @@ def test_alike_groups_are_joined_as_all_other_rows(tmp_path):
     assert found.rules[2:] == ["All other rows"]
     assert (found.assign(table) == 3 - 2 * (a & b) - (1 - a & c)).all()
     assert found.to_frame()["rate"].to_list() == pytest.approx([0.85, 0.5, 0.05], abs=0.03)
+
+
+@pytest.mark.parametrize("kind", ["classes", "quantity"])
+def test_groups_above_the_average_are_never_joined(kind):
+    """Here the two groups that are most alike are the best, and the reader must be told who."""
+    rng = np.random.default_rng(0)
+    a, b, c = rng.integers(2, size=(3, 4000))
+    rates = np.where(a, np.where(b, 0.6, 0.02), np.where(c, 0.6, 0.3))
+    target = rng.random(4000) < rates if kind == "classes" else rng.normal(rates, 0.3)
+    found = cs.segments({"a": a, "b": b, "c": c}, target, max_segments=3, groups=False)
+    assert "All other rows" not in found.rules[:2]
+    assert not any(" or " in rule for rule in found.rules)
+
+
+def test_a_leak_is_named_first_and_saved(tmp_path):
+    table = people(0)
+    assert cs.segments(table, "ill").leaks == []
+    is_treated = (table["ill"] == "yes") & (table["height"] > 168)
+    table = table.with_columns(ward=pl.when(is_treated).then(pl.col("job")))
+    cs.segments(table, "ill").save(tmp_path / "model.json")
+    found = cs.load(tmp_path / "model.json")
+    assert found.leaks == ["ward"]
+    assert found.describe().findings[0].startswith("Possible leak: ward is only filled in")
+
+
+@pytest.mark.parametrize("lasts", [True, False])
+def test_a_rule_on_a_date_is_checked_on_later_rows(tmp_path, lasts):
+    rng = np.random.default_rng(0)
+    day, flag = rng.integers(1000, size=4000), rng.integers(2, size=4000)
+    rates = 0.1 + (0.6 * flag + 0.1 * (day > 300) if lasts else 0.6 * (day // 250 % 2 == 0))
+    table = {"day": np.datetime64("2020-01-01") + day, "flag": flag, "y": rng.random(4000) < rates}
+    cs.segments(table, "y", groups=False).save(tmp_path / "model.json")
+    found = cs.load(tmp_path / "model.json")
+    assert "day" in found.features
+    assert ("worse on later rows" in found.describe().findings[0]) != lasts
+    assert (found.held_out_tau > 0.2) == lasts
 
 
 def test_of_looks_for_a_top_box():

@@ -30,9 +30,9 @@ def spoken(name: Hashable, titles: Mapping[Any, str]) -> str:
     return f'"{text}"' if name in titles and " " in text else text
 
 
-def target_words(target: Sequence[Hashable], titles: Mapping[Any, str]) -> str:
-    """The target within a sentence."""
-    return listed([spoken(name, titles) for name in target])
+def names_words(names: Sequence[Hashable], titles: Mapping[Any, str], most: int = 12) -> str:
+    """Some columns within a sentence."""
+    return listed([*(spoken(name, titles) for name in names[:most]), *names[most:]], most)
 
 
 def bin_words(rule: Rule) -> list[str]:
@@ -98,7 +98,7 @@ def focus_words(bins: Bins, focus: Sequence[int]) -> str:
 
 def measure_words(bins: Bins, focus: Sequence[int]) -> str:
     """The rate of some classes or, without any, the mean, to begin a sentence."""
-    target = target_words(bins.target, bins.titles)
+    target = names_words(bins.target, bins.titles)
     if not focus:
         return f"The mean of {target}"
     if target.endswith('?"'):

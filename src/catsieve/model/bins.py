@@ -5,7 +5,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -20,6 +20,9 @@ from catsieve.inputs.frames import open_batches
 from catsieve.inputs.series import raw_column
 from catsieve.measures.design.means import Means
 from catsieve.measures.information_value import chance_value, information_values
+
+# A column gives the target by itself, with one other, or by whether it has a value.
+LeakKind = Literal["alone", "pair", "filled"]
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,20 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, Protocol
+from typing import Protocol
 
 from catsieve.arrays import Floats
 from catsieve.coding.schema import Design, TargetKind
 from catsieve.counting.counts import Cells
 from catsieve.measures.class_weights import ClassWeights
 from catsieve.model.bins import Bins
+from catsieve.model.bins import LeakKind as LeakKind
 from catsieve.model.points import Scaling
 from catsieve.model.predictor import Predictor
 from catsieve.model.scoring import Yardstick
 from catsieve.model.segments import Segmentation
-
-# A column gives the target by itself, with one other, or by whether it has a value.
-LeakKind = Literal["alone", "pair", "filled"]
 
 
 @dataclass(eq=False, repr=False)

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from catsieve.arrays import Codes, Flags, Floats, Ints
 from catsieve.coding.schema import Design
-from catsieve.model.bins import Bins
+from catsieve.model.bins import Bins, LeakKind
 
 
 @dataclass(frozen=True)
@@ -70,12 +70,22 @@ class Segmentation:
         return found
 
 
+@dataclass(frozen=True)
+class HeldOutSegments:
+    """Tau on held-out rows. They were random ones, or else the `later` ones in a column."""
+
+    tau: float
+    standard_error: float
+    later: Hashable | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class CheckedSegments:
-    """Segments with their tau on held-out rows, and its standard error."""
+    """Segments with their figures on held-out rows, and the columns that give the target away."""
 
     segmentation: Segmentation
-    held_out: tuple[float, float]
+    held_out: HeldOutSegments
+    leaks: dict[Hashable, LeakKind]
 
 
 def locate(tree: Tree, bins: Codes) -> Ints:

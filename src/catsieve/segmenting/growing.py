@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from math import inf
 
 import numpy as np
 
-from catsieve.arrays import best_first, first_best
+from catsieve.arrays import Floats, best_first, first_best
 from catsieve.counting.counter import Counter
 from catsieve.model.scoring import Yardstick
+from catsieve.segmenting.luck import trust
 from catsieve.segmenting.nodes import Grove, Node, Split, margin_of_error
 
 _MOST_TRIES = 12
@@ -25,12 +27,14 @@ _REST_SHARE = 0.03
 class Fork:
     """A split, and what became of the rows that have its codes and of the others.
 
-    A side that is not split again is True if it is among the rest, and else False.
+    A side that is not split again is True if it is among the rest, and else False. `trust` is the
+    share of the difference between the sides that new rows should show.
     """
 
     split: Split
     yes: Fork | bool
     no: Fork | bool
+    trust: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,23 +66,30 @@ class _Growth:
         if (split := self.made.get(node)) is None:
             return node in rest
         yes, no = (self.fork(child, rest) for child in node.children(split))
-        return (yes is True and no is True) or Fork(split, yes, no)
+        return (yes is True and no is True) or Fork(split, yes, no, trust(node, split))
 
-    def with_rest(self, most_leaves: int) -> tuple[_Growth, list[Node]]:
+    def with_rest(self, most_leaves: int, aim: Floats | None) -> tuple[_Growth, list[Node]]:
         """The tree with up to half as many leaves again, and the alike ones that count as one."""
         growth, best, bar = self, (self, list[Node]()), self.worth * (1 + _REST_SHARE)
         while len(growth.leaves) < most_leaves * 3 // 2 and (moves := growth.moves(1)):
             growth = growth.after(*moves[0], is_last=False)
-            loss, rest = _most_alike(growth.leaves, len(growth.leaves) - most_leaves + 1)
+            loss, rest = _most_alike(growth.leaves, len(growth.leaves) - most_leaves + 1, aim)
             if growth.worth - loss > bar:
                 best, bar = (growth, rest), (growth.worth - loss) * (1 + _REST_SHARE / 2)
         return best
 
 
 def grow(
-    counter: Counter, yardstick: Yardstick, most_leaves: int, only: Sequence[int] | None
+    counter: Counter,
+    yardstick: Yardstick,
+    most_leaves: int,
+    only: Sequence[int] | None,
+    aim: Floats | None,
 ) -> Fork | bool:
-    """The best tree that was found, or False if no split passes the guard."""
+    """The best tree that was found, or False if no split passes the guard.
+
+    `aim` picks the fields whose mean will be shown, if that is known before the search.
+    """
     schema, splits = counter.schema, most_leaves - 1
     columns = np.flatnonzero(schema.sizes > 1)
     columns = columns if only is None else columns[np.isin(columns, only)]
@@ -93,19 +104,24 @@ def grow(
         worths = np.array([option.finished(splits).worth for option in options])
         worths[0] += margin_of_error(moves[0][0], len(moves))
         growth = growth.after(*moves[first_best(worths / worths.max())], is_last=False)
-    growth, rest = growth.with_rest(most_leaves)
+    growth, rest = growth.with_rest(most_leaves, aim)
     return growth.fork(root, rest)
 
 
-def _most_alike(leaves: Sequence[Node], count: int) -> tuple[float, list[Node]]:
-    """The least errors that pooling so many leaves adds, around any one of them; and the leaves."""
+def _most_alike(leaves: Sequence[Node], count: int, aim: Floats | None) -> tuple[float, list[Node]]:
+    """The least errors that pooling so many leaves adds, around any one of them; and the leaves.
+
+    The pool has no rule of its own, so it must be below average: readers ask who is above it.
+    """
     wholes = np.array([leaf.whole for leaf in leaves])
     weights = wholes[:, 1]
-    means, pools = wholes @ leaves[0].grove.vectors / weights[:, None], []
+    means, pools = wholes @ leaves[0].grove.vectors / weights[:, None], [(inf, list[Node]())]
+    leads = None if aim is None else wholes @ aim - weights * (wholes @ aim).sum() / weights.sum()
     for at, mean in enumerate(means):
         costs = ((means - mean) ** 2).sum(1) / (1 / weights + 1 / weights[at])
         pool = best_first(-costs)[:count]
-        centre = np.average(means[pool], 0, weights[pool])
-        loss = float(weights[pool] @ ((means[pool] - centre) ** 2).sum(1))
-        pools.append((loss, [leaves[one] for one in pool]))
+        if leads is None or leads[pool].sum() < 0:
+            centre = np.average(means[pool], 0, weights[pool])
+            loss = float(weights[pool] @ ((means[pool] - centre) ** 2).sum(1))
+            pools.append((loss, [leaves[one] for one in pool]))
     return min(pools, key=lambda one: float(np.float32(one[0])))

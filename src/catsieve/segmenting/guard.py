@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from math import log, sqrt
+from math import log
 from typing import Any
 
 import numpy as np
@@ -25,8 +25,6 @@ from catsieve.segmenting.lanes import Lanes, Sweep
 
 _LOG_RATE = log(tuning.FALSE_ALARM_RATE * tuning.SINGLE_SHARE)
 _TINY = 1e-300
-# Two equally good splits differ by up to about so many standard errors.
-_CLOSE = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,17 +45,6 @@ class Verdicts:
     def lasting(self) -> Floats:
         """The share of each split's gain that is not luck."""
         return np.maximum(1 - self.luck / np.maximum(self.strengths, _TINY), 0)
-
-    def trust(self, lane: int, design_effect: float) -> float:
-        """The share of a split's difference that new rows should show.
-
-        The winner has had luck against noise, and more against any real splits that came close.
-        """
-        real = np.sqrt(np.maximum(self.strengths / design_effect - self.luck, 0))
-        gaps = np.unique((real[real > 0] - real[lane]).round(6))  # copies are no rivals
-        rivals = max(np.exp(-((gaps / _CLOSE) ** 2)).sum(), 1)
-        lasting = max(real[lane] - sqrt(log(rivals)), real[lane] / 2)
-        return float(lasting / sqrt(self.strengths[lane] / design_effect))
 
 
 def judge(schema: Schema, lanes: Lanes, sweep: Sweep, whole: Floats, fewest: float) -> Verdicts:

@@ -63,7 +63,7 @@ class Lanes:
         self.sizes = schema.sizes[self.columns]
         self.starts = self.sizes.cumsum() - self.sizes
         self._codes = np.concatenate([first + order for _, _, first, order in lanes])
-        self._lane = np.repeat(np.arange(len(lanes)), self.sizes)
+        self.of_places = np.repeat(np.arange(len(lanes)), self.sizes)
 
     def __len__(self) -> int:
         return len(self.columns)
@@ -73,16 +73,26 @@ class Lanes:
         """For each lane, how many its column has."""
         return np.asarray(np.bincount(self.columns)[self.columns], np.float64)
 
+    @cached_property
+    def breaks_order(self) -> Flags:
+        """Which lanes group the codes of a column that could also be cut."""
+        return np.asarray(self.is_free & (self.rivals > 1), bool)
+
     def span(self, lane: int) -> slice:
         """A lane's places."""
         return slice(int(self.starts[lane]), int(self.starts[lane] + self.sizes[lane]))
+
+    def running(self, entries: Floats, whole: Floats) -> Floats:
+        """The sums so far within each lane, in the place of the entries."""
+        entries[self.starts[1:]] -= whole  # so that each lane starts afresh
+        return entries.cumsum(0, out=entries)
 
     def sweep(self, table: Floats, whole: Floats, vectors: Floats, fewest: float) -> Sweep:
         """Score a table of codes by fields, of which the first two are rows and weight.
 
         `vectors` turns the fields into the sums of the target's vector.
         """
-        codes, lane, starts = self._codes.copy(), self._lane, self.starts
+        codes, lane, starts = self._codes.copy(), self.of_places, self.starts
         centred = vectors.copy()
         centred[1] -= whole @ vectors / whole[1]
         ends, sides = np.ones(len(codes), bool), np.zeros(len(self))
@@ -97,8 +107,7 @@ class Lanes:
             sides[:count] = np.add.reduceat(is_own * 1.0, starts[:count]) + has_rare
         entries = table[codes]
         is_filled = entries[:, 0] > 0
-        entries[starts[1:]] -= whole  # so that each lane's running sums start afresh
-        left = entries.cumsum(0, out=entries)
+        left = self.running(entries, whole)
         sums, weight = left @ centred, left[:, 1]
         ends &= np.abs(left[:, 0] - whole[0] / 2) <= whole[0] / 2 - fewest
         spread = weight * (whole[1] - weight) / whole[1]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import islice
-from math import log
+from math import log, sqrt
 
 import numpy as np
 
@@ -23,6 +23,8 @@ FEWEST_ROWS = 20
 # A rounder cut may lose so many times the noise, as any cut in a 95% interval for the best one
 # does (Hansen, 2000), or else this share of the gain.
 _ROUNDING_NOISE, _ROUNDING_LOSS = 7, 0.002
+# A list of numbers reads worse than a cut, so it must be worth this many times as much.
+_GROUPING_LEAD = 1.1
 
 Path = tuple[tuple[int, Flags], ...]
 
@@ -33,15 +35,17 @@ class Split:
 
     Attributes:
         is_cut: Whether it keeps to the column's order.
-        trust: The share of the difference between its sides that new rows should show.
         worth: The squared errors that it should remove from as many new rows.
+        strength: The difference between its sides, in standard errors.
+        precision: The chi-square of a unit of gain in its rows, under the design.
     """
 
     column: int
     codes: Flags
     is_cut: bool
-    trust: float
     worth: float
+    strength: float = 0.0
+    precision: float = 0.0
 
 
 class Grove:
@@ -125,6 +129,10 @@ class Node:
             self._children[split] = yes, no
         return self._children[split]
 
+    def sweep(self) -> Sweep:
+        """Every split's gain. It is as large as the table, so it is not kept."""
+        return self.grove.lanes.sweep(self.table, self.whole, self.grove.vectors, FEWEST_ROWS)
+
     @cached_property
     def _passing(self) -> Iterator[Split]:
         return self._candidates()
@@ -133,27 +141,29 @@ class Node:
         grove, lanes = self.grove, self.grove.lanes
         if self.whole[0] < 2 * FEWEST_ROWS or self.noise < 1e-12:
             return
-        sweep = lanes.sweep(self.table, self.whole, grove.vectors, FEWEST_ROWS)
+        sweep = self.sweep()
         verdicts = judge(grove.counter.schema, lanes, sweep, self.whole, FEWEST_ROWS)
         gains, tried = sweep.gains[sweep.best], set()
         passed = np.flatnonzero(verdicts.passes & (gains > 0))
         passed = passed[np.argsort(lanes.columns[passed], kind="stable")]
-        worths = gains * verdicts.lasting
+        worths = gains * verdicts.lasting / np.where(lanes.breaks_order, _GROUPING_LEAD, 1)
         for lane in passed[best_first(worths[passed])].tolist():
             if (column := int(lanes.columns[lane])) not in tried:
                 tried.add(column)
-                if split := self._checked(self._split(sweep, lane), verdicts, lane):
+                if split := self._checked(sweep, verdicts, lane):
                     yield split
 
-    def _checked(self, split: Split, verdicts: Verdicts, lane: int) -> Split | None:
-        """A split with its trust and its worth, if the design bears it out."""
-        schema = self.grove.counter.schema
+    def _checked(self, sweep: Sweep, verdicts: Verdicts, lane: int) -> Split | None:
+        """A lane's best split with its strength and its worth, if the design bears it out."""
+        schema, split = self.grove.counter.schema, self._split(sweep, lane)
         effect: float | None = 1.0
         if schema.weighted or schema.design.has_groups or schema.kind == "quantity":
             effect = design_effect(self.counter, split.column, split.codes, verdicts.bars[lane])
-        if effect is None or not (trust := verdicts.trust(lane, effect)):
+        if effect is None or verdicts.strengths[lane] / effect <= verdicts.luck[lane]:
             return None
-        return replace(split, trust=trust, worth=split.worth * verdicts.lasting[lane])
+        precision = verdicts.strengths[lane] / effect / sweep.gains[sweep.best[lane]]
+        worth, strength = split.worth * verdicts.lasting[lane], sqrt(split.worth * precision)
+        return replace(split, worth=worth, strength=strength, precision=precision)
 
     def _split(self, sweep: Sweep, lane: int) -> Split:
         """A lane's best split. Codes that tell nothing of their side go to the larger one."""
@@ -176,7 +186,7 @@ class Node:
         if is_cut:
             is_open[scale.start : scale.stop] = False
         codes[is_open] = weight[codes].sum() > self.whole[1] / 2
-        return Split(column, codes, is_cut, 1.0, float(gains[end]))
+        return Split(column, codes, is_cut, float(gains[end]))
 
 
 def margin_of_error(node: Node, tried: int) -> float:

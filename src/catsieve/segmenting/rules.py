@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 
@@ -51,27 +51,33 @@ class Ruled:
         is_rest: Flags = np.array(list(_ends(self.fork)))
         return np.asarray(np.where(is_rest, (~is_rest).sum(), (~is_rest).cumsum() - 1), np.int64)
 
+    @property
+    def has_rest(self) -> bool:
+        """Whether the last segment is all other rows."""
+        return any(_ends(self.fork))
+
     def leaves(self, cells: Cells) -> Ints:
         """The leaf of each of the views' cells. Leaves are numbered depth first."""
         return locate(self.tree(np.ones(self.size), list(range(self.size))), cells.keys)
 
-    def expected(self, weights: Floats, totals: Floats) -> Floats:
-        """Each leaf's means on new rows. A split's difference counts as far as it is trusted."""
+    def expected(
+        self, weights: Floats, totals: Floats, scale: Callable[[Floats], Floats]
+    ) -> Floats:
+        """Each leaf's means on some scale, less the luck in the splits above it."""
+        means = scale(totals / weights[:, None])
 
-        def visit(fork: Fork | bool, first: int) -> Floats:
-            """The leaves' distances from their common mean."""
+        def visit(fork: Fork | bool, first: int) -> int:
             if isinstance(fork, bool):
-                return np.zeros((1, totals.shape[1]))
-            yes = visit(fork.yes, first)
-            no = visit(fork.no, first + len(yes))
-            spans = np.split(first + np.arange(len(yes) + len(no)), [len(yes)])
-            one, other, both = (
-                totals[span].sum(0) / weights[span].sum() for span in (*spans, np.hstack(spans))
-            )
-            trust = fork.split.trust
-            return np.vstack([yes + trust * (one - both), no + trust * (other - both)])
+                return first + 1
+            middle = visit(fork.yes, first)
+            yes, no = slice(first, middle), slice(middle, visit(fork.no, middle))
+            one, other = (scale(totals[side].sum(0) / weights[side].sum()) for side in (yes, no))
+            luck = (1 - fork.trust) * (one - other) / weights[first : no.stop].sum()
+            means[yes] -= luck * weights[no].sum()
+            means[no] += luck * weights[yes].sum()
+            return int(no.stop)
 
-        means: Floats = visit(self.fork, 0) + totals.sum(0) / weights.sum()
+        visit(self.fork, 0)
         return means
 
     def tree(self, weights: Floats, places: list[int]) -> Tree:

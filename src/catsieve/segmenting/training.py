@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from math import inf
+from math import hypot, inf
 from typing import Any
 
 import numpy as np
 from scipy.special import stdtrit
 
-from catsieve.arrays import Array, Floats, Ints, best_first, sum_rows
+from catsieve.arrays import Array, Floats, Ints, best_first, first_best, sum_rows
+from catsieve.coding.columns.codes import Ordered
 from catsieve.counting.counter import Counter
 from catsieve.counting.counts import Cells
 from catsieve.counting.piece import Piece
@@ -21,10 +22,14 @@ from catsieve.measures.design.means import Means
 from catsieve.measures.design.unit_sums import UnitSums
 from catsieve.model.bins import Bins, ColumnBins, telling_classes
 from catsieve.model.scoring import Score, Yardstick
-from catsieve.model.segments import Segmentation
+from catsieve.model.segments import HeldOutSegments, Segmentation
 from catsieve.runtime.workers import add_up
 from catsieve.segmenting.growing import grow
+from catsieve.segmenting.lanes import scale_of
+from catsieve.segmenting.luck import as_angles, as_shares, drawn_together
 from catsieve.segmenting.rules import Ruled
+
+_EARLIER_TENTHS = 7
 
 
 @dataclass(frozen=True)
@@ -45,9 +50,9 @@ class Segmenting:
     @cached_property
     def segmentation(self) -> Segmentation:
         counter, schema = self.counter, self.counter.schema
-        leaves = _Leaves(counter, self._search(self._searched))
+        leaves = _Leaves(counter, self._search(self.searched))
         weights, means, is_quantity = leaves.weights, leaves.means, schema.kind == "quantity"
-        focus = list(self.of) or telling_classes(means * weights[:, None], schema.kind)
+        focus = list(self.of) or self._focus(leaves)
         rates = means[:, focus or [0]].sum(1)
         order, ruled = best_first(rates / (np.abs(rates).max() or 1)), leaves.ruled
         columns = {
@@ -71,19 +76,27 @@ class Segmenting:
         )
 
     @cached_property
-    def held_out(self) -> tuple[float, float]:
-        """Tau and its standard error, from repeating the search without some rows."""
-        scores = []
-        for fitting, held in random_splits(self._searched, self.seed):
-            leaves = _Leaves(fitting, self._search(fitting))
-            cells = held.cells(leaves.ruled.views)
-            means = leaves.means[leaves.ruled.segments[leaves.ruled.leaves(cells)]]
-            scores.append(score_cells(held, cells, means, leaves.overall, self._yardstick))
+    def held_out(self) -> HeldOutSegments:
+        """The figures of repeating the search without some rows.
+
+        They are those of later rows if a rule asks about a date, and does clearly worse on them.
+        """
+        schema, splits = self.counter.schema, random_splits(self.searched, self.seed)
+        scores = [score for fitting, held in splits for score in self._scores(fitting, [held])]
         total: Score = add_up(scores)
-        return total.tau, standard_error(scores, not self.counter.schema.design.has_groups)
+        found = shuffled = HeldOutSegments(
+            total.tau, standard_error(scores, not schema.design.has_groups)
+        )
+        for name in self.segmentation.bins.columns:
+            if len(periods := _periods(self.searched, schema.positions[name])) > 1:
+                total = add_up(scores := self._scores(periods[0], periods[1:]))
+                margin = 2 * hypot(total.standard_error, shuffled.standard_error)
+                if total.tau < min(shuffled.tau - margin, found.tau):
+                    found = HeldOutSegments(total.tau, standard_error(scores, False), name)
+        return found
 
     @cached_property
-    def _searched(self) -> Counter:
+    def searched(self) -> Counter:
         """The rows with the target that is searched for."""
         if not self.of:
             return self.counter
@@ -94,12 +107,40 @@ class Segmenting:
 
     @property
     def _yardstick(self) -> Yardstick:
-        schema = self._searched.schema
+        schema = self.searched.schema
         return Yardstick(np.ones(len(schema.classes)), schema.kind == "ordered")
 
+    @cached_property
+    def _sought(self) -> list[int] | None:
+        """The searched classes whose rate is shown, unless that depends on what is found."""
+        kind, totals = self.searched.schema.kind, self.searched.root.weight
+        if kind in ("ordered", "quantity") or len(totals) == 2:
+            return [1] if self.of else telling_classes(totals[None], kind)
+        return None
+
+    def _focus(self, leaves: _Leaves) -> list[int]:
+        """The classes to show. All other rows must not be the ones that have most of them."""
+        if self._sought is not None:
+            return self._sought
+        is_open = (leaves.means[-1] <= leaves.overall) | (not leaves.ruled.has_rest)
+        spreads = leaves.weights @ (leaves.means - leaves.overall) ** 2 / leaves.weights.sum()
+        return [first_best(np.where(is_open, spreads, -1))]
+
     def _search(self, counter: Counter) -> Ruled:
-        scaled = Scale.of(counter).applied(counter)
-        return Ruled.of(counter, grow(scaled, self._yardstick, self.most, self.columns))
+        scaled, aim = Scale.of(counter).applied(counter), None
+        if self._sought is not None:  # fields begin with rows and weight
+            sums = np.isin(range(counter.root.classes), self._sought) if self._sought else [1, 0]
+            aim = np.append([0.0, 0.0], sums)
+        return Ruled.of(counter, grow(scaled, self._yardstick, self.most, self.columns, aim))
+
+    def _scores(self, fitting: Counter, parts: Sequence[Counter]) -> list[Score]:
+        """Search some rows, and score the answer on each part of the others."""
+        leaves, scores = _Leaves(fitting, self._search(fitting)), []
+        for held in parts:
+            cells = held.cells(leaves.ruled.views)
+            means = leaves.means[leaves.ruled.segments[leaves.ruled.leaves(cells)]]
+            scores.append(score_cells(held, cells, means, leaves.overall, self._yardstick))
+        return scores
 
 
 class _Leaves:
@@ -112,18 +153,10 @@ class _Leaves:
         self._of_states = pools[leaves][self.cells.states.cell]
         by_cell = self.cells.by_cell(self.cells.weight)[:, None]
         self.by_leaf = sum_rows(leaves, by_cell)[:, 0]
-        if is_quantity := counter.schema.kind == "quantity":
-            by_state = counter.moments(self.cells, centre=0.0)[0, 1]
-            totals = sum_rows(leaves, self.cells.by_cell(by_state)[:, None])
-        else:
-            totals = sum_rows(leaves, self.cells.dense(self.cells.weight))
-        expected = sum_rows(pools, ruled.expected(self.by_leaf, totals) * self.by_leaf[:, None])
-        self.weights, totals = self._summed(self.cells.weight), sum_rows(pools, totals)
-        expected, seen = (one / self.weights[:, None] for one in (expected, totals))
-        self.means = (
-            expected.clip(seen.min(), seen.max()) if is_quantity else _as_shares(expected, totals)
+        self.weights = self._summed(self.cells.weight)
+        self.means, self.overall = (
+            self._amounts(leaves) if counter.schema.kind == "quantity" else self._shares(leaves)
         )
-        self.overall: Floats = totals.sum(0) / self.weights.sum()
 
     @property
     def rows(self) -> Ints:
@@ -152,22 +185,50 @@ class _Leaves:
         half = np.sqrt(pull * rates * (1 - rates) + pull**2 / 4)
         return np.asarray((rates + pull / 2 + sides * half) / (1 + pull), np.float64).clip(0, 1)
 
+    def _amounts(self, leaves: Ints) -> tuple[Floats, Floats]:
+        """Each segment's mean on new rows, and that of all."""
+        _, totals, squares = self.counter.moments(self.cells)[0]
+        seen, sizes = self._summed(totals) / self.weights, self.weights[:, None]
+        spreads = (self._summed(squares) / self.weights - seen**2).clip(0)[:, None]
+        totals = sum_rows(leaves, self.cells.by_cell(totals)[:, None])
+        means = self._pooled(self.ruled.expected(self.by_leaf, totals, np.asarray))
+        means = drawn_together(means, spreads / sizes)
+        means = self._balanced(means, np.zeros(1), spreads).clip(seen.min(), seen.max())
+        return means + self.counter.mean, np.array([self.counter.mean])
+
+    def _shares(self, leaves: Ints) -> tuple[Floats, Floats]:
+        """Each segment's class shares on new rows, and those of all."""
+        totals = sum_rows(leaves, self.cells.dense(self.cells.weight))
+        shares = self._pooled(as_shares(self.ruled.expected(self.by_leaf, totals, as_angles)))
+        shares = as_shares(drawn_together(as_angles(shares), 1 / self.weights[:, None]))
+        overall = totals.sum(0) / totals.sum()
+        shares = self._balanced(shares, overall, shares * (1 - shares)).clip(0)
+        return shares / shares.sum(1, keepdims=True), overall
+
+    def _pooled(self, by_leaf: Floats) -> Floats:
+        return (
+            sum_rows(self.ruled.segments, by_leaf * self.by_leaf[:, None]) / self.weights[:, None]
+        )
+
+    def _balanced(self, means: Floats, overall: Floats, spreads: Floats) -> Floats:
+        """Means that average to the overall ones again. Each moves as far as it is in doubt."""
+        excess = self.weights @ (means - overall) / (self.weights @ spreads).clip(1e-300)
+        return np.asarray(means - spreads * excess, np.float64)
+
     def _summed(self, by_state: Floats) -> Floats:
         return sum_rows(self._of_states, by_state[:, None])[:, 0]
 
 
-def _as_shares(expected: Floats, totals: Floats) -> Floats:
-    """Class shares, each moved from its observed value only as far as it is in doubt.
-
-    So a large leaf of one class stays all but pure, and the classes keep their overall shares.
-    """
-    weights, overall = totals.sum(1, keepdims=True), totals.sum(0) / totals.sum()
-    seen = totals / weights
-    doubt = np.maximum(seen * (1 - seen), expected * (1 - expected)).clip(1e-12)
-    moves = (expected - seen) * np.sqrt(doubt / np.maximum(overall * (1 - overall), doubt))
-    moves -= doubt * (weights * moves).sum(0) / (weights * doubt).sum(0)
-    shares = (seen + moves).clip(0)
-    return np.asarray(shares / shares.sum(1, keepdims=True), np.float64)
+def _periods(counter: Counter, column: int) -> list[Counter]:
+    """The earlier rows by a date, and then a few periods after them. Other columns have none."""
+    coding = counter.schema.codings[column]
+    if not (isinstance(coding, Ordered) and coding.is_date):
+        return []
+    table, scale = counter.count(counter.root, counter.view(column)), scale_of(coding)
+    rows = np.bincount(table.level, table.weight, coding.size)[scale.start : scale.stop]
+    periods = np.full(coding.size, -1)
+    periods[scale] = np.maximum(10 * (rows.cumsum() - rows) // rows.sum() - _EARLIER_TENTHS + 1, 0)
+    return [counter.having(column, periods == one) for one in np.unique(periods[scale][rows > 0])]
 
 
 def _looked_up(field: str, by_class: Array, piece: Piece, _: int) -> dict[str, Any]:

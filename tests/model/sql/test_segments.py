@@ -44,6 +44,13 @@ def test_the_query_places_rows_as_python_does(engine, name):
     assert [row[-1] for row in rows] == found.assign(new).tolist()
 
 
+def test_numbers_may_come_as_text_with_words_for_missing(engine):
+    found, new = fitted("fee")[1], pl.DataFrame({"fee": ["1.5", "NA", "30", "?", "", None, "41"]})
+    engine.load(new)
+    rows = engine.rows(found.to_sql("data", dialect=engine.dialect))[1]
+    assert [row[-1] for row in rows] == found.assign(new).tolist()
+
+
 def test_saved_and_pickled_segments_are_the_same(tmp_path):
     table, found = fitted("fee")
     found.save(tmp_path / "model.json")

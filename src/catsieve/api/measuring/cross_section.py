@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from catsieve.api.phrases import point_words, target_words, worded
+from catsieve.api.phrases import names_words, point_words, worded
 from catsieve.api.tabulating import means_figure, mix_figure
 from catsieve.api.wording import label_text
 from catsieve.arrays import best_first, sum_rows
@@ -42,7 +42,7 @@ def cross_section(counter: Counter, cells: Cells) -> Section:
         labels.append(f"({others:,} smaller)")
     bins, name = places[states.cell], " / ".join(worded(one, schema.titles) for one in schema.names)
     rows, weights = sum_rows(bins, np.column_stack([counter.rows(cells), cells.weight])).T
-    target = target_words(schema.target, schema.titles)
+    target = names_words(schema.target, schema.titles)
     figure: Bars | Mix
     if schema.kind == "quantity":
         means = Means.of(counter, cells, bins, len(labels))

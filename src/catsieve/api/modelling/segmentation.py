@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Hashable, Iterable
+from functools import cached_property
 from itertools import compress
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Unpack
@@ -21,9 +22,12 @@ from catsieve.coding.schema import Schema
 from catsieve.counting.opening import open_counter
 from catsieve.errors import OptionError
 from catsieve.inputs.matching import spelling
+from catsieve.model.bins import LeakKind
 from catsieve.model.segments import CheckedSegments, Segmentation
 from catsieve.report.document import Document
 from catsieve.segmenting.training import Segmenting
+from catsieve.selection.stepwise import Settings
+from catsieve.selection.training import Training
 
 if TYPE_CHECKING:
     import polars as pl
@@ -32,6 +36,8 @@ logger = logging.getLogger("catsieve")
 
 _EXACT_VALUES = 4096
 MOST_SEGMENTS = 64
+# A leak is one column or two, so the search for them stops there.
+_LEAK_COLUMNS = 2
 
 
 class Segments(Result):
@@ -73,12 +79,17 @@ class Segments(Result):
     @property
     def held_out_tau(self) -> float:
         """The tau to expect on new rows. If `of` was given, it is for those classes or not."""
-        return self._parts.held_out[0]
+        return self._parts.held_out.tau
 
     @property
     def held_out_tau_se(self) -> float:
         """The standard error of `held_out_tau`."""
-        return self._parts.held_out[1]
+        return self._parts.held_out.standard_error
+
+    @property
+    def leaks(self) -> list[Hashable]:
+        """The rules' columns that give the target away, as `select` would find them."""
+        return list(self._leak_kinds)
 
     def assign(self, data: Any) -> Any:
         """Each row's segment, as a NumPy array, or a Dask series for Dask."""
@@ -121,7 +132,7 @@ class Segments(Result):
     def _attributes(self) -> Iterable[str]:
         return (
             *("target", "kind", "classes", "of", "features", "held_out_tau", "held_out_tau_se"),
-            *("set_aside", "notes"),
+            *("leaks", "set_aside", "notes"),
         )
 
     def _table(self) -> dict[str, Any]:
@@ -148,8 +159,18 @@ class Segments(Result):
     def _assigning(self) -> Assigning:
         return Assigning(self.segmentation)
 
+    @cached_property
+    def _leak_kinds(self) -> dict[Hashable, LeakKind]:
+        if isinstance(parts := self._parts, CheckedSegments):
+            return parts.leaks
+        if not (used := {*self.features}):
+            return {}
+        others = tuple(at for at, name in enumerate(parts.counter.schema.names) if name not in used)
+        settings = Settings(_LEAK_COLUMNS, barred=others)
+        return Training(parts.searched, settings, parts.seed, []).findings.leak_kinds
+
     def _checked(self) -> CheckedSegments:
-        return CheckedSegments(self.segmentation, self._parts.held_out)
+        return CheckedSegments(self.segmentation, self._parts.held_out, self._leak_kinds)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Segments, (self._checked(),)

@@ -8,9 +8,9 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from catsieve.model import segments as model
-from catsieve.model.bins import Bins
+from catsieve.model.bins import Bins, LeakKind
 from catsieve.model.saved import converting, records
-from catsieve.model.saved.records import Count, Figure, Finite, Position, Record, require
+from catsieve.model.saved.records import Count, Figure, Finite, Label, Position, Record, require
 
 
 class Question(Record):
@@ -28,6 +28,11 @@ class Segment(Record):
     high: Figure
 
 
+class Leak(Record):
+    column: Label
+    kind: LeakKind
+
+
 class Segments(Record):
     tree: Question | Position
     segments: list[Segment] = Field(min_length=1)
@@ -35,9 +40,11 @@ class Segments(Record):
     is_focused: bool
     design: records.Design
     held_out: Annotated[list[Figure], Field(min_length=2, max_length=2)] | None = None
+    later: Label = None
+    leaks: list[Leak] = Field(default=[])
 
     @classmethod
-    def of(cls, found: model.Segmentation, held_out: tuple[float, float] | None = None) -> Self:
+    def of(cls, found: model.Segmentation) -> Self:
         figures = found.rows, found.shares, found.means, *found.intervals.T
         return cls(
             tree=_saved_tree(found.tree),
@@ -48,8 +55,15 @@ class Segments(Record):
             focus=found.focus,
             is_focused=found.is_focused,
             design=converting.saved_design(found.design),
-            held_out=held_out and list(map(float, held_out)),
         )
+
+    @classmethod
+    def of_checked(cls, checked: model.CheckedSegments) -> Self:
+        held_out, saved = checked.held_out, cls.of(checked.segmentation)
+        saved.held_out = [float(held_out.tau), float(held_out.standard_error)]
+        saved.later = held_out.later
+        saved.leaks = [Leak(column=name, kind=kind) for name, kind in checked.leaks.items()]
+        return saved
 
     def check(self, binning: records.Binning) -> None:
         """Refuse segments that do not match a binning, or that leave a row without one."""
@@ -85,6 +99,12 @@ class Segments(Record):
             intervals=np.column_stack(ends),
             design=converting.restored_design(self.design),
         )
+
+    def restored_checked(self, bins: Bins) -> model.CheckedSegments:
+        assert self.held_out
+        held_out = model.HeldOutSegments(self.held_out[0], self.held_out[1], self.later)
+        leaks = {one.column: one.kind for one in self.leaks}
+        return model.CheckedSegments(self.restored(bins), held_out, leaks)
 
 
 class BinnedSegments(Record):

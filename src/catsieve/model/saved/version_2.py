@@ -146,7 +146,7 @@ class Model(Record):
     @classmethod
     def of(cls, model: Bins | record.Record | CheckedSegments) -> Self:
         if isinstance(model, CheckedSegments):
-            saved = Segments.of(model.segmentation, model.held_out)
+            saved = Segments.of_checked(model)
             return cls.of(model.segmentation.bins).model_copy(update={"segments": saved})
         bins, profile = (
             (model, None) if isinstance(model, Bins) else (model.fitted.bins, Profile.of(model))
@@ -198,9 +198,8 @@ class Model(Record):
 
     def restored(self) -> Bins | record.Record | CheckedSegments:
         bins = converting.restored_bins(self.binning)
-        if self.segments and self.segments.held_out:
-            tau, error = self.segments.held_out
-            return CheckedSegments(self.segments.restored(bins), (tau, error))
+        if self.segments:
+            return self.segments.restored_checked(bins)
         if (saved := self.profile) is None:
             return bins
         terms = tuple(term.restored(self.binning.width) for term in saved.predictor.terms)

@@ -13,6 +13,7 @@ from catsieve.errors import DataError, OptionError
 from catsieve.inputs.matching import markers_among, spelling, spellings_of, truths_of
 from catsieve.inputs.text.markers import MISSING_MARKERS
 from catsieve.inputs.units import Unit, from_number, to_number, unit_of
+from catsieve.model.bins import ColumnBins
 from catsieve.model.sql.dialects import Dialect
 
 # A condition, and the bin of the rows that meet it and none before it.
@@ -31,18 +32,28 @@ def bin_case(
 
 
 def bin_test(
-    name: Hashable, rule: Rule, column: str, bins: Collection[int], dialect: Dialect
+    name: Hashable,
+    fitted: ColumnBins,
+    column: str,
+    bins: Collection[int],
+    dialect: Dialect,
+    margin: str,
 ) -> list[str]:
     """Conditions, of which a row meets one if and only if it is in one of some bins.
 
     They are plain for the lowest numbers, or for labels that are plain text. Others need a CASE.
     """
-    reader = _Reader(name, column, dialect)
+    reader, rule = _Reader(name, column, dialect), fitted.rule
     if isinstance(rule, Cuts):
         low = [at for at in bins if at <= len(rule.edges)]
         is_plain = not (rule.words or rule.special) and len(rule.edges) >= len(low)
         is_plain &= max(low, default=-1) < len(low)
         branches, wanted = _cut(rule, reader), {*bins} - {*low[:-1]}
+        if is_plain and low and fitted.counts[missing_bin(rule)].any():
+            # Missing values may be text such as NA, which only a CASE keeps from the cast.
+            (null, _), (marker, _), *spans = branches
+            side = str(missing_bin(rule) in bins).upper()
+            return [f"CASE WHEN {null} OR {marker} THEN {side}{margin}ELSE {spans[low[-1]][0]} END"]
     else:
         levels = [level for group in rule.groups for level in group]
         is_plain = all(isinstance(one, str) and one == one.strip() for one in levels)

@@ -21,7 +21,8 @@ def segments_query(found: Segmentation, table: str, dialect: str) -> str:
         lines, inner = ["CASE"], margin + "  "
         while isinstance(tree, Question):
             (name, one), source = asked[tree.feature]
-            test = f"{inner}  OR ".join(bin_test(name, one.rule, source, tree.bins, engine))
+            tests = bin_test(name, one, source, tree.bins, engine, inner + "  ")
+            test = f"{inner}  OR ".join(tests)
             lines.append(f"WHEN {test} THEN {case(tree.yes, inner)}")
             tree = tree.no
         return inner.join([*lines, f"ELSE {tree + 1}"]) + f"{margin}END"

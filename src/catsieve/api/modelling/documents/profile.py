@@ -10,9 +10,10 @@ from math import isnan
 import numpy as np
 
 from catsieve.api.measuring.association_report import ByClass, lift_section, matrix_section
+from catsieve.api.modelling.documents.cautions import leak_sentences
 from catsieve.api.modelling.documents.effects import bins_section, effect_sentence
 from catsieve.api.modelling.documents.segments import segments_section
-from catsieve.api.phrases import measure_words, spoken, target_words, worded
+from catsieve.api.phrases import measure_words, names_words, spoken, worded
 from catsieve.api.wording import (
     counted,
     design_note,
@@ -33,11 +34,6 @@ _MOST_PRINTED = 2
 _LONGEST_NAMES = 80
 # What a less important column shows by itself may be mostly the work of the others.
 _LEAST_QUOTED = 0.1
-_LEAKS = {
-    "alone": ("determines the target almost alone", "each determine the target almost alone"),
-    "pair": ("", "all but determine the target together"),
-    "filled": ("is only filled in for one class", "are each only filled in for one class"),
-}
 # With so much of a column's effect between having a value and not, its values say little.
 _ANSWERED_SHARE = 0.9
 
@@ -71,7 +67,7 @@ def profile_document(
         caption = "What one of these columns says depends on the others."
         method.insert(0, Section("Interactions", caption, Table(["columns"], rows)))
     return Document(
-        title=f"What explains {target_words(bins.target, titles)}",
+        title=f"What explains {names_words(bins.target, titles)}",
         findings=[
             *_leaks(record),
             *findings.design.assumed,
@@ -116,15 +112,8 @@ def _as_expected(column: ColumnBins, expected: Floats) -> ColumnBins:
 
 def _leaks(record: Record) -> Iterator[str]:
     findings, held_out = record.findings, record.checked.held_out
-    for kind, (one, several) in _LEAKS.items():
-        if names := [
-            name for name in findings.leaks if findings.leak_kinds.get(name, "alone") == kind
-        ]:
-            what, pronoun = (one, "it is") if len(names) == 1 else (several, "they are")
-            yield (
-                f"Possible leak: {listed(names)} {what}. "
-                f"Check that {pronoun} known before the target is."
-            )
+    kinds = {name: findings.leak_kinds.get(name, "alone") for name in findings.leaks}
+    yield from leak_sentences(kinds, findings.titles)
     if held_out and held_out.tau_without_leaks is not None:
         tau = number(held_out.tau_without_leaks)
         yield f"Without {listed(list(findings.leaks))}, held-out tau is {tau}."
@@ -133,7 +122,7 @@ def _leaks(record: Record) -> Iterator[str]:
 def _findings(record: Record, titles: dict[Hashable, str]) -> Iterator[str]:
     leading = leading_steps(record.checked.steps)
     features, held_out = record.findings.features, record.checked.held_out
-    target = target_words(record.fitted.bins.target, titles)
+    target = names_words(record.fitted.bins.target, titles)
     called = [spoken(name, titles) for name in features]
     are_few = len(features) <= _MOST_NAMED and len(listed(called)) <= _LONGEST_NAMES
     names = listed(called) if are_few else counted(len(features), "column")

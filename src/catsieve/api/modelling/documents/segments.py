@@ -7,13 +7,14 @@ from math import isnan
 
 import numpy as np
 
+from catsieve.api.modelling.documents.cautions import leak_sentences
 from catsieve.api.phrases import (
     amount_writer,
     condition_words,
     focus_words,
     measure_words,
+    names_words,
     spoken,
-    target_words,
 )
 from catsieve.api.tabulating import mix_figure, numbers_table, size_columns, span_texts
 from catsieve.api.wording import design_note, set_aside_sections
@@ -30,15 +31,9 @@ def rule_words(found: Segmentation) -> list[str]:
     def words(box: Box) -> str:
         return "; ".join(condition_words(*columns[at], allowed) for at, allowed in box.items())
 
-    rules = []
-    for (first, *others), rate in zip(found.boxes, found.rates, strict=True):
-        if not others:
-            rules.append(words(first) or "All rows")
-        elif rate < found.shares @ found.rates:
-            rules.append("All other rows")
-        else:  # a segment above the average must say whom it holds
-            rules.append(" or ".join(f"({words(box)})" for box in (first, *others)))
-    return rules
+    return [
+        "All other rows" if others else words(box) or "All rows" for box, *others in found.boxes
+    ]
 
 
 def index_and_cases(found: Segmentation) -> tuple[Floats, Floats]:
@@ -53,9 +48,16 @@ def index_and_cases(found: Segmentation) -> tuple[Floats, Floats]:
 
 def segments_document(checked: CheckedSegments) -> Document:
     """The best and the worst segment in a sentence, and then all of them."""
-    found, (tau, error) = checked.segmentation, checked.held_out
-    bins, target = found.bins, target_words(found.bins.target, found.bins.titles)
+    found, tau, error = checked.segmentation, checked.held_out.tau, checked.held_out.standard_error
+    bins, target = found.bins, names_words(found.bins.target, found.bins.titles)
     sections, notes = [segments_section(found)], [*bins.notes, design_note(found.design)]
+    cautions, rows = list(leak_sentences(checked.leaks, bins.titles)), "new"
+    if checked.held_out.later is not None:
+        time, rows = spoken(checked.held_out.later, bins.titles), "later"
+        cautions.append(
+            f"These segments do worse on later rows, because {time} tells how things then stood. "
+            "To find ones that last, leave it out."
+        )
     if len(bins.classes) > 2:
         counts = found.means * found.shares[:, None]
         mix = mix_figure("segment", _labels(found), counts, found.rows, bins.classes, bins.kind)
@@ -70,12 +72,13 @@ def segments_document(checked: CheckedSegments) -> Document:
             f"whether {target} is {focus_words(bins, found.focus)}" if found.is_focused else target
         )
         notes.append(
-            f"On new rows, the segments should remove about {percent(max(tau, 0))} of the errors "
-            f"in predicting {what} (held-out tau {number(tau)}, standard error {number(error)})."
+            f"On {rows} rows, the segments should remove about {percent(max(tau, 0))} of the "
+            f"errors in predicting {what} (held-out tau {number(tau)}, standard error "
+            f"{number(error)})."
         )
     return Document(
         f"Segments by {target}",
-        [*_findings(found), *found.design.assumed],
+        [*cautions, *_findings(found), *found.design.assumed],
         [*sections, *set_aside_sections(bins.set_aside)],
         notes,
     )
@@ -101,7 +104,7 @@ def segments_section(found: Segmentation, is_detail: bool = False) -> Section:
 
 def _findings(found: Segmentation) -> Iterator[str]:
     rates, write, rules = found.rates, _writer(found), rule_words(found)
-    target = target_words(found.bins.target, found.bins.titles)
+    target = names_words(found.bins.target, found.bins.titles)
     if len(rates) == 1:
         yield f"No split of the rows explains {target} better than chance."
         return
