@@ -33,6 +33,75 @@ def test_the_headline_gives_the_direction_and_true_percentages(rates, sentence):
     assert sorted(map(float, found.groups())) == pytest.approx([10, 50], abs=3)
 
 
+def test_a_profiles_cuts_are_written_round_and_kept_exact():
+    rng = np.random.default_rng(0)
+    bmi = rng.normal(27, 6, 8000)
+    profile = cs.select({"bmi": bmi}, rng.random(8000) < (bmi / 60).clip(0, 1), groups=False)
+    bars = profile.describe().sections[0].figure
+    cuts = [float(label.split()[-1]) for label in bars.labels[:-1]]
+    assert all(cut == round(cut, 1) for cut in cuts)
+    assert any(cut != round(cut, 1) for cut in profile.binning.cuts["bmi"])
+    counted = np.bincount(np.searchsorted(cuts, bmi))
+    assert np.abs(counted - bars.bases).max() < 0.01 * len(bmi)
+
+
+def test_rounding_keeps_a_heap_on_its_side():
+    weight = np.tile(np.arange(50, 150) / 100, 40)
+    headline = cs.select({"weight": weight}, weight >= 1, groups=False).describe().findings
+    assert any("(up to 0.99)" in one and "(over 0.99)" in one for one in headline)
+
+
+def test_an_association_opens_with_its_direction():
+    table = ages([0.1, 0.3, 0.5])
+    headline = cs.associate(table, "ill", groups=False).describe().findings[0]
+    is_ill, age = table["ill"] == "yes", table["age"]
+    figures = re.fullmatch(
+        r'The share whose ill is "yes" rises with age, from (.*)% \(21 to (\d+)\) '
+        r"to (.*)% \((\d+) to 80\)\.",
+        headline,
+    )
+    low, young, high, old = map(float, figures.groups())
+    rates = 100 * is_ill[age <= young].mean(), 100 * is_ill[age >= old].mean()
+    assert (low, high) == pytest.approx(rates, abs=0.5)
+
+
+def test_an_association_claims_no_direction_for_noise():
+    headline = cs.associate(ages([0.3] * 3), "ill", groups=False).describe().findings[0]
+    assert headline.startswith("Knowing age removes")
+
+
+def test_a_contingency_table_is_spoken_of_by_its_labels():
+    table = {"shop": ["north", "south"], "no": [80, 40], "yes": [20, 60]}
+    headline = cs.associate(table).describe().findings[0]
+    assert "from 20% where shop is north to 60% where shop is south" in headline
+
+
+def test_missing_values_are_named_in_the_bin_that_took_them():
+    job = np.tile(np.array(["a", "b", "c", None]), 250)
+    table = {"job": job, "y": np.arange(1000) % 20 < np.tile([4, 4, 12, 12], 250)}
+    binning = cs.discretize(table, "y", merge={"job": [["a", "b"], ["c", None]]}, groups=False)
+    for result in binning, cs.select(table, "y", binning=binning, groups=False):
+        document = result.describe()
+        assert "where job is c or missing" in document.findings[0]
+        assert "c or missing" in document.sections[0].figure.labels
+
+
+def test_a_leak_is_not_also_called_a_skipped_question():
+    is_ill = np.arange(1000) % 4 == 0
+    ward = np.where(is_ill, np.arange(1000) % 3, np.nan)
+    findings = " ".join(cs.select({"ward": ward}, is_ill, groups=False).describe().findings)
+    assert "Possible leak: ward" in findings
+    assert "only some were asked" not in findings
+
+
+def test_labels_without_an_order_are_shown_from_the_highest_rate():
+    job = np.repeat(["a", "b", "c"], 1000)
+    target = np.arange(3000) % 10 < np.repeat([3, 1, 6], 1000)
+    for keywords, labels in ({}, "cab"), ({"ordered": {"job": list("abc")}}, "abc"):
+        profile = cs.select({"job": job}, target, groups=False, **keywords)
+        assert profile.describe().sections[0].figure.labels == list(labels)
+
+
 def test_a_heavy_person_is_one_thin_row():
     x = np.repeat(["a", "b", "c"], [500, 500, 1])
     y = np.append(np.arange(1000) % 10 < np.repeat([2, 7], 500), True)
@@ -66,12 +135,22 @@ def test_ordered_classes_get_ever_darker_colours():
     assert ink(palette(mix)[-1]) == "#ffffff"
 
 
-def test_very_many_levels_give_a_small_page():
-    codes = np.arange(60_000) // 2
-    table = {"x": np.char.add("level ", codes.astype(str)), "y": codes % 2}
-    keywords = {"columns": ["x"], "groups": False}
-    for result in (
-        cs.discretize(table, "y", bins=2, **keywords),
-        cs.associate(table, "y", **keywords),
-    ):
-        assert len(result.to_html()) < 100_000
+@pytest.mark.parametrize(
+    "verb",
+    [
+        lambda table: cs.discretize(table, "y", bins=2, columns=["x"], groups=False),
+        lambda table: cs.associate(table, "y", columns=["x"], groups=False),
+        lambda table: cs.segments(table, "y", columns=["x"], groups=False),
+        lambda table: cs.select(table, "y", keep=["x"], groups=False),
+        lambda table: cs.scorecard(table, "y", event=1, keep=["x"], groups=False),
+        lambda table: cs.reduct(table, "y", columns=["x"]),
+    ],
+    ids=["discretize", "associate", "segments", "select", "scorecard", "reduct"],
+)
+def test_a_page_does_not_grow_with_a_labels_levels(verb):
+    """Writing each level out once would take 120 kB."""
+    codes = np.arange(24_000) // 8
+    table = {"x": np.char.add("a level with a rather long name, no. ", codes.astype(str))}
+    result = verb(table | {"y": codes % 2})
+    assert len(result.to_html()) < 60_000
+    assert len(result.to_text()) < 20_000

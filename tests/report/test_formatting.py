@@ -5,7 +5,7 @@ import pytest
 
 from catsieve.report import colours
 from catsieve.report.document import HeatMap
-from catsieve.report.formatting import bar_spans, number, percent
+from catsieve.report.formatting import bar_spans, number, percent, short_percent
 
 # Linear RGB as it is seen without each kind of cone (Machado, Oliveira and Fernandes, 2009).
 VISION = {
@@ -69,6 +69,21 @@ def test_percentages_keep_none_and_all_exact():
 def test_small_percentages_are_told_apart():
     shares = [0.0024, 0.0085, 0.085, 0.0996, 1e-7, 1 - 1e-7]
     assert [*map(percent, shares)] == ["0.24%", "0.85%", "8.5%", "10%", "<0.001%", ">99.999%"]
+
+
+def test_a_percentage_is_no_finer_than_its_rows():
+    assert [percent(0.0009, rows) for rows in (20, 106, 230, 5000)] == [
+        "<5%",
+        "<1%",
+        "<0.5%",
+        "0.090%",
+    ]
+    assert [percent(share, 230) for share in (0, 1 / 230, 0.9991)] == ["0%", "0.43%", ">99.5%"]
+
+
+def test_a_grid_tells_small_percentages_apart():
+    shares = [0, 1e-6, 0.0024, 0.0085, 0.0096, 0.9999, 1]
+    assert [*map(short_percent, shares)] == ["0%", "·", "0.2%", "0.9%", "1%", "99.9%", "100%"]
 
 
 def test_negative_bars_end_where_positive_ones_start():

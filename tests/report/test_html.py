@@ -114,4 +114,6 @@ def test_big_figures_say_what_they_leave_out():
 
 def test_a_mix_of_many_classes_is_written_out():
     bins = to_page(DOCUMENTS["letters"]).split("Bins of x-ege")[1]
-    assert len(re.findall(r'class="entry"[^>]*>[^<]*%<', bins)) == 4 * 26
+    assert len(re.findall(r'class="entry"[^>]*>(?:[\d.]+%|·)<', bins)) == 4 * 26
+    assert re.search(r">0\.\d%<", bins)
+    assert "· Next to none." in bins

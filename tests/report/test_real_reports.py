@@ -1,5 +1,6 @@
 """The pages of real results, in a browser."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -99,21 +100,57 @@ def test_a_clients_page_opens_with_the_finding(browser, tmp_path, public_data, n
     assert len(repr(profile).splitlines()) <= 70 < len(profile.to_text().splitlines())
 
 
-def test_a_survey_files_wording_replaces_its_names(browser, tmp_path):
+TITLES = ["How old are you?", "How helpful were our staff?", "Would you come again?"]
+
+
+def survey(path, titles=TITLES):
     pyreadstat, pandas = pytest.importorskip("pyreadstat"), pytest.importorskip("pandas")
     rng = np.random.default_rng(0)
-    age, help_ = rng.integers(18, 80, 1500), rng.integers(1, 4, 1500)
-    again = 1 + (rng.random(1500) < 0.05 + 0.2 * (age > 50) + 0.2 * (help_ - 1))
-    titles = ["How old are you?", "How helpful were our staff?", "Would you come again?"]
-    pyreadstat.write_sav(
-        pandas.DataFrame({"Q1": age, "Q5": help_, "Q9": again}),
-        path := tmp_path / "survey.sav",
-        column_labels=titles,
-        variable_value_labels={"Q5": {1: "Not", 2: "A bit", 3: "Very"}, "Q9": {1: "No", 2: "Yes"}},
-    )
+    age, help_ = rng.integers(18, 80, 1500), rng.integers(1, 5, 1500)
+    again = 1 + (rng.random(1500) < 0.05 + 0.2 * (age > 50) + 0.15 * (help_ - 1))
+    answers = {"Q5": {1: "Not", 2: "A bit", 3: "Quite", 4: "Very"}, "Q9": {1: "No", 2: "Yes"}}
+    table = pandas.DataFrame({"Q1": age, "Q5": help_, "Q9": again})
+    pyreadstat.write_sav(table, path, column_labels=titles, variable_value_labels=answers)
+    return path
+
+
+@pytest.mark.parametrize(
+    "verb",
+    [
+        lambda path: cs.rank(path, "Q9"),
+        lambda path: cs.pairwise(path),
+        lambda path: cs.associate(path, "Q9", by=["Q1", "Q5"]),
+        lambda path: cs.discretize(path, "Q9"),
+        lambda path: cs.scorecard(path, "Q9", event="No"),
+        lambda path: cs.select(path, "Q9").evaluate(cs.read(path), by="Q5"),
+    ],
+    ids=["rank", "pairwise", "associate", "discretize", "scorecard", "evaluate"],
+)
+def test_every_report_has_a_survey_files_wording(tmp_path, verb):
+    text = repr(replace(verb(survey(tmp_path / "survey.sav")).describe(), notes=()))
+    assert all(title in text for title in TITLES)
+    assert not any(name in text for name in ("Q1", "Q5", "Q9"))
+
+
+def test_columns_that_share_their_wording_keep_their_names(tmp_path):
+    path = survey(tmp_path / "survey.sav", ["Rate these", "Rate these", "Again?"])
+    labels = cs.rank(path, "Q9").describe().sections[0].figure.labels
+    assert sorted(labels) == ["Rate these (Q1)", "Rate these (Q5)"]
+
+
+def test_a_survey_files_scale_is_spoken_of_in_its_order(tmp_path):
+    path = survey(tmp_path / "survey.sav")
+    headline = cs.select(path, "Q9").describe().findings[0]
+    assert 'rises with "How helpful were our staff?"' in headline
+    headline = cs.associate(path, "Q5", by="Q9").describe().findings[0]
+    assert headline.startswith('The share who answer "Quite" or "Very"')
+
+
+def test_a_survey_files_wording_replaces_its_names(browser, tmp_path):
+    path = survey(tmp_path / "survey.sav")
     for verb in cs.select, cs.segments:
         verb(path, "Q9", groups=False).save(tmp_path / "model.json")
         loaded = cs.load(tmp_path / "model.json")
         text = check_page(browser, loaded, tmp_path, (DESKTOP, PAPER, PHONE))
-        assert all(title in text for title in titles)
+        assert all(title in text for title in TITLES)
         assert not any(name in text for name in ("Q1", "Q5", "Q9"))

@@ -96,13 +96,16 @@ def test_a_huge_matrix_keeps_its_strongest_row():
     values[4_321, 7] = 0.9
     text = to_text(only(HeatMap("Row", names, "Column", names, values)))
     assert re.search(r"c4321 +c7 \(0\.90\)", text)
-    assert "50 of 5,000 rows" in text
+    assert "20 of 5,000 rows" in text
 
 
 def test_many_bars_keep_the_highest_with_their_details():
     names = [f"c{at}" for at in range(5_000)]
     details = Table(["Twin"], [[f"twin-{name}"] for name in names])
-    text = to_text(only(Bars("Column", names, "Tau", np.arange(5_000) / 5_000, details)))
-    assert re.search(r"c4950 +0\.990 +▇+ +twin-c4950", text)
-    assert "c4949" not in text
-    assert "50 highest of 5,000" in text
+    document = only(Bars("Column", names, "Tau", np.arange(5_000) / 5_000, details))
+    text = to_text(document)
+    assert re.search(r"c4980 +0\.996 +▇+ +twin-c4980", text)
+    assert "c4979" not in text
+    assert "20 highest of 5,000" in text
+    assert "With --details or to_text(): more rows." in text
+    assert "200 highest of 5,000" in to_text(document, details=True)

@@ -135,7 +135,6 @@ def test_groups_above_the_average_are_never_joined(kind):
     target = rng.random(4000) < rates if kind == "classes" else rng.normal(rates, 0.3)
     found = cs.segments({"a": a, "b": b, "c": c}, target, max_segments=3, groups=False)
     assert "All other rows" not in found.rules[:2]
-    assert not any(" or " in rule for rule in found.rules)
 
 
 def test_a_leak_is_named_first_and_saved(tmp_path):
@@ -185,6 +184,15 @@ def test_a_quantity_has_means_and_missing_values_are_placed():
         found.predict_proba(table)
     with pytest.raises(cs.OptionError, match="needs classes"):
         cs.segments(table, "spent", of=300)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_having_a_value_is_preferred_to_a_cut_that_is_no_better(seed):
+    rng = np.random.default_rng(seed)
+    onset = np.where(rng.random(3000) < 0.8, np.nan, rng.integers(1, 80, 3000))
+    is_ill = rng.random(3000) < np.where(onset > 0, 0.5, 0.2)
+    found = cs.segments({"onset": onset}, is_ill, max_segments=2)
+    assert found.rules == ["onset is not missing", "onset is missing"]
 
 
 def test_a_measurement_is_cut_at_a_round_number():

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain, compress
 from math import floor, isfinite, log10
+from operator import countOf
 from typing import Any
 
 import numpy as np
 
-from catsieve.api.wording import label_text, listed
+from catsieve.api.wording import counted, label_text, listed
 from catsieve.arrays import Flags, Floats
 from catsieve.binning.rules import Cuts, Rule
 from catsieve.inputs.units import Unit, from_number
@@ -17,11 +19,21 @@ from catsieve.model.bins import Bins, ColumnBins
 from catsieve.report.formatting import number
 
 _MOST_LEVELS = 6
+_MOST_NAMED, _LONGEST_NAMES = 4, 80
 
 
 def worded(name: Hashable, titles: Mapping[Any, str]) -> str:
     """A survey file's wording for a column, or else its name."""
-    return titles.get(name) or label_text(name)
+    if not (title := titles.get(name)):
+        return label_text(name)
+    # The items of a grid often share their question.
+    return title if countOf(titles.values(), title) == 1 else keyed(name, titles)
+
+
+def keyed(name: Hashable, titles: Mapping[Any, str]) -> str:
+    """Both, for a reader who must also find the column."""
+    text, title = label_text(name), titles.get(name)
+    return f"{title} ({text})" if title and title != text else text
 
 
 def spoken(name: Hashable, titles: Mapping[Any, str]) -> str:
@@ -33,6 +45,24 @@ def spoken(name: Hashable, titles: Mapping[Any, str]) -> str:
 def names_words(names: Sequence[Hashable], titles: Mapping[Any, str], most: int = 12) -> str:
     """Some columns within a sentence."""
     return listed([*(spoken(name, titles) for name in names[:most]), *names[most:]], most)
+
+
+def by_words(name: Hashable, titles: Mapping[Any, str]) -> str:
+    """The title of a table by a column. A question is one by itself."""
+    return worded(name, titles) if name in titles else f"By {label_text(name)}"
+
+
+def answer_words(target: Sequence[Hashable], titles: Mapping[Any, str]) -> str:
+    """The target once it has been named, since a long question is tiring to read again."""
+    text = names_words(target, titles)
+    return "the answer" if len(text) > _LONGEST_NAMES / 2 and text.endswith('"') else text
+
+
+def few_words(names: Sequence[Hashable], titles: Mapping[Any, str]) -> str:
+    """Some columns within a headline: their names if that is short, and else their number."""
+    text = names_words(names, titles)
+    is_short = len(names) <= _MOST_NAMED and len(text) <= _LONGEST_NAMES
+    return text if is_short or len(names) == 1 else counted(len(names), "column")
 
 
 def bin_words(rule: Rule) -> list[str]:
@@ -64,18 +94,13 @@ def condition_words(name: str, column: ColumnBins, allowed: Flags, is_prose: boo
             if kept
         ]
         others = others[own[:count].sum() :]
-        verb = "is " * (is_prose or not spans or name.endswith('"'))
+        verb = "is " * (is_prose or not spans or name.endswith('"') or spans[0][0] == "0")
         return f"{name} {verb}{' or '.join([*spans, *others, *missing])}"
     inside, outside = (
-        [
-            level
-            for group, kept in zip(rule.groups, own, strict=True)
-            for level in group
-            if kept == side
-        ]
-        for side in (True, False)
+        [*chain.from_iterable(compress(rule.groups, own == side))] for side in (True, False)
     )
-    if not allowed[-1] or len(inside) <= max(len(outside) + has_missing, 2):
+    # A denial is hard to read beside "missing", so it must then save more words.
+    if not allowed[-1] or len(inside) <= max(len(outside) + has_missing, 2 + 3 * has_missing):
         return f"{name} is {listed([*_shortened(inside), *missing], joiner='or')}"
     barred = [*_shortened(outside), *["missing"] * (has_missing and not missing)]
     negation = "neither" if len(barred) > 1 else "not"
@@ -101,6 +126,8 @@ def measure_words(bins: Bins, focus: Sequence[int]) -> str:
     target = names_words(bins.target, bins.titles)
     if not focus:
         return f"The mean of {target}"
+    if answer_words(bins.target, bins.titles) != target:  # the report's title has the question
+        return f"The share who answer {focus_words(bins, focus)}"
     if target.endswith('?"'):
         return f"The share who answer {focus_words(bins, focus)} to {target}"
     return f"The share whose {target} is {focus_words(bins, focus)}"
@@ -116,7 +143,7 @@ def amount_writer(values: Floats) -> Callable[[float], str]:
 
 def _shortened(levels: Sequence[Any]) -> list[Any]:
     more = len(levels) - _MOST_LEVELS
-    return [*levels[:_MOST_LEVELS], f"{more:,} more"] if more > 1 else list(levels)
+    return [*levels[:_MOST_LEVELS], f"{more:,} others"] if more > 1 else list(levels)
 
 
 def _runs(flags: Flags) -> Iterator[tuple[int, int]]:
@@ -130,4 +157,4 @@ def _span(rule: Cuts, first: int, last: int) -> str:
         f"{over} {point_words(edge, rule.unit)}" for edge in rule.edges[first - 1 : first] if first
     ]
     ends += [f"up to {point_words(edge, rule.unit)}" for edge in rule.edges[last : last + 1]]
-    return ", ".join(ends) or "any value"
+    return "0 or less" if ends == ["up to 0"] else ", ".join(ends) or "any value"

@@ -36,7 +36,7 @@ def rate_figure(name: str, labels: Sequence[str], counts: Floats, rows: Array, k
         class_shares(counts)[:, klass],
         numbers_table(size_columns(rows, counts.sum(1))),
     )
-    return Bars(name, labels, "rate", rates, details, list(map(percent, rates)), rows)
+    return Bars(name, labels, "rate", rates, details, list(map(percent, rates, rows)), rows)
 
 
 def means_figure(

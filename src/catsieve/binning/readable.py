@@ -13,6 +13,9 @@ from catsieve.binning.levels import Binning, Levels
 from catsieve.binning.rounding import roundness
 from catsieve.coding.columns.codes import Ordered
 
+# Joining small levels one at a time takes quadratic time.
+_MOST_APART = 2048
+
 
 @dataclass(frozen=True)
 class Readable:
@@ -62,7 +65,7 @@ class Readable:
         merged = (groups for groups, _ in grouping.merged_groups(points, weights))
         ladder = [
             grouping.without_small(groups, points, by_events, self.min_events)
-            for groups in chain(merged, [np.arange(len(points))])
+            for groups in chain(merged, [np.arange(len(points))] * (len(points) <= _MOST_APART))
         ]
         ladder = [groups for groups in ladder if groups.max() < self.max_bins]
         nets = [

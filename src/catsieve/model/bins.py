@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -18,6 +18,7 @@ from catsieve.inputs.batches import Batches, Frame
 from catsieve.inputs.files.options import Wishes
 from catsieve.inputs.frames import open_batches
 from catsieve.inputs.series import raw_column
+from catsieve.inputs.text.markers import is_no_answer
 from catsieve.measures.design.means import Means
 from catsieve.measures.information_value import chance_value, information_values
 
@@ -149,21 +150,25 @@ class Bins:
     titles: dict[Hashable, str] = field(default_factory=dict)
 
 
-def telling_classes(counts: Floats, kind: TargetKind) -> list[int]:
+def telling_classes(counts: Floats, kind: TargetKind, classes: Sequence[Any]) -> list[int]:
     """The classes to speak of, given bins by classes.
 
     They are the rarer of two, the upper half of ordered ones, or the best told of any others.
+    Classes that may have an order are taken in it if their upper half is told better still.
     """
     totals = counts.sum(0)
     if kind == "quantity":
         return []
     if len(totals) == 2:
         return [int(totals[1] <= totals[0] * (1 + 1e-9))]
-    if kind == "ordered":
-        below = totals.cumsum()[:-1] / totals.sum()
-        return list(range(1 + first_best(-np.abs(below - 0.5)), len(totals)))
-    spreads = (counts**2 / counts.sum(1, keepdims=True).clip(1e-300)).sum(0)
-    return [first_best((spreads - totals**2 / totals.sum()) / totals.sum())]
+    choices = [] if kind == "ordered" else [[at] for at in range(len(totals))]
+    scale = [at for at, one in enumerate(classes) if kind == "ordered" or not is_no_answer(one)]
+    if kind != "classes" and len(scale) > 1:
+        below = totals[scale].cumsum()[:-1] / totals[scale].sum().clip(1e-300)
+        choices.append(scale[1 + first_best(-np.abs(below - 0.5)) :])
+    sums = np.column_stack([counts[:, some].sum(1) for some in choices])
+    spreads = (sums**2 / counts.sum(1, keepdims=True).clip(1e-300)).sum(0)
+    return choices[first_best((spreads - sums.sum(0) ** 2 / totals.sum()) / totals.sum())]
 
 
 def open_new(data: Any, columns: Mapping[Hashable, ColumnBins]) -> Batches:

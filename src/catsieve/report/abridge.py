@@ -2,13 +2,22 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
 
 from catsieve.arrays import Floats
 from catsieve.report.document import Bars, HeatMap, Mix, Table
-from catsieve.report.formatting import THIN_ROWS, UNDEFINED, matrix_entry, number, percent, thin
+from catsieve.report.formatting import (
+    NEXT_TO_NONE,
+    UNDEFINED,
+    marked,
+    matrix_entry,
+    number,
+    percent,
+    short_percent,
+)
 
 _Item = TypeVar("_Item")
 _Labelled = TypeVar("_Labelled", Bars, Mix)
@@ -89,7 +98,11 @@ def largest_entries(heat_map: HeatMap, limit: int) -> tuple[Table, list[str]]:
 
 def commonest_classes(mix: Mix) -> tuple[Table, list[str]]:
     """A mix of too many classes to tabulate, as a list of the most common ones in each row."""
-    rows = [(_list_leaders(mix.classes, shares, percent),) for shares in mix.shares]
+    bases = np.full(len(mix.labels), np.inf) if mix.bases is None else mix.bases
+    rows = [
+        (_list_leaders(mix.classes, shares, partial(percent, rows=base)),)
+        for shares, base in zip(mix.shares, bases, strict=True)
+    ]
     remark = f"Each row lists up to {_LEADERS} of the {len(mix.classes):,} classes."
     return Table(("Most common classes",), rows), [remark] if len(mix.classes) > _LEADERS else []
 
@@ -107,10 +120,13 @@ def mix_as_heat_map(mix: Mix) -> tuple[HeatMap, list[str]]:
     """A mix of more classes than colours can tell apart, with a column for each class."""
     kept = sorted(largest(_peaks(mix.shares.T), _MAX_SIDE))
     classes = _pick(mix.classes, kept)
-    heat_map = HeatMap(mix.label_name, mix.labels, "Class", classes, mix.shares[:, kept])
-    return heat_map, _showing(
-        "{} classes with the largest shares, out", _MAX_SIDE, len(mix.classes)
-    )
+    shares = mix.shares[:, kept]
+    if mix.bases is not None:  # less than half a row is next to none
+        shares = np.where(shares * mix.bases[:, None] < 0.5, np.minimum(shares, 1e-9), shares)
+    heat_map = HeatMap(mix.label_name, mix.labels, "Class", classes, shares)
+    remarks = _showing("{} classes with the largest shares, out", _MAX_SIDE, len(mix.classes))
+    has_dots = NEXT_TO_NONE in map(short_percent, heat_map.values.flat)
+    return heat_map, [*remarks, *[f"{NEXT_TO_NONE} Next to none."] * has_dots]
 
 
 def sizes_and_details(mix: Mix) -> Table:
@@ -158,12 +174,9 @@ def _peaks(values: Floats) -> Floats:
 
 
 def _keep_labels(figure: _Labelled, kept: list[int]) -> tuple[_Labelled, list[str]]:
-    """Some of the labels, with a mark on those of few rows and a remark that explains it."""
     details = figure.details and replace(figure.details, rows=_pick(figure.details.rows, kept))
     bases = None if figure.bases is None else figure.bases[kept]
-    marks = thin(bases, len(kept)).tolist()
-    labels = [figure.labels[at] + " *" * is_thin for at, is_thin in zip(kept, marks, strict=True)]
-    remarks = [f"* Fewer than {THIN_ROWS} rows: too few to rely on."] * any(marks)
+    labels, remarks = marked(_pick(figure.labels, kept), bases)
     return replace(figure, labels=labels, details=details, bases=bases), remarks
 
 

@@ -5,9 +5,10 @@ Every string here is plain text, and much of it is users' text: renderers escape
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import ceil
+from math import ceil, inf
 
 from catsieve.arrays import Array, Floats
+from catsieve.report.formatting import percent
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class Bars:
     """One value for each label, with further columns of text from `details`.
 
     `texts` are the values as they should be written, and `bases` the rows behind each. Long labels
-    may have `keys`, which stand for them where there is little room.
+    may begin with their `keys`, which stand for them where there is little room.
     """
 
     label_name: str
@@ -67,6 +68,11 @@ class Mix:
     details: Table | None = None
     bases: Array | None = None
     is_ordered: bool = False
+
+    def percents(self, at: int) -> list[str]:
+        """A label's mix as text."""
+        rows = inf if self.bases is None else self.bases[at]
+        return [percent(share, rows) for share in self.shares[at]]
 
 
 @dataclass(frozen=True)

@@ -17,8 +17,8 @@ from catsieve.report.formatting import (
     drawable,
     matrix_entry,
     percent,
+    short_percent,
     text_width,
-    whole_percent,
 )
 from catsieve.report.plot_layout import Size, fit, keep_plain, wrap
 
@@ -79,7 +79,7 @@ def _mix(ax: Axes, mix: Mix) -> Size:
     if len(mix.classes) <= len(colours.CLASSES):
         return _stacked_bars(ax, mix, rows, remarks)
     heat_map, left_out = abridge.mix_as_heat_map(mix)
-    return _heat_map(ax, heat_map, rows, whole_percent, remarks + left_out)
+    return _heat_map(ax, heat_map, rows, short_percent, remarks + left_out)
 
 
 def _stacked_bars(ax: Axes, mix: Mix, rows: Sequence[str], remarks: Sequence[str]) -> Size:

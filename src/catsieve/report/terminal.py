@@ -1,7 +1,7 @@
 """Draw a document as text. Users' text reaches Rich only as `Text`, so it is never markup."""
 
 import io
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import rich.box
@@ -14,11 +14,11 @@ from rich.text import Text
 from catsieve.arrays import Floats
 from catsieve.report import abridge
 from catsieve.report.document import Bars, Curve, Document, Figure, HeatMap, Mix, Table
-from catsieve.report.formatting import bar_spans, matrix_entry, percent, visible
+from catsieve.report.formatting import bar_spans, matrix_entry, visible
 
 _MAX_WIDTH = 100
-_MAX_ROWS = 50
-_MOST_NAMED = 6
+_FEW_ROWS, _ALL_ROWS = 20, 200
+_MOST_NAMED = 5
 _INDENT = 2
 _GAP = 2
 _BAR_WIDTH = 16
@@ -45,7 +45,12 @@ def to_text(document: Document, details: bool = False) -> str:
 
 def _render(document: Document, console: Console, details: bool) -> Text:
     options = console.options.update_width(min(console.width, _MAX_WIDTH))
-    layout = _Layout(options.max_width - _INDENT, options.encoding, options.ascii_only)
+    layout = _Layout(
+        options.max_width - _INDENT,
+        options.encoding,
+        options.ascii_only,
+        _ALL_ROWS if details else _FEW_ROWS,
+    )
     lines = [
         Text.assemble(*((segment.text, segment.style or "") for segment in line))
         for line in console.render_lines(
@@ -84,32 +89,35 @@ class _Layout:
     width: int
     encoding: str
     ascii_only: bool
+    most_rows: int
 
     def document(self, document: Document, details: bool) -> Iterator[RenderableType]:
         yield self.text(document.title, "bold")
         if document.findings:
             yield Text()
             yield from map(self.text, document.findings)
-        for section in document.sections:
-            if details or not section.is_detail:
-                figure, remarks = self.figure(section.figure)
-                yield Text()
-                yield self.text(section.title, "bold cyan")
-                if section.caption:
-                    yield self.text(section.caption)
-                yield Padding(figure, (1, 0, 0, _INDENT))
-                has_keys = isinstance(section.figure, Bars) and section.figure.keys
-                for remark in remarks:
-                    yield Padding(self.text(remark, "" if has_keys else "dim"), (0, 0, 0, _INDENT))
-        if left_out := [one.title for one in document.sections if one.is_detail and not details]:
-            named = left_out if len(left_out) <= _MOST_NAMED else left_out[-_MOST_NAMED:]
-            more = f"{len(left_out) - len(named)} more sections, and " * (named != left_out)
+        shown = [one for one in document.sections if details or not one.is_detail]
+        for section in shown:
+            figure, remarks = self.figure(section.figure)
             yield Text()
-            yield self.text(f"With --details or to_text(): {more}{'; '.join(named)}.", "dim")
+            yield self.text(section.title, "bold cyan")
+            if section.caption:
+                yield self.text(section.caption)
+            yield Padding(figure, (1, 0, 0, _INDENT))
+            for remark in remarks:
+                yield Padding(self.text(remark, "dim"), (0, 0, 0, _INDENT))
+        left_out = [one.title for one in document.sections if one.is_detail and not details]
+        if len(left_out) > _MOST_NAMED + 1:
+            left_out = [*left_out[-_MOST_NAMED:], f"and {len(left_out) - _MOST_NAMED} more"]
+        if not details and any(_height(one.figure) > self.most_rows for one in shown):
+            left_out.insert(0, "more rows")
+        if left_out:
+            yield Text()
+            yield self.text(f"With --details or to_text(): {'; '.join(left_out)}.", "dim")
         if document.notes:
             yield Text()
             yield self.text("Notes", "bold cyan")
-            yield _bullets([*map(self.text, document.notes)])
+            yield _hanging(("-", self.text(note)) for note in document.notes)
 
     def text(self, text: str, style: str = "") -> Text:
         # Escape before measuring, so that columns line up whatever the stream can carry.
@@ -119,7 +127,7 @@ class _Layout:
     def figure(self, figure: Figure) -> tuple[RenderableType, list[str]]:
         match figure:
             case Table():
-                table, remarks = abridge.limit_table(figure, _MAX_ROWS)
+                table, remarks = abridge.limit_table(figure, self.most_rows)
                 columns = self.columns(table)
             case Bars():
                 columns, remarks = self.bars(figure)
@@ -129,12 +137,16 @@ class _Layout:
                 return self.figure(figure.table)
             case Mix():
                 columns, remarks = self.mix(figure)
-        return self.table(columns) if self.fits(columns) else _records(columns), remarks
+        drawn: RenderableType = self.table(columns) if self.fits(columns) else _records(columns)
+        if isinstance(figure, Bars) and figure.keys:
+            bars = abridge.limit_bars(figure, self.most_rows)[0]
+            parts = (label.split(" ", 1) for label in bars.labels)
+            drawn = Group(drawn, Text(), _hanging((key, self.text(rest)) for key, rest in parts))
+        return drawn, remarks
 
     def bars(self, bars: Bars) -> tuple[list[_Column], list[str]]:
-        bars, remarks = abridge.limit_bars(bars, _MAX_ROWS)
+        bars, remarks = abridge.limit_bars(bars, self.most_rows)
         labels = self.column(bars.label_name, bars.keys or bars.labels)
-        remarks = [*bars.labels, *remarks] if bars.keys else remarks
         values = self.column(bars.value_name, bars.texts or (), is_number=True)
         details = self.columns(bars.details)
         block = "#" if self.ascii_only else "▇"
@@ -146,24 +158,26 @@ class _Layout:
         return columns if self.fits(columns) else [labels, values, *details], remarks
 
     def heat_map(self, heat_map: HeatMap) -> tuple[list[_Column], list[str]]:
-        if max(heat_map.values.shape) <= _MAX_ROWS:
+        if max(heat_map.values.shape) <= self.most_rows:
             for candidate, key in (heat_map, []), abridge.number_columns(heat_map):
                 columns = [
                     self.column(candidate.row_name, candidate.rows),
-                    *self.matrix(candidate.columns, candidate.values, matrix_entry),
+                    *self.matrix(candidate.columns, candidate.values),
                 ]
                 if self.fits(columns):
                     return columns, [f"Columns: {heat_map.column_name}.", *key]
-        table, remarks = abridge.largest_entries(heat_map, _MAX_ROWS)
+        table, remarks = abridge.largest_entries(heat_map, self.most_rows)
         return self.columns(table), remarks
 
     def mix(self, mix: Mix) -> tuple[list[_Column], list[str]]:
-        mix, remarks = abridge.limit_mix(mix, _MAX_ROWS)
+        mix, remarks = abridge.limit_mix(mix, self.most_rows)
         labels = self.column(mix.label_name, mix.labels)
         sizes, *details = self.columns(abridge.sizes_and_details(mix))
-        columns = [labels, sizes, *self.matrix(mix.classes, mix.shares, percent), *details]
-        if self.fits(columns):
-            return columns, remarks
+        if len(mix.classes) <= self.width:  # or else writing them out is wasted
+            rows = [*map(mix.percents, range(len(mix.labels)))]
+            shares = self.columns(Table(mix.classes, rows, range(len(mix.classes))))
+            if self.fits(columns := [labels, sizes, *shares, *details]):
+                return columns, remarks
         commonest, left_out = abridge.commonest_classes(mix)
         return [labels, sizes, *self.columns(commonest), *details], remarks + left_out
 
@@ -178,11 +192,9 @@ class _Layout:
             for at, header in enumerate(table.headers)
         ]
 
-    def matrix(
-        self, headers: Sequence[str], values: Floats, write: Callable[[float], str]
-    ) -> list[_Column]:
+    def matrix(self, headers: Sequence[str], values: Floats) -> list[_Column]:
         return [
-            self.column(header, [*map(write, values[:, at])], is_number=True)
+            self.column(header, [*map(matrix_entry, values[:, at])], is_number=True)
             for at, header in enumerate(headers)
         ]
 
@@ -228,8 +240,14 @@ def _records(columns: Sequence[_Column]) -> Group:
     return Group(*lines[:-1])
 
 
-def _bullets(items: Sequence[Text]) -> rich.table.Table:
+def _hanging(items: Iterable[tuple[str, Text]]) -> rich.table.Table:
     grid = rich.table.Table.grid(padding=(0, 1))
-    for item in items:
-        grid.add_row("-", item)
+    for mark, text in items:
+        grid.add_row(Text(mark), text)
     return grid
+
+
+def _height(figure: Figure) -> int:
+    if isinstance(figure, Curve):
+        return len(figure.x)
+    return len(figure.labels if isinstance(figure, Bars | Mix) else figure.rows)

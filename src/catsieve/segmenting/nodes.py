@@ -175,10 +175,16 @@ class Node:
         if is_cut and isinstance(coding, Ordered) and order[end] in scale[:-1]:
             is_gap = (order >= scale.start) & (order < scale.stop - 1)
             loss = max(_ROUNDING_NOISE * self.noise, _ROUNDING_LOSS * gains[end])
-            places = np.flatnonzero(is_gap & (gains >= max(gains[end] - loss, 0.9 * gains[end])))
-            places = places[best_first(gains[places])]
-            below, above = coding.high[order[places]], coding.low[order[places] + 1]
-            end = int(places[roundest_gap(below, above, coding.unit)])
+            is_good = gains >= max(gains[end] - loss, 0.9 * gains[end])
+            # Having a value or not is plainer than any cut.
+            [seams] = np.nonzero(np.diff((order >= scale.start) & (order < scale.stop)))
+            if len(seams) and is_good[seams[0]]:
+                end = int(seams[0])
+            else:
+                places = np.flatnonzero(is_gap & is_good)
+                places = places[best_first(gains[places])]
+                below, above = coding.high[order[places]], coding.low[order[places] + 1]
+                end = int(places[roundest_gap(below, above, coding.unit)])
         codes = np.zeros(len(order), bool)
         codes[order[: end + 1]] = True
         rows, weight = self.table[first : first + len(order), :2].T

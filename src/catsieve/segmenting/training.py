@@ -113,23 +113,31 @@ class Segmenting:
     @cached_property
     def _sought(self) -> list[int] | None:
         """The searched classes whose rate is shown, unless that depends on what is found."""
-        kind, totals = self.searched.schema.kind, self.searched.root.weight
-        if kind in ("ordered", "quantity") or len(totals) == 2:
-            return [1] if self.of else telling_classes(totals[None], kind)
+        schema, totals = self.searched.schema, self.searched.root.weight
+        if schema.kind in ("ordered", "quantity") or len(totals) == 2:
+            return [1] if self.of else telling_classes(totals[None], schema.kind, schema.classes)
         return None
 
     def _focus(self, leaves: _Leaves) -> list[int]:
         """The classes to show. All other rows must not be the ones that have most of them."""
         if self._sought is not None:
             return self._sought
-        is_open = (leaves.means[-1] <= leaves.overall) | (not leaves.ruled.has_rest)
-        spreads = leaves.weights @ (leaves.means - leaves.overall) ** 2 / leaves.weights.sum()
-        return [first_best(np.where(is_open, spreads, -1))]
+        schema, counts = self.counter.schema, leaves.means * leaves.weights[:, None]
+        focus, leads = (
+            telling_classes(counts, schema.kind, schema.classes),
+            leaves.means[-1] - leaves.overall,
+        )
+        if leaves.ruled.has_rest and leads[focus].sum() > 0:
+            spreads = leaves.weights @ (leaves.means - leaves.overall) ** 2 / leaves.weights.sum()
+            return [first_best(np.where(leads <= 0, spreads, -1))]
+        return focus
 
     def _search(self, counter: Counter) -> Ruled:
-        scaled, aim = Scale.of(counter).applied(counter), None
-        if self._sought is not None:  # fields begin with rows and weight
-            sums = np.isin(range(counter.root.classes), self._sought) if self._sought else [1, 0]
+        scaled, aim, sought = Scale.of(counter).applied(counter), None, self._sought
+        if sought is None and counter.schema.kind == "scale":  # it is likely to be the upper half
+            sought = telling_classes(counter.root.weight[None], "ordered", counter.schema.classes)
+        if sought is not None:  # fields begin with rows and weight
+            sums = np.isin(range(counter.root.classes), sought) if sought else [1, 0]
             aim = np.append([0.0, 0.0], sums)
         return Ruled.of(counter, grow(scaled, self._yardstick, self.most, self.columns, aim))
 

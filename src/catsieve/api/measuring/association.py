@@ -18,10 +18,11 @@ from catsieve.api.measuring.association_report import (
     tau_findings,
 )
 from catsieve.api.measuring.blind import bin_counts, binning_notes
-from catsieve.api.measuring.cross_section import cross_section, relabelled
+from catsieve.api.measuring.cross_section import CrossSection, cross_section, ranked_cells
 from catsieve.api.measuring.crosstab import read_crosstab
 from catsieve.api.measuring.quantity_association import QuantityAssociation
 from catsieve.api.measuring.retention import Retention
+from catsieve.api.phrases import answer_words, names_words
 from catsieve.api.result import Result
 from catsieve.api.targets import check_suits_target, target_notes
 from catsieve.api.wording import (
@@ -33,7 +34,6 @@ from catsieve.api.wording import (
 )
 from catsieve.arrays import Flags
 from catsieve.binning.blind import blind_views, views_of
-from catsieve.coding.columns.codes import Ordered
 from catsieve.coding.request import DesignKeywords, Names, Request, name_list
 from catsieve.coding.schema import Design, Schema
 from catsieve.counting.counts import Cells
@@ -47,7 +47,7 @@ from catsieve.measures.intervals import Interval
 from catsieve.measures.quantity import VarianceShare
 from catsieve.measures.retention import retained_shares
 from catsieve.measures.somers import somers_d
-from catsieve.report.document import Document, Section
+from catsieve.report.document import Document
 from catsieve.report.formatting import number
 
 if TYPE_CHECKING:
@@ -88,7 +88,7 @@ class Association(Measures, Result):
     notes: Sequence[str] = ()
     design: Design = field(default_factory=Design)
     ranked: Flags | None = None
-    cross_table: Section | None = None
+    cross_table: CrossSection | None = None
 
     def __post_init__(self) -> None:
         _ = self.alphas  # bad class weights fail now, not when tau is first read
@@ -240,25 +240,29 @@ class Association(Measures, Result):
         overall = {"tau": self.interval("tau"), "lambda_": self.interval("lambda")}
         thetas = self.interval("theta")
         method = matrix_section(self), measures_section(self, overall)
-        sections = [*filter(None, [self.cross_table]), lift_section(self, thetas)]
+        sections = [self.cross_table.section] if self.cross_table else []
+        sections.append(replace(lift_section(self, thetas), is_detail=bool(sections)))
         sections += [replace(section, is_detail=True) for section in method]
         sections += set_aside_sections(self.set_aside)
         notes = [*self.notes, *binning_notes(self.binned), *self._inference_notes(overall, thetas)]
-        title = f"How well {listed(self.target)} is explained"
+        title = f"How well {names_words(self.target, self._titles)} is explained"
         return Document(title, self._findings(), sections, notes)
 
+    @property
+    def _titles(self) -> dict[Hashable, str]:
+        return self.cross_table.about.titles if self.cross_table else {}
+
     def _findings(self) -> list[str]:
-        findings = tau_findings(self, "the errors in guessing")
+        findings = self.cross_table.findings(self.p_value) if self.cross_table else []
+        findings += tau_findings(self, "the errors in guessing", self._titles)
         if not math.isnan(value := self.somers_d):
             interval = self.interval("somers_d")
             trend = "shows no clear trend"
             if not interval[0] <= 0 <= interval[1]:
                 trend = "tends to rise" if value > 0 else "tends to fall"
             span = "" if interval.reason else f", 95% interval {interval_text(interval)}"
-            findings.append(
-                f"As {listed(self.by)} rises, {listed(self.target)} {trend} "
-                f"(Somers' D {number(value)}{span})."
-            )
+            by, target = names_words(self.by, self._titles), answer_words(self.target, self._titles)
+            findings.append(f"As {by} rises, {target} {trend} (Somers' D {number(value)}{span}).")
         return [*findings, *self.design.assumed]
 
     def _inference_notes(self, overall: dict[str, Interval], thetas: list[Interval]) -> list[str]:
@@ -331,20 +335,9 @@ def associate(
             schema.target, list(schema.names), len(cells), notes=notes, _share=share, **shared
         )
     association = Association.of(cells, schema, schema.names, class_weights)
-    units, ranked = UnitSums.of(counter, cells), _ranked_cells(schema, cells)
-    return replace(association, units=units, ranked=ranked, **shared)
-
-
-def _ranked_cells(schema: Schema, cells: Cells) -> Flags | None:
-    """A lone ordered column's cells but for missing and words, if the classes have an order."""
-    if len(schema.codings) != 1 or schema.kind not in ("ordered", "scale"):
-        return None
-    [coding], bins = schema.codings, cells.keys[:, 0]
-    first, stop = 0, coding.ranked
-    if isinstance(coding, Ordered):
-        first, stop = len(coding.words), cells.views[0].size - coding.has_missing
-    ranked: Flags = (bins >= first) & (bins < stop)
-    return ranked if ranked.sum() > 1 else None
+    units, ranked = UnitSums.of(counter, cells), ranked_cells(schema, cells)
+    has_order = schema.kind in ("ordered", "scale") and ranked.sum() > 1
+    return replace(association, units=units, ranked=ranked if has_order else None, **shared)
 
 
 def _from_crosstab(
@@ -368,7 +361,7 @@ def _from_crosstab(
     )
     assert isinstance(association, Association)
     assert association.cross_table
-    cross_table = relabelled(association.cross_table, table.levels.tolist(), table.is_whole)
+    cross_table = association.cross_table.relabelled(table.levels.tolist(), table.is_whole)
     association = replace(association, cross_table=cross_table)
     note = f"Read as a contingency table of {len(table.levels):,} by {len(table.classes):,}."
     if table.is_whole:

@@ -1,11 +1,12 @@
 """The figures of an association: by class, and as a table of measures."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from typing import Any, Protocol
 
 from catsieve.api.measuring.blind import MEANINGS
-from catsieve.api.wording import counted, label_text, listed, p_value_text
+from catsieve.api.phrases import answer_words, few_words
+from catsieve.api.wording import counted, label_text, p_value_text
 from catsieve.arrays import Floats
 from catsieve.measures.association import Measures
 from catsieve.measures.intervals import Interval
@@ -47,13 +48,13 @@ class Overall(Protocol):
     def p_value(self) -> float: ...
 
 
-def tau_findings(found: Overall, loss: str) -> list[str]:
+def tau_findings(found: Overall, loss: str, titles: Mapping[Any, str]) -> list[str]:
     """How much of the `loss` the columns remove, and whether chance could."""
-    target, adjusted = listed(found.target), found.tau_adjusted
+    target, adjusted = answer_words(found.target, titles), found.tau_adjusted
     if found.cells == 1:
         return [f"All rows fall in one cell, so nothing about {target} is explained."]
     findings = [
-        f"Knowing {listed(found.by)} removes {found.tau:.1%} of {loss} {target} (tau)"
+        f"Knowing {few_words(found.by, titles)} removes {found.tau:.1%} of {loss} {target} (tau)"
         + ("." if math.isnan(adjusted) else f", or {max(adjusted, 0):.1%} beyond chance.")
     ]
     if not math.isnan(found.p_value):

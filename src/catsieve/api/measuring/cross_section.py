@@ -3,26 +3,89 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from catsieve.api.phrases import names_words, point_words, worded
+from catsieve.api.direction import Course
+from catsieve.api.phrases import measure_words, names_words, point_words, spoken, worded
 from catsieve.api.tabulating import means_figure, mix_figure
-from catsieve.api.wording import label_text
-from catsieve.arrays import best_first, sum_rows
+from catsieve.api.wording import label_text, listed
+from catsieve.arrays import Flags, best_first, sum_rows
 from catsieve.coding.columns.codes import Coding, Ordered
+from catsieve.coding.schema import Schema
 from catsieve.coding.target import label_order
 from catsieve.counting.counter import Counter
 from catsieve.counting.counts import Cells, View
 from catsieve.measures.design.means import Means
+from catsieve.model.bins import Bins, telling_classes
 from catsieve.report.document import Bars, Mix, Section
 
 _MOST_CELLS = 50
+_MOST_NAMED = 3
+_LEVEL = 0.05
 
 
-def cross_section(counter: Counter, cells: Cells) -> Section:
+@dataclass(frozen=True)
+class CrossSection:
+    """The figure, with each line's `levels` of the columns `called`, and those lines in order.
+
+    `about` has no columns, and only says what the target is.
+    """
+
+    section: Section
+    about: Bins
+    called: list[str]
+    levels: list[list[str]]
+    in_order: Flags
+    may_be_codes: bool
+
+    def findings(self, p_value: float) -> list[str]:
+        """How the target moves over the lines, unless chance could well do as much."""
+        figure, lines = self.section.figure, len(self.levels)
+        if p_value >= _LEVEL or len(self.called) > _MOST_NAMED:
+            return []
+        if isinstance(figure, Mix):
+            sizes = figure.sizes
+            focus = telling_classes(
+                figure.shares * sizes[:, None], self.about.kind, self.about.classes
+            )
+            values = figure.shares[:, focus].sum(1)
+        else:
+            assert isinstance(figure, Bars)
+            focus, values, sizes = [], figure.values, np.asarray(figure.bases, np.float64)
+
+        def condition(at: int) -> str:
+            return listed(
+                [f"{a} is {b}" for a, b in zip(self.called, self.levels[at], strict=True)]
+            )
+
+        values = np.where(np.arange(len(values)) < lines, values, np.nan)  # the pooled last line
+        course = Course(
+            " / ".join(self.called),
+            values,
+            bool(focus),
+            sizes,
+            figure.bases,
+            self.in_order,
+            self.may_be_codes,
+            figure.labels.__getitem__,
+            condition,
+        )
+        return [*filter(None, [course.sentence(measure_words(self.about, focus))])]
+
+    def relabelled(self, levels: Sequence[Any], has_rows: bool) -> CrossSection:
+        """That of a contingency table, whose lines were counted by their numbers."""
+        mix = self.section.figure
+        assert isinstance(mix, Mix)
+        labels = [label_text(levels[int(one)]) if one.isdigit() else one for one in mix.labels]
+        figure = replace(mix, labels=labels, bases=mix.bases if has_rows else None)
+        section = replace(self.section, caption="Each line adds up to 100%.", figure=figure)
+        return replace(self, section=section, levels=[[one] for one in labels[: len(self.levels)]])
+
+
+def cross_section(counter: Counter, cells: Cells) -> CrossSection:
     """The largest cells, each with its rows and its mix of classes or its mean."""
     schema, sizes, states = counter.schema, cells.by_cell(cells.weight), cells.states
     columns = [(schema.codings[view.column], view) for view in cells.views]
@@ -31,10 +94,11 @@ def cross_section(counter: Counter, cells: Cells) -> Section:
         return [_place(one, at) for (one, _), at in zip(columns, cells.keys[cell], strict=True)]
 
     kept = sorted(best_first(sizes)[:_MOST_CELLS].tolist(), key=order)
-    labels = [
-        " / ".join(_words(*column, at) for column, at in zip(columns, key, strict=True))
+    levels = [
+        [_words(*column, at) for column, at in zip(columns, key, strict=True)]
         for key in cells.keys[kept].tolist()
     ]
+    labels = [" / ".join(line) for line in levels]
     # All the other cells are one more, so that shares are of all the rows.
     places = np.full(len(cells), len(kept))
     places[kept] = np.arange(len(kept))
@@ -43,25 +107,37 @@ def cross_section(counter: Counter, cells: Cells) -> Section:
     bins, name = places[states.cell], " / ".join(worded(one, schema.titles) for one in schema.names)
     rows, weights = sum_rows(bins, np.column_stack([counter.rows(cells), cells.weight])).T
     target = names_words(schema.target, schema.titles)
-    figure: Bars | Mix
     if schema.kind == "quantity":
         means = Means.of(counter, cells, bins, len(labels))
-        figure = means_figure(name, labels, weights, rows, means.values, means.errors)
-        return Section("Cross-table", f"The mean of {target}.", figure)
-    counts = np.zeros((len(labels), cells.classes))
-    np.add.at(counts, (bins, states.klass), cells.weight)
-    figure = mix_figure(name, labels, counts, rows, schema.classes, schema.kind)
-    weighted = " Percentages are weighted, and numbers of rows are not." * schema.weighted
-    return Section("Cross-table", f"Each line's mix of {target} adds up to 100%.{weighted}", figure)
+        bars = means_figure(name, labels, weights, rows, means.values, means.errors)
+        section = Section("Cross-table", f"The mean of {target}.", bars)
+    else:
+        counts = np.zeros((len(labels), cells.classes))
+        np.add.at(counts, (bins, states.klass), cells.weight)
+        mix = mix_figure(name, labels, counts, rows, schema.classes, schema.kind)
+        weighted = " Percentages are weighted, and numbers of rows are not." * schema.weighted
+        section = Section(
+            "Cross-table", f"Each line's mix of {target} adds up to 100%.{weighted}", mix
+        )
+    about = Bins(
+        schema.target, schema.classes, {}, kind=schema.kind, titles=schema.titles_of(schema.names)
+    )
+    called = [spoken(one, schema.titles) for one in schema.names]
+    are_codes = any(one.may_be_codes and not isinstance(one, Ordered) for one in schema.codings)
+    return CrossSection(
+        section, about, called, levels, ranked_cells(schema, cells)[kept], are_codes
+    )
 
 
-def relabelled(section: Section, levels: Sequence[Any], has_rows: bool) -> Section:
-    """That of a contingency table, whose lines were counted by their numbers."""
-    mix = section.figure
-    assert isinstance(mix, Mix)
-    labels = [label_text(levels[int(one)]) if one.isdigit() else one for one in mix.labels]
-    figure = replace(mix, labels=labels, bases=mix.bases if has_rows else None)
-    return replace(section, caption="Each line adds up to 100%.", figure=figure)
+def ranked_cells(schema: Schema, cells: Cells) -> Flags:
+    """A lone ordered column's cells, but for missing and words."""
+    if len(schema.codings) != 1:
+        return np.zeros(len(cells), bool)
+    [coding], bins = schema.codings, cells.keys[:, 0]
+    first, stop = 0, coding.ranked
+    if isinstance(coding, Ordered):
+        first, stop = len(coding.words), cells.views[0].size - coding.has_missing
+    return np.asarray((bins >= first) & (bins < stop), bool)
 
 
 def _place(coding: Coding, at: int) -> Any:

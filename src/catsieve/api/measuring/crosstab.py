@@ -12,6 +12,7 @@ from catsieve.errors import DataError
 from catsieve.inputs.frames import Frame, open_frame
 from catsieve.inputs.raw import Raw, are_whole, as_floats, as_labels
 from catsieve.inputs.series import library_of, raw_column
+from catsieve.inputs.text.quantities import as_meant
 
 _TOTALS = {"all", "sum", "total", "totals", "grand total"}
 _ADVICE = (
@@ -111,7 +112,7 @@ def _joint_name(names: Sequence[Hashable], default: str) -> Hashable:
 
 
 def _column(frame: Frame, name: Hashable) -> Raw:
-    return raw_column(name, frame.series(frame.position(name)))
+    return as_meant(raw_column(name, frame.series(frame.position(name))))
 
 
 def _counts(frame: Frame, name: Hashable) -> Floats:

@@ -11,6 +11,7 @@ import numpy as np
 
 from catsieve.api.arguments import checks_keywords, measure_name
 from catsieve.api.measuring.blind import MEANINGS, bin_counts, binning_notes
+from catsieve.api.phrases import spoken, worded
 from catsieve.api.result import Result
 from catsieve.api.wording import counted, label_text, listed, set_aside_sections, table_notes
 from catsieve.arrays import Flags, Floats
@@ -53,6 +54,7 @@ class Pairwise(Result):
     binned: Mapping[Hashable, int]
     set_aside: Mapping[Hashable, str]
     notes: Sequence[str]
+    _titles: Mapping[Any, str]
 
     def __getitem__(self, pair: tuple[Hashable, Hashable]) -> float:
         """How well the first named column explains the second."""
@@ -92,7 +94,7 @@ class Pairwise(Result):
         return pl.DataFrame({**pairs, self.measure: values[order]})
 
     def describe(self) -> Document:
-        labels = [label_text(name) for name in self.columns]
+        labels = [worded(name, self._titles) for name in self.columns]
         matrix = HeatMap("column", labels, "explains", labels, self.values, trivial_diagonal=True)
         caption = (
             "Each value says how well its row explains its column, by "
@@ -100,21 +102,22 @@ class Pairwise(Result):
         )
         return Document(
             title="How well each column explains each other",
-            findings=[f"Compared {counted(len(labels), 'column')}.", *self._strongest(labels)],
+            findings=[*self._strongest(), f"Compared {counted(len(labels), 'column')}."],
             sections=[Section("Pairs", caption, matrix), *set_aside_sections(self.set_aside)],
             notes=[*self.notes, *binning_notes(self.binned), *self.undefined],
         )
 
-    def _strongest(self, labels: list[str]) -> list[str]:
+    def _strongest(self) -> list[str]:
         best, pair = 0.0, None
         for first, row in enumerate(self.values):  # by rows, to spare a copy of the matrix
             others = np.nan_to_num(row.round(12))
             others[first] = 0
             if others.max() > best:
-                best, pair = others.max(), (labels[first], labels[others.argmax()])
+                best, pair = others.max(), (first, int(others.argmax()))
         if pair is None:
             return []
-        return [f"The strongest link is from {pair[0]} to {pair[1]}, at {number(best)}."]
+        one, other = (spoken(self.columns[at], self._titles) for at in pair)
+        return [f"The strongest link is from {one} to {other}, at {number(best)}."]
 
     def _attributes(self) -> Iterable[str]:
         return ("columns", "measure", "values", "undefined", "binned", "set_aside", "notes")
@@ -161,6 +164,7 @@ def pairwise(
         binned=bin_counts(schema, binned),
         set_aside=schema.set_aside,
         notes=notes,
+        _titles=schema.titles,
     )
 
 

@@ -12,6 +12,8 @@ import numpy as np
 from catsieve.api.arguments import measure_name
 from catsieve.api.measuring.association_report import interval_text, tau_findings
 from catsieve.api.measuring.blind import binning_notes
+from catsieve.api.measuring.cross_section import CrossSection
+from catsieve.api.phrases import names_words
 from catsieve.api.result import Result
 from catsieve.api.wording import counted, design_note, listed, set_aside_sections
 from catsieve.coding.schema import Design
@@ -37,7 +39,7 @@ class QuantityAssociation(Result):
     set_aside: Mapping[Hashable, str]
     notes: Sequence[str]
     design: Design
-    cross_table: Section
+    cross_table: CrossSection
     _share: VarianceShare
 
     @property
@@ -94,10 +96,15 @@ class QuantityAssociation(Result):
             "Measures", caption, Bars("measure", _FIGURES[:2], "value", values, details)
         )
         lacking = [f"No interval for tau: {interval.reason}."] * math.isnan(interval[0])
+        titles = self.cross_table.about.titles
         return Document(
-            f"How well {listed(self.target)} is explained",
-            [*tau_findings(self, "the variance of"), *self.design.assumed],
-            [self.cross_table, section, *set_aside_sections(self.set_aside)],
+            f"How well {names_words(self.target, titles)} is explained",
+            [
+                *self.cross_table.findings(self.p_value),
+                *tau_findings(self, "the variance of", titles),
+                *self.design.assumed,
+            ],
+            [self.cross_table.section, section, *set_aside_sections(self.set_aside)],
             [*self.notes, *binning_notes(self.binned), *lacking, design_note(self.design)],
         )
 

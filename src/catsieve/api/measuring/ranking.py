@@ -11,6 +11,7 @@ import numpy as np
 
 from catsieve.api.arguments import check_target, checks_keywords, measure_name
 from catsieve.api.measuring.blind import MEANINGS, bin_counts, binning_notes
+from catsieve.api.phrases import few_words, names_words, spoken, worded
 from catsieve.api.result import Result
 from catsieve.api.targets import check_suits_target, target_notes
 from catsieve.api.wording import (
@@ -31,7 +32,7 @@ from catsieve.measures.class_weights import ClassWeights, class_alphas, class_sc
 from catsieve.measures.gains.target import Target, has_wild_values
 from catsieve.measures.ranking import MEASURES, Ranker
 from catsieve.report.document import Bars, Document, Section, Table
-from catsieve.report.formatting import UNDEFINED, number
+from catsieve.report.formatting import UNDEFINED, number, percent
 
 if TYPE_CHECKING:
     import polars as pl
@@ -62,6 +63,7 @@ class Ranking(Result):
     notes: Sequence[str]
     kind: TargetKind
     design: Design
+    _titles: Mapping[Any, str]
 
     def to_frame(self) -> pl.DataFrame:
         """A row for each column, best first."""
@@ -80,7 +82,9 @@ class Ranking(Result):
         details = Table([*others, "p-value", "cells"], rows, range(len(others) + 2))
         name = self.measure.rstrip("_")
         adds = (
-            f"what each column adds to {listed(self.given)}" if self.given else "each column alone"
+            f"what each column adds to {names_words(self.given, self._titles)}"
+            if self.given
+            else "each column alone"
         )
         meaning = MEANINGS[self.measure]
         if self.measure == "tau" and self.kind in ("ordered", "quantity"):
@@ -90,10 +94,14 @@ class Ranking(Result):
             "the number of columns tried, so about 1 in 20 useless ones falls below 0.05."
         )
         bars = Bars(
-            "column", [label_text(one) for one in self.features], name, self.scores, details
+            "column",
+            [worded(one, self._titles) for one in self.features],
+            name,
+            self.scores,
+            details,
         )
         return Document(
-            title=f"Columns by how well they explain {listed(self.target)}",
+            title=f"Columns by how well they explain {names_words(self.target, self._titles)}",
             findings=[self._finding(), *self.design.assumed],
             sections=[Section("Ranking", caption, bars), *set_aside_sections(self.set_aside)],
             notes=[*self.notes, *binning_notes(self.binned), design_note(self.design)],
@@ -103,18 +111,22 @@ class Ranking(Result):
         return {self.measure: self.scores, "tau_adjusted": self.tau_adjusted, "tau": self.tau}
 
     def _finding(self) -> str:
-        beyond = f" beyond {listed(self.given)}" if self.given else ""
+        beyond = f" beyond {few_words(self.given, self._titles)}" if self.given else ""
         if not (self.p_values * len(self.features) < 0.05).any():
             return (
                 f"No column clearly says more{beyond} than the best of this many would by chance."
             )
-        return (
-            f"{label_text(self.features[0])} says the most{beyond}, with a "
-            f"{self.measure.rstrip('_')} of {number(self.scores[0])}."
+        first, target = (
+            spoken(self.features[0], self._titles),
+            names_words(self.target, self._titles),
         )
+        amount = f", with a {self.measure.rstrip('_')} of {number(self.scores[0])}"
+        if self.measure == "tau_adjusted":
+            amount = f": it removes {percent(max(self.scores[0], 0))} of the errors in guessing it"
+        return f"{first} says the most about {target}{beyond}{amount}."
 
     def _attributes(self) -> Iterable[str]:
-        return self.__dataclass_fields__
+        return (name for name in self.__dataclass_fields__ if name != "_titles")
 
 
 @checks_keywords
@@ -200,4 +212,5 @@ def rank(
         notes=notes,
         kind=schema.kind,
         design=schema.design,
+        _titles=schema.titles,
     )

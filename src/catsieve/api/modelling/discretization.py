@@ -10,16 +10,15 @@ import numpy as np
 from scipy.special import ndtri
 
 from catsieve.api.modelling.by_hand import need_two_classes
-from catsieve.api.modelling.documents.effects import bins_section
+from catsieve.api.modelling.documents.effects import bins_section, effect_sentence
 from catsieve.api.modelling.rows.partitions import map_partitions
-from catsieve.api.phrases import worded
+from catsieve.api.phrases import measure_words, names_words, worded
 from catsieve.api.result import Result, json_ready
 from catsieve.api.tabulating import class_shares
 from catsieve.api.wording import (
     class_names,
     counted,
     label_text,
-    listed,
     set_aside_sections,
 )
 from catsieve.arrays import Floats, objects
@@ -32,7 +31,7 @@ from catsieve.inputs.units import Quantity
 from catsieve.measures.design.means import Means
 from catsieve.measures.information_value import information_values, weights_of_evidence
 from catsieve.measures.losses import table_tau
-from catsieve.model.bins import Bins, ForwardStep, assign, open_new
+from catsieve.model.bins import Bins, ForwardStep, assign, open_new, telling_classes
 from catsieve.report.document import Bars, Document, Section, Table
 from catsieve.report.formatting import number
 
@@ -154,18 +153,25 @@ class Discretization(Bins, Result):
 
     def describe(self) -> Document:
         uncut = [name for name, one in self.columns.items() if len(one.shown) == 1]
-        findings = [f"Binned {counted(len(self.columns), 'column')} against {listed(self.target)}."]
+        target = names_words(self.target, self.titles)
+        findings = [f"Binned {counted(len(self.columns), 'column')} against {target}."]
         findings += self.assumed
         if uncut:
-            findings.append(f"Left whole, since no split beats chance: {listed(uncut)}.")
+            whole = names_words(uncut, self.titles, 6)
+            findings.append(f"Left whole, since no split beats chance: {whole}.")
         strongest = sorted(self.columns, key=self.tau.__getitem__, reverse=True)[:_MOST_PRINTED]
+        for name in strongest[:1]:
+            focus = telling_classes(self.columns[name].counts, self.kind, self.classes)
+            subject = measure_words(self, focus)
+            if sentence := effect_sentence(subject, name, self.columns[name], self, focus, False):
+                findings.insert(0, sentence)
         sections = [
             bins_section(name, one, self, is_detail=name not in strongest)
             for name, one in self.columns.items()
             if name not in uncut
         ]
         if self.steps:
-            sections.insert(0, _steps_section(self.steps))
+            sections.insert(0, _steps_section(self.steps, self.titles))
         if len(self.columns) > 1:
             texts = {"bins": [str(len(one.shown)) for one in self.columns.values()]}
             if values := self.iv_adjusted:
@@ -179,7 +185,10 @@ class Discretization(Bins, Result):
                 0, Section("Each column", caption, Bars("column", names, "tau", taus, bins))
             )
         return Document(
-            "Bins", findings, [*sections, *set_aside_sections(self.set_aside)], self.notes
+            f"Bins for {target}",
+            findings,
+            [*sections, *set_aside_sections(self.set_aside)],
+            self.notes,
         )
 
     def _attributes(self) -> Iterable[str]:
@@ -228,9 +237,9 @@ def _mean_columns(means: Means, shown: list[int]) -> dict[str, Floats]:
     }
 
 
-def _steps_section(steps: Sequence[ForwardStep]) -> Section:
+def _steps_section(steps: Sequence[ForwardStep], titles: dict[Hashable, str]) -> Section:
     headers, caption = ["column", "tau"], "Each row reads its column jointly with those above it."
-    rows = [[label_text(step.column), number(step.tau)] for step in steps]
+    rows = [[worded(step.column, titles), number(step.tau)] for step in steps]
     for row, step in zip(rows, steps, strict=True):
         if step.omega is not None and step.phi is not None:
             row += [number(step.omega), number(step.phi), f"{step.joint_cells:,}"]

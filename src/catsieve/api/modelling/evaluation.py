@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from math import isnan, sqrt
 from typing import TYPE_CHECKING, Any, get_args
@@ -91,6 +91,7 @@ def evaluate(
     by: Any,
     period: Period | None,
     promise: Callable[[], Promise],
+    titles: Mapping[Any, str],
 ) -> Evaluation:
     """Tally the rows a batch at a time. Without a target, the profile's own is used if there."""
     check_choice("period", period or "month", get_args(Period))
@@ -120,7 +121,7 @@ def evaluate(
         raise DataError("There is nothing to score: no row has a target and a weight above 0.")
 
     def evaluation(tally: Tally, each: dict[Any, Evaluation]) -> Evaluation:
-        figures = vars(_figures(model, bands, tally))
+        figures = vars(_figures(model, bands, tally, {**table.titles, **titles}))
         return Evaluation(**figures, by=each, _by_name=split and split.name, _promise=promise)
 
     order = _in_order(tallies, model, split.name) if split else []
@@ -141,7 +142,9 @@ def _in_order(labels: Iterable[Any], model: Predicting, name: Hashable) -> list[
     return sorted(sorted_labels(labels), key=lambda label: places.get(label, 0))
 
 
-def _figures(model: Predicting, bands: Floats | None, tally: Tally) -> Figures:
+def _figures(
+    model: Predicting, bands: Floats | None, tally: Tally, titles: Mapping[Any, str]
+) -> Figures:
     score, classes, columns = tally.score, model.bins.classes, model.bins.columns
     all_rows, rows, unseen, of_new_classes = tally.rows.tolist()
     # Unequal weights leave as much noise as fewer equal rows would.
@@ -176,6 +179,7 @@ def _figures(model: Predicting, bands: Floats | None, tally: Tally) -> Figures:
         rows=rows,
         unseen_rows=unseen,
         new_class_rows=of_new_classes,
+        _titles=titles,
         _rate_errors=deviations * sqrt(tally.squares[1] / weight**2 + 1 / (fitted_rows or np.inf)),
         _shift_chances=[chance for _, chance in (*shifts.values(), of_score or (0, 1))],
     )

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from functools import cached_property
+from itertools import chain
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -174,7 +175,8 @@ class Profile(Findings, Result):
         or "year".
         """
         request = Request(target=target, weights=weights, counts=counts)
-        return evaluate(self._predicting, self._parts, data, request, by, period, self._promise)
+        model, titles = self._predicting, self._titles
+        return evaluate(model, self._parts, data, request, by, period, self._promise, titles)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the profile as JSON, for `catsieve.load`. It holds no rows."""
@@ -239,7 +241,16 @@ class Profile(Findings, Result):
 
     def _record(self) -> Record:
         parts = self._parts
-        return Record(parts.findings, parts.fitted, parts.checked, self._segments)
+        findings = replace(parts.findings, titles=self._titles)
+        return Record(findings, parts.fitted, parts.checked, self._segments)
+
+    @property
+    def _titles(self) -> dict[Hashable, str]:
+        """A survey file's wording for every column that a report may name."""
+        if isinstance(self._parts, Training):
+            rivals = chain.from_iterable(self.alternatives.values())
+            return self._parts.counter.schema.titles_of([*self.features, *self.leaks, *rivals])
+        return self.titles
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self._record(),)

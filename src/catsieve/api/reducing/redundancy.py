@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, Unpack
 import numpy as np
 
 from catsieve.api.arguments import check_count, checks_keywords
+from catsieve.api.phrases import keyed
 from catsieve.api.result import Result
 from catsieve.api.wording import counted, label_text, listed, set_aside_sections, table_notes
 from catsieve.coding.request import Request, TableKeywords
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 
 # Numbers with no more values than this, such as postcodes, keep a code for each.
 _MOST_EXACT_VALUES = 2**15
+_MOST_NAMED = 8
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,7 @@ class Redundancy(Result):
     min_tau: float
     set_aside: Mapping[Hashable, str]
     notes: Sequence[str]
+    _titles: Mapping[Any, str]
 
     @property
     def drop(self) -> list[Hashable]:
@@ -84,7 +87,7 @@ class Redundancy(Result):
         return pl.DataFrame(rows, schema, orient="row")
 
     def describe(self) -> Document:
-        sections = [*self._dropped(), *twin_sections(self.twins)]
+        sections = [*self._dropped(), *twin_sections(self.twins, self._titles)]
         sections += set_aside_sections(self.set_aside)
         return Document("Redundant columns", [self._finding()], sections, self.notes)
 
@@ -95,14 +98,19 @@ class Redundancy(Result):
             return f"Of {tried}, none can be dropped: no three others explain {share} of one."
         return (
             f"{len(self.redundant):,} of {tried} can be dropped, since the columns that stay "
-            f"explain {share} of each: {listed(self.drop, most=60)}."
+            f"explain {share} of each{headline_list(self.drop)}."
         )
 
     def _dropped(self) -> list[Section]:
-        rows = [[listed(one.stand_ins), one.kind] for one in self.redundant]
+        rows = [
+            [listed([keyed(name, self._titles) for name in one.stand_ins]), one.kind]
+            for one in self.redundant
+        ]
         taus = np.array([one.tau for one in self.redundant])
         details = Table(["stand-ins", "kind"], rows)
-        bars = Bars("column", list(map(label_text, self.drop)), "tau", taus, details)
+        bars = Bars(
+            "column", [keyed(name, self._titles) for name in self.drop], "tau", taus, details
+        )
         caption = (
             "Tau is the share of a column that its stand-ins explain, beyond chance, on the rows "
             "where it has a value. Exact means that they give that value on every such row."
@@ -110,12 +118,22 @@ class Redundancy(Result):
         return [Section("Can be dropped", caption, bars)] if rows else []
 
     def _attributes(self) -> Iterable[str]:
-        return ("drop", "stand_ins", *self.__dataclass_fields__)
+        return (
+            "drop",
+            "stand_ins",
+            *(name for name in self.__dataclass_fields__ if name != "_titles"),
+        )
 
 
-def twin_sections(twins: Sequence[Sequence[Hashable]]) -> list[Section]:
+def headline_list(names: Sequence[Hashable]) -> str:
+    """The names after a colon, or nothing if they are too many for a headline."""
+    return f": {listed(names)}" if len(names) <= _MOST_NAMED else ""
+
+
+def twin_sections(twins: Sequence[Sequence[Hashable]], titles: Mapping[Any, str]) -> list[Section]:
     """A section on the groups of twins, if there are any."""
-    rows = [[label_text(first), listed(others)] for first, *others in twins]
+    groups = ([keyed(name, titles) for name in group] for group in twins)
+    rows = [[first, listed(others)] for first, *others in groups]
     caption = "These columns split the rows in the same way, so one can stand for another."
     return [Section("Twins", caption, Table(["column", "same as"], rows))] if rows else []
 
@@ -169,4 +187,5 @@ def redundancy(
         min_tau=float(min_tau),
         set_aside=schema.set_aside,
         notes=notes,
+        _titles=schema.titles,
     )

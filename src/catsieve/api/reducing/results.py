@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from catsieve.api.reducing.redundancy import twin_sections
+from catsieve.api.phrases import keyed, names_words
+from catsieve.api.reducing.redundancy import headline_list, twin_sections
 from catsieve.api.result import Result
 from catsieve.api.wording import counted, label_text, listed, set_aside_sections, table_notes
 from catsieve.binning.rules import MISSING_LABEL
@@ -72,7 +73,11 @@ class _OfTable(Result):
         return self.schema.set_aside
 
     def _title(self, noun: str) -> str:
-        return f"{noun} for {listed(self.schema.target)}" if self.schema.target else noun
+        return f"{noun} for {self._target}" if self.schema.target else noun
+
+    @property
+    def _target(self) -> str:
+        return names_words(self.schema.target, self.schema.titles)
 
     def _column_sections(self) -> list[Section]:
         """The columns that were not taken as they are."""
@@ -163,9 +168,14 @@ class Reduct(_OfTable):
         return pl.DataFrame(rows, {"feature": pl.String, **numbers, **flags}, orient="row")
 
     def describe(self) -> Document:
-        findings = [self._warning(), self._answer(), self._update(), self._support()]
+        findings = [self._warning(), self._answer(), self._names(), self._update(), self._support()]
         findings += [self._core(), self._proof(), self._consistency()]
-        sections = [*self._changes(), *self._steps(), *self._rules(), *twin_sections(self.twins)]
+        sections = [
+            *self._changes(),
+            *self._steps(),
+            *self._rules(),
+            *twin_sections(self.twins, self.schema.titles),
+        ]
         sections += self._column_sections()
         notes = ["A reduct describes these rows. It may not hold on new ones."]
         return Document(
@@ -181,8 +191,8 @@ class Reduct(_OfTable):
     def _warning(self) -> str:
         if self.beats_chance or not self.features:
             return ""
-        if target := self.schema.target:
-            advice = f"To find columns that explain {listed(target)}, use select."
+        if self.schema.target:
+            advice = f"To find columns that explain {self._target}, use select."
         else:
             advice = "To find columns that others stand in for, use redundancy."
         return f"These columns merely tell the rows apart, as shuffled ones would. {advice}"
@@ -237,7 +247,7 @@ class Reduct(_OfTable):
         return [Section("Rules", caption, Table(["when", "then", "rows", "right"], rows, [2, 3]))]
 
     def _answer(self) -> str:
-        about = f" about {listed(self.schema.target)}" if self.schema.target else ""
+        about = f" about {self._target}" if self.schema.target else ""
         if not self.features:
             return f"No column is needed: together, the columns tried say nothing{about}."
         amount = "all" if self.keep == 1 else f"{self.share:.2%} of"
@@ -245,8 +255,12 @@ class Reduct(_OfTable):
         scope = "" if self.beats_chance else "On these rows alone, "
         return (
             f"{scope}{len(self.features):,} of {counted(len(self.schema.names), 'column')} {verb} "
-            f"{amount} the information{about}: {listed(self.features, most=60)}."
+            f"{amount} the information{about}{headline_list(self.features)}."
         )
+
+    def _names(self) -> str:
+        """The columns, if the headline had no room for them."""
+        return "" if headline_list(self.features) else f"They are {listed(self.features, 60)}."
 
     def _core(self) -> str:
         if self.core == self.features:
@@ -291,7 +305,7 @@ class Reduct(_OfTable):
         ]
         bars = Bars(
             "column",
-            [label_text(step.feature) for step in self.steps],
+            [keyed(step.feature, self.schema.titles) for step in self.steps],
             "share",
             np.array([step.share for step in self.steps]),
             Table([self.measure, self.coefficient, "role"], rows, numbers=[0, 1]),

@@ -3,34 +3,42 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from decimal import ROUND_FLOOR, Decimal
 
 import numpy as np
 
+from catsieve.api.direction import Course
 from catsieve.api.phrases import (
-    amount_writer,
     bin_words,
+    by_words,
     condition_words,
     measure_words,
     spoken,
-    worded,
 )
 from catsieve.api.tabulating import means_figure, mix_figure, rate_figure
-from catsieve.arrays import Floats
-from catsieve.binning.rules import Cuts
+from catsieve.arrays import Floats, best_first
+from catsieve.binning.rules import Cuts, Rule
+from catsieve.coding.target import label_order
+from catsieve.inputs.text.markers import is_no_answer
 from catsieve.model.bins import Bins, ColumnBins, telling_classes
 from catsieve.report.document import Figure, Section
-from catsieve.report.formatting import percent, thin
 
-# A headline does not rest on a smaller share of the rows.
-_LEAST_QUOTED = 0.02
-_TREND = 0.7
+# For reading, a cut may fall by these shares of its own size, of the span of its column's cuts,
+# and of the way to a neighbour.
+_OF_SIZE, _OF_SPAN, _OF_GAP = 0.03, 0.005, 0.1
 
 
-def bins_section(name: Hashable, column: ColumnBins, bins: Bins, is_detail: bool) -> Section:
+def bins_section(
+    name: Hashable, column: ColumnBins, bins: Bins, is_detail: bool, has_order: bool = True
+) -> Section:
     """A column's bins with their rate, their mix of classes, or a quantity's mean."""
-    shown, title = column.shown, worded(name, bins.titles)
-    counts, labels = column.counts[shown], bin_words(column.rule)[: len(shown)]
-    rows, focus = column.bases[shown], telling_classes(counts, bins.kind)
+    shown, focus = column.shown, telling_classes(column.counts, bins.kind, bins.classes)
+    has_rate = len(focus) > 1 or len(bins.classes) < 3 or bins.kind == "ordered"
+    if has_rate and not has_order and _is_alphabetical(column.rule):
+        shown[: column.rule.size] = best_first(_rates(column, focus)[: column.rule.size]).tolist()
+    words = bin_words(column.rule)
+    counts, labels, rows = column.counts[shown], [words[at] for at in shown], column.bases[shown]
     caption = f"{measure_words(bins, focus)}."
     figure: Figure
     if column.means:
@@ -40,7 +48,7 @@ def bins_section(name: Hashable, column: ColumnBins, bins: Bins, is_detail: bool
         figure = rate_figure("", labels, counts, rows, focus[0])
     else:
         caption, figure = "", mix_figure("", labels, counts, rows, bins.classes, bins.kind)
-    return Section(f"By {title}", caption, figure, is_detail)
+    return Section(by_words(name, bins.titles), caption, figure, is_detail)
 
 
 def effect_sentence(
@@ -52,33 +60,62 @@ def effect_sentence(
     has_order: bool,
 ) -> str | None:
     """From what to what a rate or mean runs over a column's well-filled bins, if two differ."""
-    sizes, rates = column.counts.sum(1), _rates(column, focus)
-    is_filled = ~thin(column.bases, len(sizes)) & (sizes >= _LEAST_QUOTED * sizes.sum())
-    places, called = np.flatnonzero(is_filled), spoken(name, bins.titles)
-    if len(places) < 2:
-        return None
-    write = percent if focus else amount_writer(rates[places])
+    rule, called, places = column.rule, spoken(name, bins.titles), np.arange(len(column.counts))
+    if isinstance(rule, Cuts):
+        in_order, has_order = places <= len(rule.edges), True
+    else:
+        in_order = places < rule.size * (has_order or not _is_alphabetical(rule))
+        in_order[: rule.size] &= np.array(
+            [not all(map(is_no_answer, one)) for one in rule.groups], bool
+        )
+    return Course(
+        called,
+        _rates(column, focus),
+        bool(focus),
+        column.counts.sum(1),
+        column.bases,
+        in_order,
+        not has_order,
+        bin_words(rule).__getitem__,
+        lambda at: condition_words(called, column, places == at, is_prose=True),
+    ).sentence(subject)
+
+
+def with_round_cuts(column: ColumnBins, like: Rule) -> ColumnBins:
+    """The same figures under cuts that read better, by the scale of another rule for the column.
+
+    Cuts only go down, so the rows that heap on a round number stay on their side.
+    """
     rule = column.rule
-    scale = places[places < (len(rule.edges) + 1 if isinstance(rule, Cuts) else rule.size)]
-    if (has_order or isinstance(rule, Cuts)) and len(scale) > 1:
-        (first, last), whole = rates[scale[[0, -1]]], np.ptp(rates[places])
-        # A trend is claimed if its ends are all but the extremes, and it seldom turns back.
-        is_trend = abs(last - first) >= _TREND * max(whole, np.abs(np.diff(rates[scale])).sum())
-        if is_trend and write(first) != write(last):
-            low, high = (bin_words(rule)[at] for at in scale[[0, -1]])
-            return (
-                f"{subject} {'rises' if last > first else 'falls'} with {called}, "
-                f"from {write(first)} ({low}) to {write(last)} ({high})."
-            )
-    ends = places[[rates[places].argmin(), rates[places].argmax()]]
-    if write(rates[ends[0]]) == write(rates[ends[1]]):
-        return None
-    low, high = (
-        f"{write(rates[at])} where "
-        + condition_words(called, column, np.arange(len(sizes)) == at, is_prose=True)
-        for at in ends
-    )
-    return f"{subject} runs from {low} to {high}."
+    if not (isinstance(rule, Cuts) and isinstance(like, Cuts) and rule.unit == "number"):
+        return column
+    edges = np.array(rule.edges)
+    with np.errstate(over="ignore"):
+        gaps = np.diff(edges, prepend=-np.inf, append=np.inf)
+        span = np.ptp(np.append(like.edges, edges)) if len(edges) else 0
+    slack = np.minimum(_OF_SIZE * np.abs(edges), _OF_GAP * np.minimum(gaps[1:], gaps[:-1]))
+    cuts = map(_rounded_down, rule.edges, np.minimum(slack, _OF_SPAN * span).tolist())
+    return replace(column, rule=replace(rule, edges=tuple(cuts)))
+
+
+def _rounded_down(cut: float, slack: float) -> float:
+    exact = Decimal(repr(cut))
+    _, digits, last = exact.normalize().as_tuple()
+    if len(digits) > 2 and digits[-1] == 5 and int(last) < -1:
+        # Such a cut lies halfway between two values, and the lower says the same.
+        slack = max(slack, 5.001 * 10.0 ** int(last))
+    steps = (Decimal(1).scaleb(power) for power in range(exact.adjusted(), int(last), -1))
+    shorter = (float(exact.quantize(step, ROUND_FLOOR)) for step in steps)
+    return next((one for one in shorter if cut - one <= slack), cut)
+
+
+def _is_alphabetical(rule: Rule) -> bool:
+    """Whether bins stand in the order of their words, which means nothing."""
+    if isinstance(rule, Cuts):
+        return False
+    firsts = [group[0] for group in rule.groups if group]
+    are_words = all(isinstance(one, str) for one in firsts)
+    return are_words and firsts == sorted(firsts, key=label_order)
 
 
 def _rates(column: ColumnBins, focus: Sequence[int]) -> Floats:

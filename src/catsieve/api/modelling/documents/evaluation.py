@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from math import hypot
 from typing import Any
 
 import numpy as np
 
+from catsieve.api.phrases import by_words, names_words, spoken, worded
 from catsieve.api.wording import design_note, label_text, listed
 from catsieve.arrays import Floats
 from catsieve.coding.schema import Design
 from catsieve.model.record import HeldOut
 from catsieve.report.document import Bars, Document, HeatMap, Section, Table
-from catsieve.report.formatting import number
+from catsieve.report.formatting import marked, number
 
 # A change is reported if noise would not explain it, and it is a tenth of the figure or more. For
 # the stability index, that tenth is the customary limit.
@@ -68,6 +69,7 @@ class Figures:
     rows: int
     unseen_rows: int
     new_class_rows: int
+    _titles: Mapping[Any, str]
     _rate_errors: Floats
     _shift_chances: list[float]
 
@@ -90,7 +92,7 @@ def evaluation_document(
     # The parts of a chosen column are bound to differ in it.
     judged = {label: one for label, one in parts.items() if one.rows or by not in whole.stability}
     failing = [label for label, one in judged.items() if _fails(one, promise, len(parts))]
-    where = f"where {label_text(by)} is {listed(failing, 6, 'or')}"
+    where = f"where {spoken(by, whole._titles)} is {listed(failing, 6, 'or')}"
     if faults:
         verdict = f"The model does not hold on {rows}: {'; '.join([*faults, *shifts])}."
     elif shifts:
@@ -104,8 +106,9 @@ def evaluation_document(
         findings += _performance(whole)
         sections += _class_sections(whole, promise) if whole.classes else []
     else:
-        findings.append(f"No row has {listed(whole.target)}, so only stability was checked.")
-    if indexes := _indexes(whole):
+        target = names_words(whole.target, whole._titles)
+        findings.append(f"No row has {target}, so only stability was checked.")
+    if indexes := _indexes(whole, worded):
         caption = (
             "The population stability index says how far the rows have moved between bins since "
             "fitting. By custom, up to 0.1 is stable, and above 0.25 is a large shift."
@@ -156,14 +159,14 @@ def _faults(figures: Figures, promise: Promise | None) -> Iterator[str]:
             yield f"tau is {number(figures.tau)}, where {number(held_out.tau)} was expected"
 
 
-def _indexes(figures: Figures) -> list[tuple[str, float]]:
-    indexes = [(label_text(name), index) for name, index in figures.stability.items()]
+def _indexes(figures: Figures, words: Callable[..., str]) -> list[tuple[str, float]]:
+    indexes = [(words(name, figures._titles), index) for name, index in figures.stability.items()]
     of_score = figures.score_stability
     return indexes if of_score is None or not indexes else [*indexes, ("the score", of_score)]
 
 
 def _shifts(figures: Figures, level: float = _CHANCE) -> Iterator[str]:
-    tested = zip(_indexes(figures), figures._shift_chances, strict=False)
+    tested = zip(_indexes(figures, spoken), figures._shift_chances, strict=False)
     moved = [one for one, chance in tested if one[1] > _MATERIAL and chance < level]
     if names := [name for name, _ in sorted(moved, key=lambda one: -one[1])]:
         yield f"{listed(names, 4)} {'has' if len(names) == 1 else 'have'} shifted"
@@ -177,8 +180,9 @@ def _rates(figures: Figures, at: int) -> list[str]:
 def _performance(figures: Figures) -> Iterator[str]:
     named = {"AUC": figures.auc, "KS": figures.ks, "log loss": figures.log_loss}
     others = "".join(f"; {name} {one:.3f}" for name, one in named.items() if one is not None)
+    target = names_words(figures.target, figures._titles)
     yield (
-        f"It removes {figures.tau:z.1%} of the errors in predicting {listed(figures.target)} "
+        f"It removes {figures.tau:z.1%} of the errors in predicting {target} "
         f"(tau {figures.tau:z.3f}, standard error {figures.tau_se:.3f}{others})."
     )
     if figures.classes:
@@ -202,9 +206,8 @@ def _class_sections(figures: Figures, promise: Promise) -> Iterator[Section]:
             for a, row in zip(labels, figures.confusion, strict=True)
         ]
         table = Table(["true class", *labels], counts, range(1, len(labels) + 1))
-        yield Section(
-            "Confusion in rows", "Each true class's rows, by their likeliest class.", table
-        )
+        caption = "Each true class's rows, by their likeliest class."
+        yield Section("Confusion in rows", caption, table, is_detail=True)
     for title, caption, matrix in (
         (
             "Observed confusion",
@@ -213,29 +216,34 @@ def _class_sections(figures: Figures, promise: Promise) -> Iterator[Section]:
         ),
         ("Expected confusion", "What the model promised.", promise.matrix),
     ):
-        yield Section(title, caption, HeatMap("true class", labels, "predicted", labels, matrix))
+        figure = HeatMap("true class", labels, "predicted", labels, matrix)
+        yield Section(title, caption, figure, is_detail=True)
 
 
 def _parts_section(by: Hashable, parts: Mapping[Any, Figures], promise: Promise | None) -> Section:
     focus, rows = promise.focus if promise else 0, []
-    for label, one in parts.items():
+    titles = next(iter(parts.values()))._titles
+    sizes = np.array([one.all_rows for one in parts.values()])
+    labels, remarks = marked(list(map(label_text, parts)), sizes)
+    for label, one in zip(labels, parts.values(), strict=True):
         figures = {"tau": one.tau, "AUC": one.auc, "KS": one.ks, "score shift": one.score_stability}
-        most = max(one.stability.items(), key=lambda pair: pair[1], default=None)
+        others = (pair for pair in one.stability.items() if pair[0] != by)
+        most = max(others, key=lambda pair: pair[1], default=None)
         rows.append(
             [
-                *[("", label_text(label)), ("rows", f"{one.all_rows:,}")],
+                *[("", label), ("rows", f"{one.all_rows:,}")],
                 *zip(("predicted", "actual"), _rates(one, focus), strict=True),
                 *(
                     (name, "" if value is None else number(value))
                     for name, value in figures.items()
                 ),
-                ("most shifted", f"{label_text(most[0])} {number(most[1], 2)}" if most else ""),
+                ("most shifted", f"{worded(most[0], titles)} {number(most[1], 2)}" if most else ""),
             ]
         )
     used = [at for at in range(len(rows[0])) if not at or any(row[at][1] for row in rows)]
-    headers = [rows[0][at][0] or label_text(by) for at in used]
+    headers = [rows[0][at][0] or worded(by, titles) for at in used]
     table = Table(headers, [[row[at][1] for at in used] for row in rows], range(1, len(used) - 1))
     classes, caption = next(iter(parts.values())).classes, "A shift is a stability index."
     if promise and classes:
         caption = f"The rates are of {label_text(classes[focus])}. {caption}"
-    return Section(f"By {label_text(by)}", caption, table)
+    return Section(by_words(by, titles), " ".join([caption, *remarks]), table)

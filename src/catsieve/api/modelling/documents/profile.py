@@ -11,13 +11,12 @@ import numpy as np
 
 from catsieve.api.measuring.association_report import ByClass, lift_section, matrix_section
 from catsieve.api.modelling.documents.cautions import leak_sentences
-from catsieve.api.modelling.documents.effects import bins_section, effect_sentence
+from catsieve.api.modelling.documents.effects import bins_section, effect_sentence, with_round_cuts
 from catsieve.api.modelling.documents.segments import segments_section
-from catsieve.api.phrases import measure_words, names_words, spoken, worded
+from catsieve.api.phrases import answer_words, few_words, measure_words, names_words, spoken, worded
 from catsieve.api.wording import (
     counted,
     design_note,
-    label_text,
     listed,
     p_value_text,
     set_aside_sections,
@@ -26,12 +25,11 @@ from catsieve.arrays import Floats, best_first
 from catsieve.model.bins import Bins, ColumnBins, telling_classes
 from catsieve.model.record import Findings, Record, Step, leading_steps
 from catsieve.report.document import Bars, Document, Section, Table
-from catsieve.report.formatting import number, percent
+from catsieve.report.formatting import number
 
 _MOST_NAMED = 4
 _MOST_BINS_SHOWN = 8
 _MOST_PRINTED = 2
-_LONGEST_NAMES = 80
 # What a less important column shows by itself may be mostly the work of the others.
 _LEAST_QUOTED = 0.1
 # With so much of a column's effect between having a value and not, its values say little.
@@ -42,17 +40,25 @@ def profile_document(
     record: Record, by_class: ByClass | None, interactions: Sequence[tuple[Hashable, ...]]
 ) -> Document:
     """The finding, importance, each column and the segments; and then the method."""
-    findings, segments = record.findings, record.segments
-    titles = findings.titles | (segments.bins.titles if segments else {})
+    # Older files have the target's wording only with their segments.
+    titles = record.findings.titles | (record.segments.bins.titles if record.segments else {})
+    findings = record.findings
     bins, shares = replace(record.fitted.bins, titles=titles), record.fitted.importance
-    columns = {
+    exact = {
         findings.features[at]: _as_expected(
             bins.columns[findings.features[at]], record.fitted.expected[at]
         ).coarsened(_MOST_BINS_SHOWN)
         for at in best_first(shares)
     }
+    columns, segments = exact, record.segments
+    if findings.scaling is None:  # a scorecard's cuts are for use
+        columns = _rounded(exact, exact)
+        if segments:
+            rounded = replace(segments.bins, columns=_rounded(segments.bins.columns, exact))
+            segments = replace(segments, bins=rounded)
+    is_rounded = any(columns[name].rule != one.rule for name, one in exact.items())
     sections = [
-        bins_section(name, column, bins, is_detail=at >= _MOST_PRINTED)
+        bins_section(name, column, bins, at >= _MOST_PRINTED, findings.roles.get(name) != "nominal")
         for at, (name, column) in enumerate(columns.items())
     ]
     if len(columns) > 1:
@@ -63,7 +69,7 @@ def profile_document(
     method = [_steps_section(record, titles)] if columns else []
     method += [lift_section(by_class), matrix_section(by_class)] if by_class and columns else []
     if interactions and not record.checked.cross_table:
-        rows = [[listed([spoken(name, titles) for name in names])] for names in interactions]
+        rows = [[names_words(names, titles)] for names in interactions]
         caption = "What one of these columns says depends on the others."
         method.insert(0, Section("Interactions", caption, Table(["columns"], rows)))
     return Document(
@@ -80,14 +86,26 @@ def profile_document(
             *(replace(section, is_detail=True) for section in method),
             *set_aside_sections(findings.set_aside),
         ],
-        notes=[*findings.notes, *_notes(findings), design_note(findings.design)],
+        notes=[
+            *findings.notes,
+            *["Cuts are rounded for reading, so a few rows lie across them."] * is_rounded,
+            *_notes(findings),
+            design_note(findings.design),
+        ],
     )
+
+
+def _rounded(
+    columns: dict[Hashable, ColumnBins], shown: dict[Hashable, ColumnBins]
+) -> dict[Hashable, ColumnBins]:
+    return {name: with_round_cuts(one, shown.get(name, one).rule) for name, one in columns.items()}
 
 
 def _effects(columns: dict[Hashable, ColumnBins], bins: Bins, findings: Findings) -> Iterator[str]:
     """What some columns do, in a sentence each."""
     if columns:
-        focus = telling_classes(next(iter(columns.values())).counts, bins.kind)
+        focus = telling_classes(next(iter(columns.values())).counts, bins.kind, bins.classes)
+        focus = [findings.scaling.event] if findings.scaling else focus
         subject = measure_words(bins, focus)
         for name, column in columns.items():
             has_order = findings.roles.get(name) == "ordered"
@@ -96,9 +114,14 @@ def _effects(columns: dict[Hashable, ColumnBins], bins: Bins, findings: Findings
                 subject = "It"
 
 
+def importance_texts(shares: Floats) -> list[str]:
+    """Shares of importance, which are not known to less than a point."""
+    return ["<1%" if 0 < share < 0.005 else f"{share:.0%}" for share in shares]
+
+
 def _importance_section(names: list[str], shares: Floats) -> Section:
     shares = np.sort(shares)[::-1]
-    bars = Bars("column", names, "importance", shares, texts=list(map(percent, shares)))
+    bars = Bars("column", names, "importance", shares, texts=importance_texts(shares))
     return Section("What matters most", "Each column's share of how far predictions move.", bars)
 
 
@@ -116,16 +139,15 @@ def _leaks(record: Record) -> Iterator[str]:
     yield from leak_sentences(kinds, findings.titles)
     if held_out and held_out.tau_without_leaks is not None:
         tau = number(held_out.tau_without_leaks)
-        yield f"Without {listed(list(findings.leaks))}, held-out tau is {tau}."
+        names = names_words(list(findings.leaks), findings.titles, _MOST_NAMED)
+        yield f"Without {names}, held-out tau is {tau}."
 
 
 def _findings(record: Record, titles: dict[Hashable, str]) -> Iterator[str]:
     leading = leading_steps(record.checked.steps)
     features, held_out = record.findings.features, record.checked.held_out
-    target = names_words(record.fitted.bins.target, titles)
-    called = [spoken(name, titles) for name in features]
-    are_few = len(features) <= _MOST_NAMED and len(listed(called)) <= _LONGEST_NAMES
-    names = listed(called) if are_few else counted(len(features), "column")
+    target = (answer_words if features else names_words)(record.fitted.bins.target, titles)
+    names = few_words(features, titles)
     if not features:
         yield f"No column explains {target}."
     elif held_out is not None and not isnan(tau := held_out.tau):
@@ -137,7 +159,7 @@ def _findings(record: Record, titles: dict[Hashable, str]) -> Iterator[str]:
             f"(held-out tau {number(tau)}, standard error {number(held_out.standard_error)}{auc})."
         )
     if features and held_out and held_out.later is not None:
-        time = label_text(held_out.later)
+        time = spoken(held_out.later, titles)
         yield f"That is from fitting the earlier rows by {time}, and scoring the rest." + (
             ""
             if held_out.shuffled_tau is None
@@ -150,16 +172,20 @@ def _findings(record: Record, titles: dict[Hashable, str]) -> Iterator[str]:
             f"{number(record.fitted.tau)}. Fit again to get them for new rows."
         )
     elif 0 < leading < len(features):
-        some = listed(called[:leading]) if leading < _MOST_NAMED else f"{leading} of them"
+        some = few_words(features[:leading], titles)
         yield f"Nine tenths of that comes from {some}."
 
 
 def _cautions(record: Record) -> Iterator[str]:
     findings = record.findings
-    if names := [name for at, name in enumerate(findings.features) if _is_answering(record, at)]:
+    if names := [
+        name
+        for at, name in enumerate(findings.features)
+        if name not in findings.leaks and _is_answering(record, at)
+    ]:
         yield (
-            f"For {listed(names)}, what matters is whether there is a value, not which. "
-            "That may be a question that only some were asked."
+            f"For {names_words(names, findings.titles, _MOST_NAMED)}, what matters is whether "
+            "there is a value, not which. That may be a question that only some were asked."
         )
 
 
@@ -189,7 +215,7 @@ def _steps_section(record: Record, titles: dict[Hashable, str]) -> Section:
             f"{round((one.chosen_in or 0) * folds)} of {folds}" * (folds > 1) for one in steps
         ],
         "p-value": ["" if one.p_value is None else p_value_text(one.p_value) for one in steps],
-        "note": list(map(_remark, steps)),
+        "note": [_remark(one, titles) for one in steps],
     }
     columns = {header: texts for header, texts in columns.items() if any(texts)}
     rows = list(zip(*columns.values(), strict=True))
@@ -208,12 +234,12 @@ def _steps_section(record: Record, titles: dict[Hashable, str]) -> Section:
     )
 
 
-def _remark(step: Step) -> str:
+def _remark(step: Step, titles: dict[Hashable, str]) -> str:
     if step.p_value is None:
         return "added to reach k"
     if not step.passed_guard:
         return "kept on request"
-    return "" if step.partner is None else f"found with {label_text(step.partner)}"
+    return "" if step.partner is None else f"found with {spoken(step.partner, titles)}"
 
 
 def _notes(findings: Findings) -> Iterator[str]:
@@ -221,8 +247,8 @@ def _notes(findings: Findings) -> Iterator[str]:
         yield "The figures by a column are for its rows as they are, not with other things equal."
     yield f"The search stopped because {findings.stop_reason}."
     for name, others in list(findings.alternatives.items())[:_MOST_NAMED]:
-        rivals = listed(list(others), 5, "or")
-        yield f"In place of {label_text(name)}, {rivals} does about as well."
+        rivals = listed([spoken(one, findings.titles) for one in others], 5, "or")
+        yield f"In place of {spoken(name, findings.titles)}, {rivals} does about as well."
     roles = list(findings.roles.values())
     kinds = ["nominal", *["ordered"] * ("ordered" in roles), "numeric", "set aside"]
     tallies = [f"{roles.count(role):,} {role}" for role in kinds]

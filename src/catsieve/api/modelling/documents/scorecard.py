@@ -3,30 +3,31 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from catsieve.api.wording import label_text, listed, set_aside_sections
-from catsieve.arrays import Floats, Ints, sum_rows
-from catsieve.binning.rules import Cuts
+from catsieve.api.modelling.documents.profile import importance_texts
+from catsieve.api.phrases import bin_words, names_words, spoken, worded
+from catsieve.api.tabulating import size_columns
+from catsieve.api.wording import label_text, set_aside_sections
+from catsieve.arrays import Floats, Ints, best_first, sum_rows
+from catsieve.binning.rules import UNSEEN_LABEL, Cuts
 from catsieve.coding.columns.codes import even_bins
 from catsieve.model.bins import ColumnBins
 from catsieve.model.points import Scaling
 from catsieve.model.record import Record
 from catsieve.report.document import Bars, Curve, Document, Section, Table
-from catsieve.report.formatting import UNDEFINED, number, percent
+from catsieve.report.formatting import UNDEFINED, marked, number, percent
 
 _GAINS_ROWS = 10
+_MOST_PRINTED = 1
 
 
 def points_table(column: ColumnBins, points: Ints, event: int) -> dict[str, Any]:
     """All of a column's bins that a value can fall in, with their points, rows and events."""
-    rows, reachable = column.counts.sum(1), np.arange(len(points))
-    if isinstance(column.rule, Cuts) and not column.rule.words:
-        reachable = reachable[:-1]  # any number has an interval
-    if column.rule.missing is not None:
-        reachable = reachable[reachable != column.rule.size]
+    rows = column.counts.sum(1)
     table = {
         "bin": column.rule.labels(),
         "points": points,
@@ -35,7 +36,13 @@ def points_table(column: ColumnBins, points: Ints, event: int) -> dict[str, Any]
         "events": column.counts[:, event],
         "event_rate": column.counts[:, event] / np.where(rows > 0, rows, np.nan),
     }
-    return {name: [values[at] for at in reachable] for name, values in table.items()}
+    return {name: [values[at] for at in _reachable(column)] for name, values in table.items()}
+
+
+def _reachable(column: ColumnBins) -> list[int]:
+    rule = column.rule
+    has_unseen = not isinstance(rule, Cuts) or bool(rule.words)  # any number has an interval
+    return [*range(rule.size + (rule.missing is None)), *[rule.size + 1] * has_unseen]
 
 
 def scorecard_document(
@@ -43,7 +50,7 @@ def scorecard_document(
 ) -> Document:
     """The profile's findings and notes, with the points and their record on held-out rows."""
     bins, held_out = record.fitted.bins, record.checked.held_out
-    event = label_text(bins.classes[scaling.event])
+    event, titles = label_text(bins.classes[scaling.event]), record.findings.titles
     trends = {name: _trend(column, points[name]) for name, column in bins.columns.items()}
     findings = [
         *profile.findings,
@@ -51,19 +58,26 @@ def scorecard_document(
         f"every {scaling.pdo:g} points more double them.",
     ]
     if turning := [name for name, trend in trends.items() if trend == "turns"]:
-        findings.append(f"The points of {listed(turning)} both rise and fall.")
+        findings.append(f"The points of {names_words(turning, titles, 4)} both rise and fall.")
     spans = [[f"{own.min()} to {own.max()}", trends[name]] for name, own in points.items()]
-    names, details = list(map(label_text, points)), Table(["points", "risk"], spans, [0])
-    caption = "Importance is a column's share of how far the predictions move."
-    bars = Bars("column", names, "importance", record.fitted.importance, details)
-    sections = [Section("Chosen columns", caption, bars)]
-    sections += (
-        _points_section(*one, points[one[0]], scaling, event) for one in bins.columns.items()
+    names, details = (
+        [worded(name, titles) for name in points],
+        Table(["points", "risk"], spans, [0]),
     )
+    shares = record.fitted.importance
+    caption = "Importance is a column's share of how far the predictions move."
+    bars = Bars("column", names, "importance", shares, details, importance_texts(shares))
+    sections = [Section("Chosen columns", caption, bars)]
+    printed = best_first(shares)[:_MOST_PRINTED]
+    for at, (name, column) in enumerate(bins.columns.items()):
+        section = _points_section(spoken(name, titles), column, points[name], scaling, event)
+        sections.append(replace(section, is_detail=at not in printed))
     if held_out and held_out.bands is not None:
         sections += _held_out_sections(held_out.bands, scaling, event)
     sections += set_aside_sections(record.findings.set_aside)
-    return Document(f"Scorecard for {listed(bins.target)}", findings, sections, profile.notes)
+    return Document(
+        f"Scorecard for {names_words(bins.target, titles)}", findings, sections, profile.notes
+    )
 
 
 def _trend(column: ColumnBins, points: Ints) -> str:
@@ -74,17 +88,21 @@ def _trend(column: ColumnBins, points: Ints) -> str:
 
 
 def _points_section(
-    name: Hashable, column: ColumnBins, points: Ints, scaling: Scaling, event: str
+    name: str, column: ColumnBins, points: Ints, scaling: Scaling, event: str
 ) -> Section:
-    rows = [
-        [label, str(own), percent(share), number(events, 0), _rate(rate)]
-        for label, own, _, share, events, rate in zip(
-            *points_table(column, points, scaling.event).values(), strict=True
-        )
-    ]
-    table = Table(["bin", "points", "rows", event, "rate"], rows, range(1, 5))
+    figures, places = points_table(column, points, scaling.event), _reachable(column)
+    words, bases = [*bin_words(column.rule), UNSEEN_LABEL], column.bases[places]
+    labels, remarks = marked([words[at] for at in places], np.where(bases > 0, bases, np.inf))
+    texts = {
+        "bin": labels,
+        "points": list(map(str, figures["points"])),
+        **size_columns(bases, np.array(figures["share"])),
+    }
+    events = [number(one, 0) for one in figures["events"]]
+    rows = zip(*texts.values(), events, map(percent, figures["event_rate"]), strict=True)
+    table = Table([*texts, event, "rate"], list(rows), range(1, 6))
     caption = "The rows and rates are those of fitting. A bin without rows gets the average points."
-    return Section(f"Points for {label_text(name)}", caption, table)
+    return Section(f"Points for {name}", " ".join([caption, *remarks]), table)
 
 
 def _held_out_sections(bands: Floats, scaling: Scaling, event: str) -> Iterator[Section]:
@@ -108,7 +126,7 @@ def _held_out_sections(bands: Floats, scaling: Scaling, event: str) -> Iterator[
         f"Held-out rows from the lowest scores up, with their rates of {event}. Each was scored by "
         "a card that was built without it. The last two columns are what a cut-off would turn away."
     )
-    yield Section("Gains", caption, Table(headers, lines, range(1, 6)))
+    yield Section("Gains", caption, Table(headers, lines, range(1, 6)), is_detail=True)
     false, true = (np.append(0, one.cumsum() / one.sum()) for one in (rows - events, events))
     curve = Curve("share of the others", f"share of {event}", false, true)
     caption = "What each cut-off turns away of the held-out rows. The diagonal is chance."

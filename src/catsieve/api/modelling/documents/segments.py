@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from math import isnan
+from functools import partial
+from math import inf, isnan
 
 import numpy as np
 
@@ -60,7 +61,7 @@ def segments_document(checked: CheckedSegments) -> Document:
         )
     if len(bins.classes) > 2:
         counts = found.means * found.shares[:, None]
-        mix = mix_figure("segment", _labels(found), counts, found.rows, bins.classes, bins.kind)
+        mix = mix_figure("segment", _numbers(found), counts, found.rows, bins.classes, bins.kind)
         sections.append(Section(f"All of {target}, by segment", "", mix, is_detail=True))
     if bins.columns:
         notes.append(
@@ -86,35 +87,39 @@ def segments_document(checked: CheckedSegments) -> Document:
 
 def segments_section(found: Segmentation, is_detail: bool = False) -> Section:
     """The segments, each with its rate or mean."""
-    write, (index, cases) = _writer(found), index_and_cases(found)
+    index, cases = index_and_cases(found)
     total = "cases" if found.focus else "total"
-    columns = {"95% interval": span_texts(found.intervals, write)}
+    spans = zip(found.intervals, found.rows, strict=True)
+    columns = {
+        "95% interval": [span_texts([ends], _writer(found, rows))[0] for ends, rows in spans]
+    }
     columns |= size_columns(found.rows, found.shares)
     caption = f"{measure_words(found.bins, found.focus)}, as it should be on new rows."
     if not isnan(index[0]):
         columns["index"] = [number(one, 0) for one in index]
-        columns[f"{total} so far"] = list(map(percent, cases))
+        columns[f"{total} so far"] = [f"{one:.0%}" for one in cases]
         caption += " All rows together have an index of 100."
     details = numbers_table(columns)
-    name, texts = "rate" if found.focus else "mean", list(map(write, found.rates))
-    keys = [str(at + 1) for at in range(len(texts))]
+    name, texts = "rate" if found.focus else "mean", _rate_texts(found)
+    keys = _numbers(found)
     bars = Bars("segment", _labels(found), name, found.rates, details, texts, found.rows, keys)
     return Section("Segments", caption, bars, is_detail)
 
 
 def _findings(found: Segmentation) -> Iterator[str]:
     rates, write, rules = found.rates, _writer(found), rule_words(found)
+    texts = _rate_texts(found)
     target = names_words(found.bins.target, found.bins.titles)
     if len(rates) == 1:
         yield f"No split of the rows explains {target} better than chance."
         return
     what = measure_words(found.bins, found.focus)
     yield (
-        f"{what} runs from {write(rates[-1])} to {write(rates[0])} across {len(rates)} segments, "
+        f"{what} runs from {texts[-1]} to {texts[0]} across {len(rates)} segments, "
         f"against {write(float(found.shares @ rates))} overall."
     )
-    yield f"Highest: {rules[0]}."
-    yield f"Lowest: {rules[-1]}."
+    for end, at in ("Highest", 0), ("Lowest", -1):
+        yield f"{end} ({percent(found.shares[at])} of the rows): {rules[at]}."
     if not isnan((cases := index_and_cases(found)[1])[0]):
         # Where the segments so far are furthest ahead of their size.
         last = int((cases - found.shares.cumsum()).argmax())
@@ -125,9 +130,17 @@ def _findings(found: Segmentation) -> Iterator[str]:
         )
 
 
+def _numbers(found: Segmentation) -> list[str]:
+    return [str(at + 1) for at in range(len(found.rows))]
+
+
 def _labels(found: Segmentation) -> list[str]:
     return [f"{number}. {rule}" for number, rule in enumerate(rule_words(found), 1)]
 
 
-def _writer(found: Segmentation) -> Callable[[float], str]:
-    return percent if found.focus else amount_writer(found.rates)
+def _rate_texts(found: Segmentation) -> list[str]:
+    return [_writer(found, rows)(rate) for rate, rows in zip(found.rates, found.rows, strict=True)]
+
+
+def _writer(found: Segmentation, rows: float = inf) -> Callable[[float], str]:
+    return partial(percent, rows=rows) if found.focus else amount_writer(found.rates)
