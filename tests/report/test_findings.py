@@ -45,6 +45,21 @@ def test_a_profiles_cuts_are_written_round_and_kept_exact():
     assert np.abs(counted - bars.bases).max() < 0.01 * len(bmi)
 
 
+def test_a_lone_cut_is_rounded_by_its_columns_spread_also_after_saving(tmp_path):
+    rng = np.random.default_rng(0)
+    codes = rng.integers(1000, size=8000)
+    target = rng.random(8000) < 0.1 + 0.7 * (codes > 321)
+    for values, cut in (codes / 10, "32"), (40 + codes / 10_000, "40.032"):
+        cs.select({"x": values}, target, groups=False).save(tmp_path / "model.json")
+        assert f"(up to {cut})" in cs.load(tmp_path / "model.json").describe().findings[0]
+
+
+def test_a_cross_table_of_a_measurement_has_short_ends():
+    x = np.random.default_rng(0).normal(50, 10, 2000)
+    labels = cs.associate({"x": x}, x > 50).describe().sections[0].figure.labels
+    assert all(re.fullmatch(r"\d+(\.\d\d?)? to \d+(\.\d\d?)?", label) for label in labels)
+
+
 def test_rounding_keeps_a_heap_on_its_side():
     weight = np.tile(np.arange(50, 150) / 100, 40)
     headline = cs.select({"weight": weight}, weight >= 1, groups=False).describe().findings

@@ -96,13 +96,14 @@ def condition_words(name: str, column: ColumnBins, allowed: Flags, is_prose: boo
         others = others[own[:count].sum() :]
         verb = "is " * (is_prose or not spans or name.endswith('"') or spans[0][0] == "0")
         return f"{name} {verb}{' or '.join([*spans, *others, *missing])}"
+    most = _MOST_LEVELS // 2 if is_prose else _MOST_LEVELS
     inside, outside = (
         [*chain.from_iterable(compress(rule.groups, own == side))] for side in (True, False)
     )
     # A denial is hard to read beside "missing", so it must then save more words.
     if not allowed[-1] or len(inside) <= max(len(outside) + has_missing, 2 + 3 * has_missing):
-        return f"{name} is {listed([*_shortened(inside), *missing], joiner='or')}"
-    barred = [*_shortened(outside), *["missing"] * (has_missing and not missing)]
+        return f"{name} is {listed([*_shortened(inside, most), *missing], joiner='or')}"
+    barred = [*_shortened(outside, most), *["missing"] * (has_missing and not missing)]
     negation = "neither" if len(barred) > 1 else "not"
     return f"{name} is {'missing or ' * len(missing)}{negation} {listed(barred, joiner='nor')}"
 
@@ -141,9 +142,9 @@ def amount_writer(values: Floats) -> Callable[[float], str]:
     return lambda value: number(value, decimals)
 
 
-def _shortened(levels: Sequence[Any]) -> list[Any]:
-    more = len(levels) - _MOST_LEVELS
-    return [*levels[:_MOST_LEVELS], f"{more:,} others"] if more > 1 else list(levels)
+def _shortened(levels: Sequence[Any], most: int = _MOST_LEVELS) -> list[Any]:
+    more = len(levels) - most
+    return [*levels[:most], f"{more:,} others"] if more > 1 else list(levels)
 
 
 def _runs(flags: Flags) -> Iterator[tuple[int, int]]:

@@ -148,12 +148,16 @@ class Checked:
 
 @dataclass(frozen=True, eq=False)
 class Record:
-    """A whole profile. `segments` are a few groups by its columns, for its report."""
+    """A whole profile, and for its report a few `segments` by its columns.
+
+    `spreads` are the ranges of the middle 80% of its numbers, by which the report rounds cuts.
+    """
 
     findings: Findings
     fitted: Fitted
     checked: Checked
     segments: Segmentation | None = None
+    spreads: dict[Hashable, float] = field(default_factory=dict)
 
 
 class Parts(Protocol):

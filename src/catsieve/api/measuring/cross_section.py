@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from math import floor, inf, log10
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,8 @@ from catsieve.report.document import Bars, Mix, Section
 _MOST_CELLS = 50
 _MOST_NAMED = 3
 _LEVEL = 0.05
+# A bin's ends are written to so many places beyond the first digit of its width.
+_WIDTH_DIGITS = 2
 
 
 @dataclass(frozen=True)
@@ -154,5 +157,7 @@ def _words(coding: Coding, view: View, at: int) -> str:
         return label_text(coding.levels[at])
     if codes[0] < len(coding.words):
         return coding.words[codes[0]]
-    ends = coding.low[codes[0]], coding.high[codes[-1]]
-    return " to ".join(dict.fromkeys(point_words(float(end), coding.unit) for end in ends))
+    ends = [float(coding.low[codes[0]]), float(coding.high[codes[-1]])]
+    if coding.unit == "number" and 0 < (width := ends[1] - ends[0]) < inf:
+        ends = [round(end, max(_WIDTH_DIGITS - floor(log10(width)), 0)) for end in ends]
+    return " to ".join(dict.fromkeys(point_words(end, coding.unit) for end in ends))

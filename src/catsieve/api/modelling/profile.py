@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterable
 from dataclasses import asdict, fields, replace
 from functools import cached_property
 from itertools import chain
+from math import isfinite
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -22,11 +23,13 @@ from catsieve.api.modelling.rows.predicting import Predicting
 from catsieve.api.modelling.rows.tallies import Period
 from catsieve.api.result import Result
 from catsieve.api.wording import label_text
+from catsieve.coding.columns.codes import Ordered
 from catsieve.coding.request import Request
 from catsieve.model.predictor import Predictor
 from catsieve.model.record import Findings, Parts, Record, Step, leading_steps
 from catsieve.model.segments import Segmentation
 from catsieve.report.document import Document
+from catsieve.segmenting.lanes import scale_of
 from catsieve.segmenting.training import Segmenting
 from catsieve.selection.training import Training
 
@@ -34,6 +37,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 _SEGMENTS_SHOWN = 6
+_MIDDLE = np.array([0.1, 0.9])
 
 
 class Profile(Findings, Result):
@@ -242,7 +246,21 @@ class Profile(Findings, Result):
     def _record(self) -> Record:
         parts = self._parts
         findings = replace(parts.findings, titles=self._titles)
-        return Record(findings, parts.fitted, parts.checked, self._segments)
+        return Record(findings, parts.fitted, parts.checked, self._segments, self._spreads)
+
+    @cached_property
+    def _spreads(self) -> dict[Hashable, float]:
+        if not isinstance(self._parts, Training):
+            return self._parts.spreads if isinstance(self._parts, Record) else {}
+        counter, spreads = self._parts.counter, {}
+        for name, column in zip(self.features, self._parts.outcome.columns, strict=True):
+            if isinstance(coding := counter.schema.codings[column], Ordered):
+                table, scale = counter.count(counter.root, counter.view(column)), scale_of(coding)
+                below = np.bincount(table.level, table.weight, coding.size)[scale].cumsum()
+                if below.any():
+                    low, high = coding.high[scale][below.searchsorted(below[-1] * _MIDDLE)].tolist()
+                    spreads[name] = high - low
+        return {name: spread for name, spread in spreads.items() if isfinite(spread)}
 
     @property
     def _titles(self) -> dict[Hashable, str]:

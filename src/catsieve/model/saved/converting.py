@@ -76,10 +76,10 @@ def saved_findings(findings: Findings) -> dict[str, Any]:
         "roles": saved_texts(findings.roles),
         "set_aside": saved_texts(findings.set_aside),
         "alternatives": [
-            records.Alternatives(column=name, others=_saved_figures(others))
+            records.Alternatives(column=name, others=saved_figures(others))
             for name, others in findings.alternatives.items()
         ],
-        "leaks": _saved_figures(findings.leaks),
+        "leaks": saved_figures(findings.leaks),
         "unpaired": list(findings.unpaired),
         "titles": saved_texts(findings.titles),
         "notes": list(findings.notes),
@@ -94,8 +94,8 @@ def restored_findings(saved: records.Findings, bins: Bins) -> Findings:
         stop_reason=saved.stop_reason,
         roles=restored_texts(saved.roles),
         set_aside=restored_texts(saved.set_aside),
-        alternatives={one.column: _figures(one.others) for one in saved.alternatives},
-        leaks=_figures(saved.leaks),
+        alternatives={one.column: restored_figures(one.others) for one in saved.alternatives},
+        leaks=restored_figures(saved.leaks),
         unpaired=saved.unpaired,
         titles=restored_texts(saved.titles),
         notes=saved.notes,
@@ -207,9 +207,9 @@ def restored_texts(saved: list[records.ColumnText]) -> dict[Hashable, str]:
     return {one.column: one.text for one in saved}
 
 
-def _saved_figures(figures: Mapping[Hashable, float]) -> list[records.ColumnFigure]:
+def saved_figures(figures: Mapping[Hashable, float]) -> list[records.ColumnFigure]:
     return [records.ColumnFigure(column=name, value=value) for name, value in figures.items()]
 
 
-def _figures(saved: list[records.ColumnFigure]) -> dict[Hashable, float]:
+def restored_figures(saved: list[records.ColumnFigure]) -> dict[Hashable, float]:
     return {one.column: one.value for one in saved}

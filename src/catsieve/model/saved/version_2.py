@@ -106,6 +106,7 @@ class Profile(records.Findings):
     dates: list[Dates] = Field(default=[])
     score_bands: Annotated[list[Pair], Field(min_length=1)] | None = None
     segments: BinnedSegments | None = None
+    spreads: list[records.ColumnFigure] = Field(default=[])
     scaling: Scaling | None = None
 
     @classmethod
@@ -130,6 +131,7 @@ class Profile(records.Findings):
             dates=[Dates(column=name, span=list(span)) for name, span in findings.dates.items()],
             score_bands=None if fitted.score_bands is None else fitted.score_bands.tolist(),
             segments=BinnedSegments.of(profile.segments) if profile.segments else None,
+            spreads=converting.saved_figures(profile.spreads),
             scaling=Scaling(**asdict(findings.scaling)) if findings.scaling else None,
         )
 
@@ -224,7 +226,10 @@ class Model(Record):
         )
         bands = np.array(saved.score_bands) if saved.score_bands else None
         fitted, segments = record.Fitted(bins, model, *figures, bands), saved.segments
-        return record.Record(findings, fitted, checked, segments.restored() if segments else None)
+        spreads = converting.restored_figures(saved.spreads)
+        return record.Record(
+            findings, fitted, checked, segments.restored() if segments else None, spreads
+        )
 
 
 def _each(fields: dict[str, Any], convert: Any) -> dict[str, Any]:

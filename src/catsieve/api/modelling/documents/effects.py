@@ -24,9 +24,9 @@ from catsieve.inputs.text.markers import is_no_answer
 from catsieve.model.bins import Bins, ColumnBins, telling_classes
 from catsieve.report.document import Figure, Section
 
-# For reading, a cut may fall by these shares of its own size, of the span of its column's cuts,
-# and of the way to a neighbour.
-_OF_SIZE, _OF_SPAN, _OF_GAP = 0.03, 0.005, 0.1
+# For reading, a cut may fall by these shares of its own size, of its column's spread, and of
+# the way to a neighbour.
+_OF_SIZE, _OF_SPREAD, _OF_GAP = 0.03, 0.005, 0.1
 
 
 def bins_section(
@@ -81,20 +81,19 @@ def effect_sentence(
     ).sentence(subject)
 
 
-def with_round_cuts(column: ColumnBins, like: Rule) -> ColumnBins:
-    """The same figures under cuts that read better, by the scale of another rule for the column.
+def with_round_cuts(column: ColumnBins, spread: float) -> ColumnBins:
+    """The same figures under cuts that read better, in a column of some spread.
 
     Cuts only go down, so the rows that heap on a round number stay on their side.
     """
     rule = column.rule
-    if not (isinstance(rule, Cuts) and isinstance(like, Cuts) and rule.unit == "number"):
+    if not (isinstance(rule, Cuts) and rule.unit == "number"):
         return column
     edges = np.array(rule.edges)
     with np.errstate(over="ignore"):
         gaps = np.diff(edges, prepend=-np.inf, append=np.inf)
-        span = np.ptp(np.append(like.edges, edges)) if len(edges) else 0
     slack = np.minimum(_OF_SIZE * np.abs(edges), _OF_GAP * np.minimum(gaps[1:], gaps[:-1]))
-    cuts = map(_rounded_down, rule.edges, np.minimum(slack, _OF_SPAN * span).tolist())
+    cuts = map(_rounded_down, rule.edges, np.minimum(slack, _OF_SPREAD * spread).tolist())
     return replace(column, rule=replace(rule, edges=tuple(cuts)))
 
 

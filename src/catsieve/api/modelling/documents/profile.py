@@ -52,9 +52,11 @@ def profile_document(
     }
     columns, segments = exact, record.segments
     if findings.scaling is None:  # a scorecard's cuts are for use
-        columns = _rounded(exact, exact)
+        columns = _rounded(exact, record.spreads)
         if segments:
-            rounded = replace(segments.bins, columns=_rounded(segments.bins.columns, exact))
+            rounded = replace(
+                segments.bins, columns=_rounded(segments.bins.columns, record.spreads)
+            )
             segments = replace(segments, bins=rounded)
     is_rounded = any(columns[name].rule != one.rule for name, one in exact.items())
     sections = [
@@ -96,9 +98,9 @@ def profile_document(
 
 
 def _rounded(
-    columns: dict[Hashable, ColumnBins], shown: dict[Hashable, ColumnBins]
+    columns: dict[Hashable, ColumnBins], spreads: dict[Hashable, float]
 ) -> dict[Hashable, ColumnBins]:
-    return {name: with_round_cuts(one, shown.get(name, one).rule) for name, one in columns.items()}
+    return {name: with_round_cuts(one, spreads.get(name, 0)) for name, one in columns.items()}
 
 
 def _effects(columns: dict[Hashable, ColumnBins], bins: Bins, findings: Findings) -> Iterator[str]:
