@@ -106,6 +106,7 @@ class Profile(records.Findings):
     dates: list[Dates] = Field(default=[])
     score_bands: Annotated[list[Pair], Field(min_length=1)] | None = None
     segments: BinnedSegments | None = None
+    spreads: list[records.ColumnFigure] = Field(default=[])
     scaling: Scaling | None = None
 
     @classmethod
@@ -130,6 +131,7 @@ class Profile(records.Findings):
             dates=[Dates(column=name, span=list(span)) for name, span in findings.dates.items()],
             score_bands=None if fitted.score_bands is None else fitted.score_bands.tolist(),
             segments=BinnedSegments.of(profile.segments) if profile.segments else None,
+            spreads=converting.saved_figures(profile.spreads),
             scaling=Scaling(**asdict(findings.scaling)) if findings.scaling else None,
         )
 
@@ -146,7 +148,7 @@ class Model(Record):
     @classmethod
     def of(cls, model: Bins | record.Record | CheckedSegments) -> Self:
         if isinstance(model, CheckedSegments):
-            saved = Segments.of(model.segmentation, model.held_out)
+            saved = Segments.of_checked(model)
             return cls.of(model.segmentation.bins).model_copy(update={"segments": saved})
         bins, profile = (
             (model, None) if isinstance(model, Bins) else (model.fitted.bins, Profile.of(model))
@@ -198,9 +200,8 @@ class Model(Record):
 
     def restored(self) -> Bins | record.Record | CheckedSegments:
         bins = converting.restored_bins(self.binning)
-        if self.segments and self.segments.held_out:
-            tau, error = self.segments.held_out
-            return CheckedSegments(self.segments.restored(bins), (tau, error))
+        if self.segments:
+            return self.segments.restored_checked(bins)
         if (saved := self.profile) is None:
             return bins
         terms = tuple(term.restored(self.binning.width) for term in saved.predictor.terms)
@@ -225,7 +226,10 @@ class Model(Record):
         )
         bands = np.array(saved.score_bands) if saved.score_bands else None
         fitted, segments = record.Fitted(bins, model, *figures, bands), saved.segments
-        return record.Record(findings, fitted, checked, segments.restored() if segments else None)
+        spreads = converting.restored_figures(saved.spreads)
+        return record.Record(
+            findings, fitted, checked, segments.restored() if segments else None, spreads
+        )
 
 
 def _each(fields: dict[str, Any], convert: Any) -> dict[str, Any]:

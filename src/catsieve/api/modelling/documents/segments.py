@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from math import isnan
+from functools import partial
+from math import inf, isnan
 
 import numpy as np
 
+from catsieve.api.modelling.documents.cautions import leak_sentences
 from catsieve.api.phrases import (
     amount_writer,
     condition_words,
     focus_words,
     measure_words,
+    names_words,
     spoken,
-    target_words,
 )
 from catsieve.api.tabulating import mix_figure, numbers_table, size_columns, span_texts
 from catsieve.api.wording import design_note, set_aside_sections
@@ -30,15 +32,9 @@ def rule_words(found: Segmentation) -> list[str]:
     def words(box: Box) -> str:
         return "; ".join(condition_words(*columns[at], allowed) for at, allowed in box.items())
 
-    rules = []
-    for (first, *others), rate in zip(found.boxes, found.rates, strict=True):
-        if not others:
-            rules.append(words(first) or "All rows")
-        elif rate < found.shares @ found.rates:
-            rules.append("All other rows")
-        else:  # a segment above the average must say whom it holds
-            rules.append(" or ".join(f"({words(box)})" for box in (first, *others)))
-    return rules
+    return [
+        "All other rows" if others else words(box) or "All rows" for box, *others in found.boxes
+    ]
 
 
 def index_and_cases(found: Segmentation) -> tuple[Floats, Floats]:
@@ -53,12 +49,19 @@ def index_and_cases(found: Segmentation) -> tuple[Floats, Floats]:
 
 def segments_document(checked: CheckedSegments) -> Document:
     """The best and the worst segment in a sentence, and then all of them."""
-    found, (tau, error) = checked.segmentation, checked.held_out
-    bins, target = found.bins, target_words(found.bins.target, found.bins.titles)
+    found, tau, error = checked.segmentation, checked.held_out.tau, checked.held_out.standard_error
+    bins, target = found.bins, names_words(found.bins.target, found.bins.titles)
     sections, notes = [segments_section(found)], [*bins.notes, design_note(found.design)]
+    cautions, rows = list(leak_sentences(checked.leaks, bins.titles)), "new"
+    if checked.held_out.later is not None:
+        time, rows = spoken(checked.held_out.later, bins.titles), "later"
+        cautions.append(
+            f"These segments do worse on later rows, because {time} tells how things then stood. "
+            "To find ones that last, leave it out."
+        )
     if len(bins.classes) > 2:
         counts = found.means * found.shares[:, None]
-        mix = mix_figure("segment", _labels(found), counts, found.rows, bins.classes, bins.kind)
+        mix = mix_figure("segment", _numbers(found), counts, found.rows, bins.classes, bins.kind)
         sections.append(Section(f"All of {target}, by segment", "", mix, is_detail=True))
     if bins.columns:
         notes.append(
@@ -70,12 +73,13 @@ def segments_document(checked: CheckedSegments) -> Document:
             f"whether {target} is {focus_words(bins, found.focus)}" if found.is_focused else target
         )
         notes.append(
-            f"On new rows, the segments should remove about {percent(max(tau, 0))} of the errors "
-            f"in predicting {what} (held-out tau {number(tau)}, standard error {number(error)})."
+            f"On {rows} rows, the segments should remove about {percent(max(tau, 0))} of the "
+            f"errors in predicting {what} (held-out tau {number(tau)}, standard error "
+            f"{number(error)})."
         )
     return Document(
         f"Segments by {target}",
-        [*_findings(found), *found.design.assumed],
+        [*cautions, *_findings(found), *found.design.assumed],
         [*sections, *set_aside_sections(bins.set_aside)],
         notes,
     )
@@ -83,35 +87,39 @@ def segments_document(checked: CheckedSegments) -> Document:
 
 def segments_section(found: Segmentation, is_detail: bool = False) -> Section:
     """The segments, each with its rate or mean."""
-    write, (index, cases) = _writer(found), index_and_cases(found)
+    index, cases = index_and_cases(found)
     total = "cases" if found.focus else "total"
-    columns = {"95% interval": span_texts(found.intervals, write)}
+    spans = zip(found.intervals, found.rows, strict=True)
+    columns = {
+        "95% interval": [span_texts([ends], _writer(found, rows))[0] for ends, rows in spans]
+    }
     columns |= size_columns(found.rows, found.shares)
     caption = f"{measure_words(found.bins, found.focus)}, as it should be on new rows."
     if not isnan(index[0]):
         columns["index"] = [number(one, 0) for one in index]
-        columns[f"{total} so far"] = list(map(percent, cases))
+        columns[f"{total} so far"] = [f"{one:.0%}" for one in cases]
         caption += " All rows together have an index of 100."
     details = numbers_table(columns)
-    name, texts = "rate" if found.focus else "mean", list(map(write, found.rates))
-    keys = [str(at + 1) for at in range(len(texts))]
+    name, texts = "rate" if found.focus else "mean", _rate_texts(found)
+    keys = _numbers(found)
     bars = Bars("segment", _labels(found), name, found.rates, details, texts, found.rows, keys)
     return Section("Segments", caption, bars, is_detail)
 
 
 def _findings(found: Segmentation) -> Iterator[str]:
     rates, write, rules = found.rates, _writer(found), rule_words(found)
-    target = target_words(found.bins.target, found.bins.titles)
+    texts = _rate_texts(found)
+    target = names_words(found.bins.target, found.bins.titles)
     if len(rates) == 1:
         yield f"No split of the rows explains {target} better than chance."
         return
     what = measure_words(found.bins, found.focus)
     yield (
-        f"{what} runs from {write(rates[-1])} to {write(rates[0])} across {len(rates)} segments, "
+        f"{what} runs from {texts[-1]} to {texts[0]} across {len(rates)} segments, "
         f"against {write(float(found.shares @ rates))} overall."
     )
-    yield f"Highest: {rules[0]}."
-    yield f"Lowest: {rules[-1]}."
+    for end, at in ("Highest", 0), ("Lowest", -1):
+        yield f"{end} ({percent(found.shares[at])} of the rows): {rules[at]}."
     if not isnan((cases := index_and_cases(found)[1])[0]):
         # Where the segments so far are furthest ahead of their size.
         last = int((cases - found.shares.cumsum()).argmax())
@@ -122,9 +130,17 @@ def _findings(found: Segmentation) -> Iterator[str]:
         )
 
 
+def _numbers(found: Segmentation) -> list[str]:
+    return [str(at + 1) for at in range(len(found.rows))]
+
+
 def _labels(found: Segmentation) -> list[str]:
     return [f"{number}. {rule}" for number, rule in enumerate(rule_words(found), 1)]
 
 
-def _writer(found: Segmentation) -> Callable[[float], str]:
-    return percent if found.focus else amount_writer(found.rates)
+def _rate_texts(found: Segmentation) -> list[str]:
+    return [_writer(found, rows)(rate) for rate, rows in zip(found.rates, found.rows, strict=True)]
+
+
+def _writer(found: Segmentation, rows: float = inf) -> Callable[[float], str]:
+    return partial(percent, rows=rows) if found.focus else amount_writer(found.rates)
