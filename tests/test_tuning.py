@@ -19,7 +19,7 @@ def new_tau(x, y, rows):
 
 
 def noise_is_left_out():
-    return -sum(chooses_noise(seed, "few levels", "two even", "none", 300) for seed in range(15))
+    return -sum(chooses_noise(seed, "few levels", "two even", "none", 300) for seed in range(45))
 
 
 def weak_effects_are_found():

@@ -36,6 +36,18 @@ def test_flu_is_explained_by_its_two_tests(rows, class_weights):
         assert sorted(cs.select(noisy, "Y", class_weights=class_weights).features) == ["X1", "X2"]
 
 
+def test_noise_is_not_credited_with_what_strong_columns_had_yet_to_gain():
+    def chooses_noise(seed):
+        rng = np.random.default_rng(seed)
+        table = simulations.flu(rng, 2000) | noise_columns(rng, "numbers", 2000, 8)
+        return any(
+            "noise" in name for name in cs.select(table, "Y", class_weights="equal").features
+        )
+
+    # After three columns, a fourth is tested at four twentieths.
+    assert np.mean([chooses_noise(seed) for seed in range(60)]) <= 0.2
+
+
 @pytest.mark.parametrize(
     ("name", "target", "never"),
     [

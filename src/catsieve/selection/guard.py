@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import exp, log
 
@@ -14,13 +14,14 @@ from catsieve.fitting.residuals import Residuals
 from catsieve.fitting.samples import sample_of
 from catsieve.measures.evidence import log_p_values
 from catsieve.selection.screening import Look
-from catsieve.selection.stage import Proof, Stage
+from catsieve.selection.stage import Proof, Stage, Trial
 
 # A column whose p-value within cells is above this gets no second look.
 _LOG_HOPELESS = log(0.2)
 # A column can show this many times its rough evidence, once it has its best shape and the chosen
 # columns that resemble it have made room.
 _HEADROOM = 4
+_MOST_SWEEPS = 40
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,16 @@ class Guard:
     def may_matter(self, lead: Lead) -> bool:
         """The same from rough evidence."""
         return self.matters(_HEADROOM * lead.nats)
+
+    def trying(self, columns: Sequence[int], nats: float) -> Trial:
+        """A trial of columns with this rough evidence.
+
+        A trial is credited with all that the fit gains in it. So where the evidence is in doubt,
+        the tables that are there first take all the steps that they have left.
+        """
+        if self.p_value(nats / _HEADROOM) > tuning.FALSE_ALARM_RATE:
+            self.stage.fit.settle(_MOST_SWEEPS, resting=len(self.stage.fit.tables))
+        return self.stage.trying(columns)
 
     def passes(self, proof: Proof) -> bool:
         """Whether fitted tables beat chance, and matter."""

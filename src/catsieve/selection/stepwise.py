@@ -166,7 +166,7 @@ class Stepwise:
         return not is_small
 
     def _with(self, guard: Guard, lead: Lead) -> Stage | None:
-        trial, stage = guard.stage.trying([lead.column]), None
+        trial, stage = guard.trying([lead.column], lead.nats), None
         if not trial.is_recode(lead.column):
             proof = trial.evidence()
             if lead.interacts and self.settings.interactions and not guard.passes(proof):
@@ -187,9 +187,9 @@ class Stepwise:
                 continue
             self._tried_pairs.add(pair)
             guard = Guard.of_pairs(now, len(self.pairs.columns))
-            if not guard.is_hopeful(np.array(now.rough_evidence(views))):
+            if not guard.is_hopeful(np.array(nats := now.rough_evidence(views))):
                 continue
-            trial = now.trying(new)
+            trial = guard.trying(new, nats)
             cells = now.split(now.cells, [trial.features[column] for column in new[:-1]])
             if cells is None or guard.is_sure(screen.within(cells, np.array(new[-1:])))[0]:
                 trial.add_interaction(pair)

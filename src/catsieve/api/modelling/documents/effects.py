@@ -26,7 +26,7 @@ from catsieve.report.document import Figure, Section
 
 # For reading, a cut may fall by these shares of its own size, of its column's spread, and of
 # the way to a neighbour.
-_OF_SIZE, _OF_SPREAD, _OF_GAP = 0.03, 0.005, 0.1
+_OF_SIZE, _OF_SPREAD, _OF_GAP = 0.03, 0.008, 0.1
 
 
 def bins_section(
