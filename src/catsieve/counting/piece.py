@@ -123,6 +123,11 @@ class Piece(RowFacts):
         columns = Columns([codes[start:stop] for codes in self.columns.arrays], self.columns.sizes)
         return Piece(columns, **self.facts(slice(start, stop)))
 
+    def taken(self, rows: Ints, columns: Ints) -> Piece:
+        """A copy of some rows of some columns."""
+        arrays = [self.columns.arrays[column].take(rows) for column in columns.tolist()]
+        return Piece(Columns(arrays, self.columns.sizes[columns]), **self.facts(rows))
+
     @cached_property
     def mass(self) -> Floats | None:
         """What each row adds to `weight`, or None if that is 1."""

@@ -50,9 +50,7 @@ def trust(node: Node, split: Split) -> float:
 
 def _luck_of_grouping(node: Node, yes: Node, split: Split) -> float:
     """Each level that could as well have gone the other way adds some (Stein, 1981)."""
-    lanes, vectors = node.grove.lanes, node.grove.vectors
-    first = lanes.firsts[lanes.columns == split.column][0]
-    levels = node.table[first : first + len(split.codes)]
+    levels, vectors = node.levels(split.column), node.grove.vectors
     levels = levels[levels[:, 0] >= tuning.FEWEST_ROWS]
     one, other = (side @ vectors / side[1] for side in (yes.whole, node.whole - yes.whole))
     direction = (one - other) / np.linalg.norm(one - other)

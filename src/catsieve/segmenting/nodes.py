@@ -16,6 +16,7 @@ from catsieve.coding.columns.codes import Ordered
 from catsieve.counting.counter import Counter
 from catsieve.counting.piece import Piece
 from catsieve.model.scoring import Yardstick
+from catsieve.runtime.recoding import translate
 from catsieve.segmenting.guard import Verdicts, design_effect, judge
 from catsieve.segmenting.lanes import Lanes, Sweep, scale_of
 
@@ -25,6 +26,8 @@ FEWEST_ROWS = 20
 _ROUNDING_NOISE, _ROUNDING_LOSS = 7, 0.002
 # A list of numbers reads worse than a cut, so it must be worth this many times as much.
 _GROUPING_LEAD = 1.1
+# So few of the rows are quicker to copy than the others are to pass over.
+_GATHERED_SHARE = 0.2
 
 Path = tuple[tuple[int, Flags], ...]
 
@@ -116,6 +119,12 @@ class Node:
             counter = counter.having(column, codes)
         return counter
 
+    def levels(self, column: int) -> Floats:
+        """The part of the table for one column."""
+        lanes = self.grove.lanes
+        lane = int((lanes.columns == column).argmax())
+        return self.table[lanes.firsts[lane] :][: lanes.sizes[lane]]
+
     def splits(self, most: int) -> list[Split]:
         """The best splits that pass the guard, one for each column."""
         self._passed += islice(self._passing, max(most - len(self._passed), 0))
@@ -124,9 +133,13 @@ class Node:
     def children(self, split: Split) -> tuple[Node, Node]:
         """The rows that have the split's codes, and the others."""
         if split not in self._children:
-            yes = self.grove.node((*self.path, (split.column, split.codes)))
-            no = self.grove.node((*self.path, (split.column, ~split.codes)), self, yes)
-            self._children[split] = yes, no
+            yes, no = ((*self.path, (split.column, codes)) for codes in (split.codes, ~split.codes))
+            is_fewer = 2 * self.levels(split.column)[split.codes, 0].sum() <= self.whole[0]
+            counted = self.grove.node(yes if is_fewer else no)
+            self._children[split] = (
+                self.grove.node(yes, self, counted),
+                self.grove.node(no, self, counted),
+            )
         return self._children[split]
 
     def sweep(self) -> Sweep:
@@ -187,7 +200,7 @@ class Node:
                 end = int(places[roundest_gap(below, above, coding.unit)])
         codes = np.zeros(len(order), bool)
         codes[order[: end + 1]] = True
-        rows, weight = self.table[first : first + len(order), :2].T
+        rows, weight = self.levels(column)[:, :2].T
         is_open = rows == 0
         if is_cut:
             is_open[scale.start : scale.stop] = False
@@ -203,7 +216,11 @@ def margin_of_error(node: Node, tried: int) -> float:
 def _count(path: Path, columns: Ints, classes: int, piece: Piece, states: Codes) -> Floats:
     is_in = states < classes
     for column, codes in path:
-        is_in &= codes.take(piece.columns.arrays[column])
+        is_in &= translate(piece.columns.arrays[column], codes.view(np.uint8)).view(bool)
+    if np.count_nonzero(is_in) < _GATHERED_SHARE * len(piece):
+        few = np.flatnonzero(is_in)
+        piece, states, is_in = piece.taken(few, columns), states[few], is_in[few]
+        columns = np.arange(len(columns))
     count, is_out = partial(piece.columns.count, columns), (~is_in).astype(np.uint32)
     if piece.values is None:
         states = np.maximum(states, is_out * np.uint32(classes))

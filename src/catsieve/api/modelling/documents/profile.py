@@ -25,7 +25,7 @@ from catsieve.arrays import Floats, best_first
 from catsieve.model.bins import Bins, ColumnBins, telling_classes
 from catsieve.model.record import Findings, Record, Step, leading_steps
 from catsieve.report.document import Bars, Document, Section, Table
-from catsieve.report.formatting import number
+from catsieve.report.formatting import number, percent
 
 _MOST_NAMED = 4
 _MOST_BINS_SHOWN = 8
@@ -116,14 +116,9 @@ def _effects(columns: dict[Hashable, ColumnBins], bins: Bins, findings: Findings
                 subject = "It"
 
 
-def importance_texts(shares: Floats) -> list[str]:
-    """Shares of importance, which are not known to less than a point."""
-    return ["<1%" if 0 < share < 0.005 else f"{share:.0%}" for share in shares]
-
-
 def _importance_section(names: list[str], shares: Floats) -> Section:
     shares = np.sort(shares)[::-1]
-    bars = Bars("column", names, "importance", shares, texts=importance_texts(shares))
+    bars = Bars("column", names, "importance", shares, texts=[*map(percent, shares)])
     return Section("What matters most", "Each column's share of how far predictions move.", bars)
 
 
@@ -250,7 +245,7 @@ def _notes(findings: Findings) -> Iterator[str]:
     yield f"The search stopped because {findings.stop_reason}."
     for name, others in list(findings.alternatives.items())[:_MOST_NAMED]:
         rivals = listed([spoken(one, findings.titles) for one in others], 5, "or")
-        yield f"In place of {spoken(name, findings.titles)}, {rivals} does about as well."
+        yield f"{spoken(name, findings.titles)} could be swapped for {rivals}, with little loss."
     roles = list(findings.roles.values())
     kinds = ["nominal", *["ordered"] * ("ordered" in roles), "numeric", "set aside"]
     tallies = [f"{roles.count(role):,} {role}" for role in kinds]

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from catsieve.api.modelling.documents.profile import importance_texts
 from catsieve.api.phrases import bin_words, names_words, spoken, worded
 from catsieve.api.tabulating import size_columns
 from catsieve.api.wording import label_text, set_aside_sections
@@ -66,7 +65,7 @@ def scorecard_document(
     )
     shares = record.fitted.importance
     caption = "Importance is a column's share of how far the predictions move."
-    bars = Bars("column", names, "importance", shares, details, importance_texts(shares))
+    bars = Bars("column", names, "importance", shares, details, [*map(percent, shares)])
     sections = [Section("Chosen columns", caption, bars)]
     printed = best_first(shares)[:_MOST_PRINTED]
     for at, (name, column) in enumerate(bins.columns.items()):
