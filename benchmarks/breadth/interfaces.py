@@ -10,8 +10,7 @@ from pathlib import Path
 import numpy as np
 
 import catsieve as cs
-from benchmarks.breadth.functions import FUNCTIONS, MILLION, synthetic
-from benchmarks.peers.timing import best_of
+from benchmarks.breadth.functions import FUNCTIONS, MILLION, seconds, synthetic
 from benchmarks.tables import print_table, verdict
 from catsieve import sklearn
 
@@ -170,19 +169,13 @@ JOBS = {
 
 
 def interfaces(folder, rows=MILLION):
-    """Each call is the best of three, or of as many as start within two seconds."""
+    """Each call is the best of three, since the first to touch new memory is far slower."""
     cases = [Case(folder, rows), Case(folder, 10 * rows)]
-
-    def seconds(call):
-        times = []
-        while len(times) < 3 and sum(times) < 2:
-            times.append(best_of(call, runs=1)[0])
-        return min(times)
 
     def timed(call):
         if call is None:
             return ""
-        usual, large = (seconds(partial(call, case)) for case in cases)
+        usual, large = (seconds(call, case) for case in cases)
         growth = f"{large / usual:.1f}x"
         if large > MOST_GROWTH * usual:
             growth += f", {verdict(False)}"

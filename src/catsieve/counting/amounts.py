@@ -11,7 +11,13 @@ from typing import Any
 import numpy as np
 
 from catsieve.arrays import Floats
-from catsieve.coding.columns.codes import MOST_INTEGER_CODES, Nominal, Ordered, even_bins
+from catsieve.coding.columns.codes import (
+    MOST_INTEGER_CODES,
+    Nominal,
+    Ordered,
+    even_bins,
+    intervals_of,
+)
 from catsieve.coding.columns.roles import is_named_as_code
 from catsieve.coding.outcome import codes_note, quantity_note
 from catsieve.coding.schema import Schema
@@ -46,7 +52,8 @@ def amounts_or_codes(quantity: Counter, classes: Nominal) -> Counter:
 
 def _classes(values: Floats, piece: Piece, _: int) -> dict[str, Any]:
     assert piece.values is not None
-    return {"classes": np.searchsorted(values, piece.values).astype(np.uint32), "values": None}
+    classes = intervals_of(piece.values, values[:-1], len(values), len(values))
+    return {"classes": classes.astype(np.uint32), "values": None}
 
 
 def _evidence_of_amounts(counter: Counter) -> float:

@@ -44,12 +44,23 @@ def _splat(builder: Any, value: Any, lanes: int) -> Any:
     return builder.shuffle_vector(first, vector, ir.VectorType(ir.IntType(32), lanes)(None))
 
 
+def _prefetch(builder: Any, address: Any) -> None:
+    """Ask for the next rows' bytes early: the processor does not foresee a turn among columns."""
+    flags = [ir.IntType(32)(flag) for flag in (0, 2, 1)]  # to read, into the second level, as data
+    arguments = [_at(builder, address, ir.IntType(8)), *flags]
+    kind = ir.FunctionType(ir.VoidType(), [one.type for one in arguments])
+    builder.call(
+        cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), arguments
+    )
+
+
 @intrinsic  # type: ignore[untyped-decorator]
 def _matches(typing_context: Any, address: Any, code: Any) -> Any:
     """A bit for each of the 64 bytes at `address`, set where the byte is `code`; and their sum."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         codes = builder.load(_at(builder, arguments[0], ir.VectorType(ir.IntType(8), 64)), align=1)
+        _prefetch(builder, builder.add(arguments[0], _WORD(64 * _WORDS)))
         equal = builder.icmp_unsigned("==", codes, _splat(builder, arguments[1], 64))
         word = builder.bitcast(equal, _WORD)
         return context.make_tuple(builder, signature.return_type, [word, builder.ctpop(word)])

@@ -69,18 +69,18 @@ def judge(schema: Schema, lanes: Lanes, sweep: Sweep, whole: Floats, fewest: flo
     return Verdicts(misses[best] <= 0, *(one[best] for one in figures))
 
 
-def design_effect(counter: Counter, column: int, codes: Flags, bar: float) -> float | None:
-    """How many of a counter's rows tell as much of a split as one independent row would.
+def design_effect(counter: Counter, codes: Flags, bar: float) -> float | None:
+    """How many rows tell as much of a split of a counter's one column as an independent row.
 
     It is None if weights, groups or a few huge values keep the log p-value above the bar.
     """
-    view = View(column, 2, codes.astype(np.uint8))
+    view = View(0, 2, codes.astype(np.uint8))
 
     def table(residuals: Residuals) -> Offer:
         shape = Shape((view,), residuals.lens, np.ones(2), freedom=0.5)
         return residuals.offer(shape, residuals.margin([view]))
 
-    fit = Fit.of(sample_of(counter, counter.cells([counter.view(column)])))
+    fit = Fit.of(sample_of(counter, counter.cells([counter.view(0)])))
     offer = max((checked(one, table(one), table) for one in fit.residuals), key=lambda o: o.nats)
     nats, lens = offer.nats, offer.shape.lens
     if not counter.schema.design.has_groups:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import islice
 from math import log, sqrt
+from typing import Any
 
 import numpy as np
 
@@ -111,13 +112,11 @@ class Node:
         square = shares[3] if is_quantity else shares @ (vectors**2).sum(1)
         return max(float(square - ((shares @ vectors) ** 2).sum()), 0.0)
 
-    @cached_property
-    def counter(self) -> Counter:
-        """A counter of only these rows."""
-        counter = self.grove.counter
-        for column, codes in self.path:
-            counter = counter.having(column, codes)
-        return counter
+    def counter_of(self, column: int) -> Counter:
+        """A counter of only these rows, and only one column."""
+        counter, schema = self.grove.counter, self.grove.counter.schema
+        narrow = replace(schema, names=[schema.names[column]], codings=[schema.codings[column]])
+        return counter.changed(partial(_narrowed, self.path, column, counter.root.classes), narrow)
 
     def levels(self, column: int) -> Floats:
         """The part of the table for one column."""
@@ -171,7 +170,7 @@ class Node:
         schema, split = self.grove.counter.schema, self._split(sweep, lane)
         effect: float | None = 1.0
         if schema.weighted or schema.design.has_groups or schema.kind == "quantity":
-            effect = design_effect(self.counter, split.column, split.codes, verdicts.bars[lane])
+            effect = design_effect(self.counter_of(split.column), split.codes, verdicts.bars[lane])
         if effect is None or verdicts.strengths[lane] / effect <= verdicts.luck[lane]:
             return None
         precision = verdicts.strengths[lane] / effect / sweep.gains[sweep.best[lane]]
@@ -213,10 +212,20 @@ def margin_of_error(node: Node, tried: int) -> float:
     return 2 * node.noise * log(max(tried, 1))
 
 
-def _count(path: Path, columns: Ints, classes: int, piece: Piece, states: Codes) -> Floats:
-    is_in = states < classes
+def _is_on(path: Path, classes: int, piece: Piece) -> Flags:
+    is_in = piece.classes < classes
     for column, codes in path:
         is_in &= translate(piece.columns.arrays[column], codes.view(np.uint8)).view(bool)
+    return is_in
+
+
+def _narrowed(path: Path, column: int, classes: int, piece: Piece, _: int) -> dict[str, Any]:
+    few = piece.taken(np.flatnonzero(_is_on(path, classes, piece)), np.array([column]))
+    return {"columns": few.columns, **few.facts()}
+
+
+def _count(path: Path, columns: Ints, classes: int, piece: Piece, states: Codes) -> Floats:
+    is_in = _is_on(path, classes, piece)
     if np.count_nonzero(is_in) < _GATHERED_SHARE * len(piece):
         few = np.flatnonzero(is_in)
         piece, states, is_in = piece.taken(few, columns), states[few], is_in[few]
