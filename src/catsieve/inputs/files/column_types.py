@@ -46,21 +46,24 @@ class Values:
     thinned: frozenset[str] = frozenset()
 
     @classmethod
-    def of(cls, text: pl.DataFrame, wishes: Wishes) -> "Values":
-        """Those of one batch."""
+    def of(cls, text: pl.DataFrame, wishes: Wishes, floats: dict[str, pl.Series]) -> "Values":
+        """Those of one batch. Columns that were parsed on the way are put in `floats`."""
         head = text.head(_GLANCE)
         variety = head.select(pl.all().n_unique()).row(0)
         varied = [i for i, count in enumerate(variety) if count > _GLANCE / 2]
         points = head.select(shows_point(pl.nth(varied).cast(pl.String)).any())
+        fractions = {one.name for one in points if one.item() and not wishes.is_nominal(one.name)}
+        parsed = convert_columns(text, dict.fromkeys(fractions, as_floats), {})
+        floats.update((name, parsed.get_column(name)) for name in fractions)
         wanted = []
-        for i, name in enumerate(text.columns):
+        for i, (name, kind) in enumerate(text.schema.items()):
             values = pl.nth(i)
             if name not in points:  # elsewhere, finding repeats costs more than it saves
                 values = values.unique(maintain_order=True)
-            elif not wishes.is_nominal(name) and points[name].item():
+            elif name in fractions:
                 # After one plain fraction, more plain numbers can change nothing.
-                others = values.filter(~spellings.is_plain_number(values))
-                values = values.head(_GLANCE).append(others)
+                is_plain = spellings.is_plain_float(_as_text(i, kind), pl.lit(floats[name]))
+                values = values.head(_GLANCE).append(values.filter(~is_plain))
             wanted.append(values.cast(pl.String).implode())
         names = pl.Series(text.columns, dtype=pl.Enum(text.columns))
         lists = pl.concat(text.select(wanted).get_columns())
@@ -161,10 +164,15 @@ def decide(gathered: Values, wishes: Wishes, file: File, separator: str | None) 
     return Decisions(converters, notes, conventions)
 
 
-def convert_columns(text: pl.DataFrame, converters: Mapping[str, Converter]) -> pl.DataFrame:
+def convert_columns(
+    text: pl.DataFrame, converters: Mapping[str, Converter], floats: Mapping[str, pl.Series]
+) -> pl.DataFrame:
+    """The typed table. `floats` are any of its columns that have been parsed as such."""
     # By position, because Polars reads a name such as * or ^a$ as a pattern.
     return text.with_columns(
-        converters[name](_as_text(i, kind)).alias(name)
+        floats[name]
+        if converters[name] is as_floats and name in floats
+        else converters[name](_as_text(i, kind)).alias(name)
         for i, (name, kind) in enumerate(text.schema.items())
         if name in converters
     )

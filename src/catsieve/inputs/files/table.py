@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -62,6 +63,7 @@ class _Batch:
     schema: Mapping[str, pl.DataType]
     first_row: int
     where: Where | None
+    floats: dict[str, pl.Series]  # the columns that typing has parsed
 
     def as_written(self) -> pl.DataFrame:
         table = self.source.read(self.stored)
@@ -75,7 +77,7 @@ class _Batch:
         )
 
     def typed(self, converters: Mapping[str, Converter]) -> Frame:
-        table = convert_columns(self.as_written(), converters)
+        table = convert_columns(self.as_written(), converters, self.floats)
         table = table[self.where.rows(table)] if self.where else table
         return Frame.of_polars(table, first_row=self.first_row)
 
@@ -83,7 +85,7 @@ class _Batch:
         self, converters: Mapping[str, Converter], places: list[int], shown: pl.DataFrame | None
     ) -> tuple[pl.DataFrame, Frame]:
         written = self.as_written()
-        table = convert_columns(written[:, places or [0]], converters)
+        table = convert_columns(written[:, places or [0]], converters, self.floats)
         written = written if shown is None else shown
         if self.where:
             rows = self.where.rows(table)
@@ -114,6 +116,7 @@ class FileBatches(Batches):
         )
         self.names = self._names = list(dict.fromkeys(n for one in members for n in one.schema))
         self._where = None if file.where is None else Where(file.where)
+        self._floats = defaultdict[tuple[int, int], dict[str, pl.Series]](dict)  # by batch
 
     @cached_property
     def rows(self) -> int:  # type: ignore[override]
@@ -146,8 +149,11 @@ class FileBatches(Batches):
             return self
         if len(parts := self.parts(names)) == 1:
             return parts[0]().described_as(self)
-        fits = self._stored_rows * len(names) * _BYTES_A_CELL <= limits.most_bytes_held()
-        return ResidentBatches(self, names) if fits else self
+        return ResidentBatches(self, names) if self._may_hold(names) else self
+
+    def _may_hold(self, names: Sequence[Hashable]) -> bool:
+        size = self._stored_rows * len(names) * _BYTES_A_CELL
+        return self.workers is HERE and size <= limits.most_bytes_held()
 
     def as_written(
         self, names: Sequence[Hashable], shown: pl.DataFrame | None = None
@@ -174,7 +180,15 @@ class FileBatches(Batches):
         sources = [(one, part) for one in self._members for part in one.content.parts(len(schema))]
         firsts = accumulate((part.rows for _, part in sources), initial=0)
         return [
-            _Batch(part, _stored(one, schema), one.keys, schema, first, self._where)
+            _Batch(
+                part,
+                _stored(one, schema),
+                one.keys,
+                schema,
+                first,
+                self._where,
+                self._floats[first, part.rows],
+            )
             for (one, part), first in zip(sources, firsts, strict=False)
         ]
 
@@ -217,7 +231,7 @@ class FileBatches(Batches):
         if not names:
             return Decisions({}, [], {})
         batches = self._layout(names)
-        step = partial(_values_of, wishes, len(batches) > 1)
+        step = partial(_values_of, wishes, len(batches) > 1, self._may_hold(names))
         values = self.workers.reduce(call, [partial(step, one) for one in batches], Values.merge)
         for name in filter(wishes.is_numeric, names):
             require_numbers(values.column(name), self._file, partial(self._row_of, name))
@@ -255,6 +269,6 @@ def _as_type(column: pl.Series, kind: pl.DataType) -> pl.Series:
     return column if column.dtype == kind or is_packed(column.dtype) else column.cast(kind)
 
 
-def _values_of(wishes: Wishes, is_one_of_many: bool, batch: _Batch) -> Values:
-    values = Values.of(batch.as_written(), wishes)
+def _values_of(wishes: Wishes, is_one_of_many: bool, keeps_floats: bool, batch: _Batch) -> Values:
+    values = Values.of(batch.as_written(), wishes, batch.floats if keeps_floats else {})
     return Values.merge([values]) if is_one_of_many else values

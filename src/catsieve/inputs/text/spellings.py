@@ -99,6 +99,12 @@ def is_plain_number(text: pl.Expr, decimal: DecimalMark = ".") -> pl.Expr:
     return text.str.contains(f"^{whole}(?:[{decimal}][0-9]+)?(?:{exponent})?$")
 
 
+def is_plain_float(text: pl.Expr, number: pl.Expr) -> pl.Expr:
+    """Whether the cast to `number` is all there is to a value. It is quicker than a pattern."""
+    is_padded = [(text >= f"{sign}00") & (text < f"{sign}1") for sign in ("", "-")]  # as in 007
+    return (number.abs() < 1e15).fill_null(False) & ~pl.any_horizontal(text < "-", *is_padded)
+
+
 def as_integers(text: pl.Expr) -> pl.Expr:
     """Only for columns known to be numbers: the cast takes 007 for 7, and labels for null."""
     return text.cast(pl.Int64, strict=False)

@@ -71,6 +71,28 @@ def test_one_odd_value_among_very_many_is_noticed(usual, tmp_path, monkeypatch):
             assert outcome(File(path)) == expected, value
 
 
+ODD_AMONG_FRACTIONS = (
+    *("007", "01.5", "-01.5", "00.5", "-00", "0", "-0", "0e3", "+01", "+1.5", ".5", "-.5", "5."),
+    *("9007199254740993", "1e400", "1e-400", "1E005", "inf", "-inf", "nan", "NA", "n/a", "many"),
+    *(" 1.5", "1.5 ", "1_0", "0x1F", "1.5f", "5%", '"1,5"'),
+)
+
+
+@pytest.mark.parametrize("odd", ODD_AMONG_FRACTIONS)
+@pytest.mark.parametrize("chunk_bytes", [12_001, 1 << 20])
+def test_an_odd_value_among_fractions_counts_wherever_it_is(
+    odd, chunk_bytes, tmp_path, monkeypatch
+):
+    def read(at):
+        rows = [f"{row},{row}.25\n" for row in range(2000)]
+        rows.insert(at, f"2000,{odd}\n")
+        (path := tmp_path / "table.csv").write_text("row,x\n" + "".join(rows))
+        return read_file(File(path)).frame.sort("row")["x"].to_list()
+
+    monkeypatch.setattr(limits, "CHUNK_BYTES", chunk_bytes)
+    assert read(at=1700) == read(at=100)
+
+
 def test_a_large_file_is_decoded_and_names_a_row_that_is_no_number(tmp_path, monkeypatch):
     (path := tmp_path / "t.csv").write_text(HEADER + lines(600) + "é,1,k\n", "utf-16")
     expected = outcome(File(path, encoding="utf-16"))
