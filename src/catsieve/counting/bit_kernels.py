@@ -14,10 +14,11 @@ from numba.extending import intrinsic
 
 from catsieve.arrays import Codes, Floats, Ints
 from catsieve.runtime.kernels import helper, kernel
+from catsieve.runtime.simd import BLOCK_BYTES, byte_at, match_bytes, pointer_to, splat
 
 LANES = 8
 # A panel of this many words stays in the first-level cache.
-_WORDS = 128
+_WORDS = BLOCK_BYTES // 64
 _WORD = ir.IntType(64)
 _VECTOR = ir.VectorType(_WORD, LANES)
 
@@ -34,40 +35,6 @@ def every_level(sizes: Ints) -> tuple[Ints, Codes]:
     return in_panels(columns, np.arange(len(columns)) - (sizes.cumsum() - sizes)[columns])
 
 
-def _at(builder: Any, address: Any, kind: Any) -> Any:
-    return builder.inttoptr(address, kind.as_pointer())
-
-
-def _splat(builder: Any, value: Any, lanes: int) -> Any:
-    vector = ir.VectorType(value.type, lanes)(ir.Undefined)
-    first = builder.insert_element(vector, value, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, vector, ir.VectorType(ir.IntType(32), lanes)(None))
-
-
-def _prefetch(builder: Any, address: Any) -> None:
-    """Ask for the next rows' bytes early: the processor does not foresee a turn among columns."""
-    flags = [ir.IntType(32)(flag) for flag in (0, 2, 1)]  # to read, into the second level, as data
-    arguments = [_at(builder, address, ir.IntType(8)), *flags]
-    kind = ir.FunctionType(ir.VoidType(), [one.type for one in arguments])
-    builder.call(
-        cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), arguments
-    )
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def _matches(typing_context: Any, address: Any, code: Any) -> Any:
-    """A bit for each of the 64 bytes at `address`, set where the byte is `code`; and their sum."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        codes = builder.load(_at(builder, arguments[0], ir.VectorType(ir.IntType(8), 64)), align=1)
-        _prefetch(builder, builder.add(arguments[0], _WORD(64 * _WORDS)))
-        equal = builder.icmp_unsigned("==", codes, _splat(builder, arguments[1], 64))
-        word = builder.bitcast(equal, _WORD)
-        return context.make_tuple(builder, signature.return_type, [word, builder.ctpop(word)])
-
-    return types.UniTuple(types.int64, 2)(types.int64, types.uint8), generate
-
-
 @intrinsic  # type: ignore[untyped-decorator]
 def _add_overlaps(
     typing_context: Any, first: Any, second: Any, words: Any, out: Any, stride: Any
@@ -80,16 +47,18 @@ def _add_overlaps(
             builder.module, ir.FunctionType(_VECTOR, [_VECTOR]), f"llvm.ctpop.v{LANES}i64"
         )
         rows = [
-            _at(builder, builder.add(out, builder.mul(stride, _WORD(lane))), _VECTOR)
+            pointer_to(builder, builder.add(out, builder.mul(stride, _WORD(lane))), _VECTOR)
             for lane in range(LANES)
         ]
         sums = [cgutils.alloca_once_value(builder, builder.load(row, align=8)) for row in rows]
         with cgutils.for_range(builder, words) as loop:
             offset = builder.mul(loop.index, _WORD(8 * LANES))
-            others = builder.load(_at(builder, builder.add(second, offset), _VECTOR), align=8)
-            own = _at(builder, builder.add(first, offset), _WORD)
+            others = builder.load(
+                pointer_to(builder, builder.add(second, offset), _VECTOR), align=8
+            )
+            own = pointer_to(builder, builder.add(first, offset), _WORD)
             for lane, total in enumerate(sums):
-                word = _splat(builder, builder.load(builder.gep(own, [_WORD(lane)])), LANES)
+                word = splat(builder, builder.load(builder.gep(own, [_WORD(lane)])), LANES)
                 shared = builder.call(popcount, [builder.and_(word, others)])
                 builder.store(builder.add(builder.load(total), shared), total)
         for row, total in zip(rows, sums, strict=True):
@@ -97,14 +66,6 @@ def _add_overlaps(
         return context.get_dummy_value()
 
     return types.none(*[types.int64] * 5), generate
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def _byte(typing_context: Any, address: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_at(builder, arguments[0], ir.IntType(8)))
-
-    return types.uint8(types.int64), generate
 
 
 @helper
@@ -115,13 +76,13 @@ def _pack(addresses: Ints, codes: Codes, start: int, rows: int, bits: Ints, tota
         address, code, total = addresses[bitset] + start, codes[bitset], 0
         place = bitset // LANES * _WORDS * LANES + bitset % LANES
         for word in range(whole):
-            matches, count = _matches(address + 64 * word, code)
+            matches, count = match_bytes(address + 64 * word, code)
             bits[np.uint64(place + word * LANES)] = matches
             total += count
         if rows % 64:
             matches = 0
             for row in range(64 * whole, rows):
-                match = 1 if _byte(address + row) == code else 0
+                match = 1 if byte_at(address + row) == code else 0
                 matches, total = 2 * matches + match, total + match
             bits[place + whole * LANES] = matches
         totals[bitset] += total

@@ -5,8 +5,8 @@ import numpy as np
 from catsieve.arrays import Codes, Ints, frozen
 from catsieve.runtime.kernels import kernel
 from catsieve.runtime.memory import Empty
+from catsieve.runtime.simd import BLOCK_BYTES, match_bytes
 
-_BLOCK = 8192
 _FEW_CODES = 24
 
 
@@ -14,7 +14,9 @@ def translate(codes: Codes, lookup: Codes, empty: Empty = np.empty) -> Codes:
     """`lookup[codes]`, without first widening the codes as NumPy does."""
     out = empty(len(codes), lookup.dtype)
     are_few = len(lookup) <= _FEW_CODES and codes.itemsize == out.itemsize == 1
-    (_remap_few if are_few and len(codes) > _BLOCK else _remap)(frozen(codes), frozen(lookup), out)
+    (_remap_few if are_few and len(codes) > BLOCK_BYTES else _remap)(
+        frozen(codes), frozen(lookup), out
+    )
     return out
 
 
@@ -28,7 +30,8 @@ def recode(codes: Codes, lookup: Codes, empty: Empty = np.empty) -> Codes:
 def count_codes(codes: Codes, size: int) -> Ints:
     """The rows that hold each code below `size`."""
     counts = np.zeros(size, np.int64)
-    (_tally_few if size <= _FEW_CODES and len(codes) > _BLOCK else _tally)(frozen(codes), counts)
+    are_few = size <= _FEW_CODES and codes.itemsize == 1 and len(codes) > BLOCK_BYTES
+    (_tally_few if are_few else _tally)(frozen(codes), counts)
     return counts
 
 
@@ -41,16 +44,17 @@ def _tally(codes: Codes, counts: Ints) -> None:
 @kernel
 def _tally_few(codes: Codes, counts: Ints) -> None:
     """One vector comparison per code beats scattered increments, which wait on each other."""
-    for start in range(0, len(codes), _BLOCK):
-        block = codes[start : start + _BLOCK]
-        counts[0] += len(block)
+    first, whole = np.int64(codes.ctypes.data), len(codes) - len(codes) % BLOCK_BYTES
+    counts[0] += whole
+    for block in range(first, first + whole, BLOCK_BYTES):
         for code in range(1, len(counts)):
-            wanted = np.uint8(code)
-            matches = np.uint16(0)
-            for row in range(len(block)):
-                matches = np.uint16(matches + (block[row] == wanted))
+            matches = 0
+            for word in range(BLOCK_BYTES // 64):
+                matches += match_bytes(block + 64 * word, np.uint8(code))[1]
             counts[code] += matches
             counts[0] -= matches
+    for row in range(whole, len(codes)):
+        counts[codes[row]] += 1
 
 
 @kernel
@@ -62,8 +66,8 @@ def _remap(codes: Codes, lookup: Codes, out: Codes) -> None:
 @kernel
 def _remap_few(codes: Codes, lookup: Codes, out: Codes) -> None:
     """One vector comparison per code beats a load for each row."""
-    for start in range(0, len(codes), _BLOCK):
-        block, replaced = codes[start : start + _BLOCK], out[start : start + _BLOCK]
+    for start in range(0, len(codes), BLOCK_BYTES):
+        block, replaced = codes[start : start + BLOCK_BYTES], out[start : start + BLOCK_BYTES]
         for code in range(len(lookup)):
             wanted, entry = np.uint8(code), lookup[code]
             for row in range(len(block)):

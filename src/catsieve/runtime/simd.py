@@ -2,7 +2,7 @@
 
 A loop over three classes costs more in upkeep than in arithmetic. Lanes load, add, multiply and
 store them at once, on whatever vector unit the machine has. A kernel learns their number from the
-length of a tuple, and so is compiled once for each.
+length of a tuple, and so is compiled once for each. Bytes are compared 64 at a time.
 """
 
 import operator
@@ -16,6 +16,7 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 
 Lanes = tuple[float, ...]
 
+BLOCK_BYTES = 8192
 _MOST_LANES = 64
 
 
@@ -36,6 +37,18 @@ class _Vector(types.Type):  # type: ignore[misc]
 class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, vector: _Vector) -> None:
         super().__init__(manager, vector, vector.in_llvm)
+
+
+def pointer_to(builder: Any, address: Any, kind: Any) -> Any:
+    """For an intrinsic's own code: an address as a pointer."""
+    return builder.inttoptr(address, kind.as_pointer())
+
+
+def splat(builder: Any, value: Any, lanes: int) -> Any:
+    """For an intrinsic's own code: a vector with one value in every lane."""
+    vector = ir.VectorType(value.type, lanes)(ir.Undefined)
+    first = builder.insert_element(vector, value, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, vector, ir.VectorType(ir.IntType(32), lanes)(None))
 
 
 def _address(context: Any, builder: Any, kind: Any, arguments: Any, vector: _Vector) -> Any:
@@ -72,10 +85,7 @@ def spread(typing_context: Any, number: Any, lanes: Any) -> Any:
     vector = _Vector(len(lanes))
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        if vector.count == 1:
-            return arguments[0]
-        first = builder.insert_element(vector.in_llvm(None), arguments[0], ir.IntType(32)(0))
-        return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), len(lanes))(None))
+        return arguments[0] if vector.count == 1 else splat(builder, arguments[0], vector.count)
 
     return vector(types.float64, lanes), generate
 
@@ -114,6 +124,42 @@ def row_width(typing_context: Any, width: Any, lanes: Any) -> Any:
         return ir.IntType(64)(len(lanes)) if len(lanes) > 1 else arguments[0]
 
     return types.uint64(types.uint64, lanes), generate
+
+
+def _prefetch(builder: Any, address: Any) -> None:
+    flags = [ir.IntType(32)(flag) for flag in (0, 2, 1)]  # to read, into the second level, as data
+    arguments = [pointer_to(builder, address, ir.IntType(8)), *flags]
+    kind = ir.FunctionType(ir.VoidType(), [one.type for one in arguments])
+    builder.call(
+        cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), arguments
+    )
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def match_bytes(typing_context: Any, address: Any, code: Any) -> Any:
+    """A bit for each of the 64 bytes at `address`, set where the byte is `code`; and their sum.
+
+    It asks early for the bytes a block further on, which the processor would not foresee.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        (address, code), word = arguments, ir.IntType(64)
+        codes = builder.load(pointer_to(builder, address, ir.VectorType(code.type, 64)), align=1)
+        _prefetch(builder, builder.add(address, word(BLOCK_BYTES)))
+        bits = builder.bitcast(builder.icmp_unsigned("==", codes, splat(builder, code, 64)), word)
+        return context.make_tuple(builder, signature.return_type, [bits, builder.ctpop(bits)])
+
+    return types.UniTuple(types.int64, 2)(types.int64, types.uint8), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def byte_at(typing_context: Any, address: Any) -> Any:
+    """The byte at an address."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(pointer_to(builder, arguments[0], ir.IntType(8)))
+
+    return types.uint8(types.int64), generate
 
 
 def _define(operation: Any, instruction: str) -> None:
