@@ -3,13 +3,14 @@
 import argparse
 import time
 import warnings
+from itertools import chain
 
 import numpy as np
 import polars as pl
 from sklearn.tree import DecisionTreeClassifier
 
 import catsieve as cs
-from benchmarks.quality import IDENTIFIERS, TABLES, held_out_tau, load
+from benchmarks.quality import IDENTIFIERS, QUANTITIES, TABLES, held_out_tau, load
 from benchmarks.tables import print_row, print_table, workload
 
 LEAVES = 8
@@ -42,28 +43,49 @@ def quality(seed):
     print_row(["mean", *np.mean([row[1:] for row in rows], 0)])
 
 
+def sampled_errors(table, seed, **keywords):
+    """Over small samples: the best segment's error as counted and as shown, and the coverage.
+
+    Errors are against all the other rows, and an interval is widened by those rows' own noise.
+    """
+    target, errors, covered = table.columns[-1], [], []
+    for draw in range(SAMPLES):
+        table = table.sample(fraction=1, shuffle=True, seed=seed + draw)
+        size = min(SAMPLE_ROWS, len(table) // 2)
+        if len(found := cs.segments(table[:size], target, **keywords)) == 1:
+            continue
+        values = table[target] == keywords["of"] if "of" in keywords else table[target]
+        rows = pl.DataFrame({"segment": found.assign(table), "y": values.cast(pl.Float64)})
+        figures = {"mean": pl.mean("y"), "error": pl.std("y") / pl.len().sqrt()}
+        counted, new = (
+            one.group_by("segment").agg(**figures).sort("segment")
+            for one in (rows[:size], rows[size:])
+        )
+        shown, low, high = found.to_frame().select("^(rate|mean)$", "low", "high").to_numpy().T
+        misses = new["mean"].to_numpy() - shown
+        errors.append([counted["mean"][0] - new["mean"][0], -misses[0]])
+        reach = np.where(misses > 0, high - shown, shown - low)
+        covered.extend(np.abs(misses) <= np.hypot(reach, 1.96 * new["error"].to_numpy()))
+    return np.mean(errors, 0), f"{np.mean(covered):.0%}"
+
+
 def rates(seed):
-    """The best segment's rate less that on all other rows, in points, over many small samples."""
+    """Errors are in points for the second most common class, or in percent of a quantity's mean."""
 
-    def row(name):
-        table, errors = load(name, seed)[0].drop(IDENTIFIERS, strict=False), []
-        target = table.columns[-1]
-        table = table.drop_nulls(target)
-        second = table[target].value_counts().sort("count", target, descending=True)[1, 0]
-        for draw in range(SAMPLES):
-            table = table.sample(fraction=1, shuffle=True, seed=seed + draw)
-            size = min(SAMPLE_ROWS, len(table) // 2)
-            found = cs.segments(table[:size], target, of=second)
-            if len(found) > 1:
-                is_best = np.split(found.assign(table) == 1, [size])
-                is_case = np.split((table[target] == second).to_numpy(), [size])
-                counted, new = (
-                    one[rows].mean() for one, rows in zip(is_case, is_best, strict=True)
-                )
-                errors.append([counted - new, found.to_frame()["rate"][0] - new])
-        return name, *(f"{100 * one:+.1f}" for one in np.mean(errors, 0))
+    def of_classes(name):
+        table = load(name, seed)[0].drop(IDENTIFIERS, strict=False)
+        second = table[:, -1].value_counts().sort("count", table.columns[-1], descending=True)[1, 0]
+        errors, coverage = sampled_errors(table, seed, of=second)
+        return name, *(f"{100 * one:+.1f}" for one in errors), coverage
 
-    print_table(["table", "counted", "shown"], map(row, TABLES))
+    def of_quantity(name):
+        table = load(name, seed, *QUANTITIES[name])[0].drop(IDENTIFIERS, strict=False)
+        errors, coverage = sampled_errors(table, seed, numeric=table.columns[-1])
+        percents = (f"{one / table[:, -1].mean():+.1%}" for one in errors)
+        return f"{name}, `{table.columns[-1]}`", *percents, coverage
+
+    rows = chain(map(of_classes, TABLES), map(of_quantity, QUANTITIES))
+    print_table(["table", "counted", "shown", "covered"], rows)
 
 
 def speed(seed):

@@ -1,8 +1,11 @@
 """What reports say, for a reader who has never heard of tau."""
 
 import re
+from dataclasses import replace
+from datetime import datetime
 
 import numpy as np
+import polars as pl
 import pytest
 
 import catsieve as cs
@@ -31,6 +34,64 @@ def test_the_headline_gives_the_direction_and_true_percentages(rates, sentence):
     headline = cs.select(ages(rates), "ill", groups=False).describe().findings[0]
     found = re.match(f'The share whose ill is "yes" {sentence}', headline)
     assert sorted(map(float, found.groups())) == pytest.approx([10, 50], abs=3)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_headline_follows_an_effect_that_lies_in_few_rows(seed):
+    rng = np.random.default_rng(seed)
+    x = rng.random(20_000)
+    is_case = rng.random(20_000) < np.where(x > 0.985, 0.9, 0.2 - 0.05 * x)
+    headline = cs.select({"x": x}, is_case).describe().findings[0]
+    assert float(re.search(r"rises with x, from .* to (.*?)%", headline)[1]) > 80
+
+
+def survey_answers():
+    """Both scales start at their best, and "Don't know" has the last code."""
+    rng = np.random.default_rng(0)
+    visits, liking = ["Daily", "Weekly", "Monthly", "Never"], ["Love", "Like", "Hate", "Don't know"]
+    rarity = rng.integers(4, size=4000)
+    dislike = np.digitize(rarity / 2 + rng.normal(size=4000), [0.3, 1.3])
+    dislike[(rarity == 0) & (rng.random(4000) < 0.4)] = 3
+    return pl.DataFrame(
+        [
+            pl.Series("visits", np.take(visits, rarity), pl.Enum(visits)),
+            pl.Series("liking", np.take(liking, dislike), pl.Enum(liking)),
+        ]
+    )
+
+
+def test_a_scale_of_labels_is_spoken_of_by_its_ends():
+    table = survey_answers()
+    answered = table.filter(pl.col("liking") != "Don't know")
+    found, plain = (cs.associate(one, "liking", "visits") for one in (table, answered))
+    assert found.somers_d == pytest.approx(plain.somers_d)
+    assert 'As visits goes from Daily to Never, liking moves towards "Hate"' in " ".join(
+        found.describe().findings
+    )
+    assert plain.describe().findings[0].endswith("as visits goes from Daily to Never.")
+
+
+def test_dont_know_is_grey_beside_a_scale():
+    mix = cs.associate(survey_answers(), "liking", "visits").describe().sections[0].figure
+    assert palette(mix)[:3] == palette(replace(mix, classes=mix.classes[:3]))
+    assert np.ptp(list(bytes.fromhex(palette(mix)[3][1:]))) < 16
+
+
+def test_a_cross_table_keeps_every_class_however_long_their_names():
+    classes = [f"{letter * 20} answer" for letter in "abcde"]
+    shares = np.repeat(classes, [2, 10, 18, 30, 40]).tolist()
+    found = cs.associate({"x": ["p"] * 100 + ["q"] * 100}, shares * 2)
+    assert re.search(r"2\.0% +10% +18% +30% +40%", str(found))
+    assert all(f"({at}) {one}" in str(found) for at, one in enumerate(classes, 1))
+    assert '<span class="share">2.0%</span>' in found.to_html()
+
+
+def test_times_are_said_to_be_in_utc():
+    hours = pl.datetime_range(
+        datetime(2024, 3, 1), datetime(2024, 3, 5), "1h", time_zone="America/New_York", eager=True
+    )
+    found = cs.segments({"at": hours}, np.arange(len(hours)) > 40)
+    assert "in UTC" in " ".join(found.notes)
 
 
 def test_a_profiles_cuts_are_written_round_and_kept_exact():

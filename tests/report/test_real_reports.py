@@ -1,5 +1,6 @@
 """The pages of real results, in a browser."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -141,7 +142,9 @@ def test_columns_that_share_their_wording_keep_their_names(tmp_path):
 def test_a_survey_files_scale_is_spoken_of_in_its_order(tmp_path):
     path = survey(tmp_path / "survey.sav")
     headline = cs.select(path, "Q9").describe().findings[0]
-    assert 'rises with "How helpful were our staff?"' in headline
+    assert re.search(
+        r'rises from .* "How helpful were our staff\?" goes from Not to Very', headline
+    )
     headline = cs.associate(path, "Q5", by="Q9").describe().findings[0]
     assert headline.startswith('The share who answer "Quite" or "Very"')
 

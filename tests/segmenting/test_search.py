@@ -106,6 +106,62 @@ def test_the_best_segments_rate_holds_on_new_rows(kind):
     assert np.mean(covered) >= 0.9
 
 
+def test_a_quiet_segments_mean_does_not_pay_for_a_noisy_ones_luck():
+    covered = []
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        x = rng.normal(size=(9000, 1)) + rng.normal(0, 0.15, (9000, 4))
+        means = np.exp(1.5 * x.mean(1))
+        found = cs.segments(x[:1000], means[:1000] * rng.lognormal(-0.02, 0.2, 1000), groups=False)
+        truth, lowest = (
+            means[1000:][found.assign(x[1000:]) == len(found)].mean(),
+            found.to_frame()[-1],
+        )
+        covered.append(lowest["low"][0] < truth < lowest["high"][0])
+    assert np.mean(covered) >= 0.85
+
+
+def rules_for(labels, risky, **keywords):
+    column = np.repeat(np.array(labels, object), 200).tolist()
+    target = [(one in risky) != (at % 10 == 0) for at, one in enumerate(column)]
+    return cs.segments({"x": column}, target, of=True, groups=False, **keywords)
+
+
+BANDS = [f"{low} to {low + 9}" for low in range(0, 90, 10)]
+
+
+@pytest.mark.parametrize(
+    ("labels", "risky", "rules"),
+    [
+        ([*"abcde", None], ["a"], ["x is a", "x is not a, or is missing"]),
+        (
+            ["missing", "this or that", "a, b", "c", "d", "e", "f"],
+            ["missing", "this or that"],
+            ['x is "missing" or "this or that"', 'x is neither "missing" nor "this or that"'],
+        ),
+        (
+            BANDS,
+            BANDS[5:],
+            ['x is "50 to 59" through "80 to 89"', 'x is "0 to 9" through "40 to 49"'],
+        ),
+    ],
+)
+def test_rules_on_labels_are_short_and_plain(labels, risky, rules):
+    assert rules_for(labels, risky).rules == rules
+
+
+def test_a_list_that_is_cut_short_is_also_given_in_full():
+    labels = [f"shop {one}" for one in "abcdefghijklmnopqrstuvwxyz"]
+    found = rules_for(labels, labels[:12])
+    assert found.rules[0].endswith("or 6 others")
+    assert all(one in found.to_html() for one in labels[:12])
+
+
+def test_a_clear_group_that_is_too_small_is_not_called_chance():
+    found = cs.segments({"x": list("ab") * 19}, ["u", "v"] * 19, groups=False)
+    assert "at least 20 rows on each side" in found.describe().findings[0]
+
+
 def test_looking_ahead_passes_over_the_best_first_split():
     rng = np.random.default_rng(0)
     a, b, c = rng.integers(2, size=(3, 6000))
@@ -247,8 +303,8 @@ def test_groups_widen_the_intervals():
         ({"of": "maybe"}, "The classes are no and yes"),
         ({"of": ["no", "yes"]}, "not all"),
         ({"of": []}, "some of the classes"),
-        ({"max_segments": 0}, "1 or more"),
-        ({"max_segments": 1000}, "from 1 to 64"),
+        ({"max_segments": 1}, "2 or more"),
+        ({"max_segments": 1000}, "from 2 to 64"),
     ],
 )
 def test_bad_options(keywords, message):

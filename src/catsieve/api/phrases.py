@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, compress
@@ -14,11 +15,14 @@ import numpy as np
 from catsieve.api.wording import counted, label_text, listed
 from catsieve.arrays import Flags, Floats
 from catsieve.binning.rules import Cuts, Rule
+from catsieve.inputs.text.bands import in_band_order
+from catsieve.inputs.text.markers import is_no_answer
 from catsieve.inputs.units import Unit, from_number
 from catsieve.model.bins import Bins, ColumnBins
 from catsieve.report.formatting import number
 
-_MOST_LEVELS = 6
+_MOST_LEVELS, _FEWEST_IN_A_RUN = 6, 4
+_LIKE_A_RULE = re.compile(r"[,;] | n?or |^(not|neither) |^(missing|\W*)$")
 _MOST_NAMED, _LONGEST_NAMES = 4, 80
 
 
@@ -71,13 +75,15 @@ def bin_words(rule: Rule) -> list[str]:
         spans = [_span(rule, at, at) for at in range(len(rule.edges) + 1)]
         texts = [*spans, *(point_words(value, rule.unit) for value in rule.special), *rule.words]
     else:
-        texts = [", ".join(map(label_text, _shortened(group))) for group in rule.groups]
+        texts = [", ".join(_shortened(group)) for group in rule.groups]
     if rule.missing is not None:
         texts[rule.missing] += " or missing"
     return [*texts, "(missing)"]
 
 
-def condition_words(name: str, column: ColumnBins, allowed: Flags, is_prose: bool = False) -> str:
+def condition_words(
+    name: str, column: ColumnBins, allowed: Flags, is_prose: bool = False, most: int = _MOST_LEVELS
+) -> str:
     """That a column is in some bins, with missing named wherever fitting saw it."""
     rule, own = column.rule, allowed[: column.rule.size]
     place = rule.size if rule.missing is None else rule.missing
@@ -96,16 +102,20 @@ def condition_words(name: str, column: ColumnBins, allowed: Flags, is_prose: boo
         others = others[own[:count].sum() :]
         verb = "is " * (is_prose or not spans or name.endswith('"') or spans[0][0] == "0")
         return f"{name} {verb}{' or '.join([*spans, *others, *missing])}"
-    most = _MOST_LEVELS // 2 if is_prose else _MOST_LEVELS
+    most = most // 2 if is_prose else most
     inside, outside = (
         [*chain.from_iterable(compress(rule.groups, own == side))] for side in (True, False)
     )
-    # A denial is hard to read beside "missing", so it must then save more words.
-    if not allowed[-1] or len(inside) <= max(len(outside) + has_missing, 2 + 3 * has_missing):
-        return f"{name} is {listed([*_shortened(inside, most), *missing], joiner='or')}"
-    barred = [*_shortened(outside, most), *["missing"] * (has_missing and not missing)]
-    negation = "neither" if len(barred) > 1 else "not"
-    return f"{name} is {'missing or ' * len(missing)}{negation} {listed(barred, joiner='nor')}"
+    if run := _run_of_bands(inside, outside):
+        return f"{name} is {' or '.join([run, *missing])}"
+    # A denial is harder to read, so it must save words.
+    if not allowed[-1] or len(inside) <= max(len(outside), 2) + has_missing:
+        return (
+            f"{name} is {listed([*_shortened(inside, most, _in_a_list), *missing], most + 2, 'or')}"
+        )
+    barred = [*_shortened(outside, most, _in_a_list), *["missing"] * (has_missing and not missing)]
+    denial = f"{'neither' if len(barred) > 1 else 'not'} {listed(barred, most + 2, 'nor')}"
+    return f"{name} is {denial}{', or is missing' * len(missing)}"
 
 
 def point_words(value: float, unit: Unit) -> str:
@@ -118,7 +128,9 @@ def focus_words(bins: Bins, focus: Sequence[int]) -> str:
     """Some classes. Words are quoted, since they could be read as a part of the sentence."""
     classes = [f'"{one}"' if isinstance(one := bins.classes[at], str) else one for at in focus]
     if bins.kind == "ordered" and len(focus) > 2 and focus[0] + len(focus) == len(bins.classes):
-        return f"{label_text(classes[0])} or above"
+        # Words are named at both ends, since a scale may start at its best.
+        end = f"through {classes[-1]}" if isinstance(classes[0], str) else "or above"
+        return f"{label_text(classes[0])} {end}"
     return listed(classes, _MOST_LEVELS, "or")
 
 
@@ -142,9 +154,28 @@ def amount_writer(values: Floats) -> Callable[[float], str]:
     return lambda value: number(value, decimals)
 
 
-def _shortened(levels: Sequence[Any], most: int = _MOST_LEVELS) -> list[Any]:
-    more = len(levels) - most
-    return [*levels[:most], f"{more:,} others"] if more > 1 else list(levels)
+def _shortened(
+    levels: Sequence[Any], most: int = _MOST_LEVELS, write: Callable[[Any], str] = label_text
+) -> list[str]:
+    if (more := len(levels) - most) > 1:
+        return [*map(write, levels[:most]), f"{more:,} others"]
+    return list(map(write, levels))
+
+
+def _in_a_list(label: Any) -> str:
+    """A label, in quotes if it could be taken for a part of the rule."""
+    text = label_text(label)
+    return f'"{text}"' if _LIKE_A_RULE.search(text) else text
+
+
+def _run_of_bands(inside: Sequence[Any], outside: Sequence[Any]) -> str | None:
+    """Many labels by their ends, if they are bands of numbers and no other lies among them."""
+    answers = [one for one in outside if not is_no_answer(one)]
+    if len(inside) < _FEWEST_IN_A_RUN or not (bands := in_band_order([*inside, *answers])):
+        return None
+    first = next(at for at, one in enumerate(bands) if one in inside)
+    run = bands[first : first + len(inside)]
+    return f'"{run[0]}" through "{run[-1]}"' if set(run) == set(inside) else None
 
 
 def _runs(flags: Flags) -> Iterator[tuple[int, int]]:

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
+from catsieve.coding.columns.codes import Ordered
 from catsieve.coding.schema import Design, Schema
 from catsieve.coding.target import label_text as label_text
 from catsieve.report.document import Section, Table
@@ -40,6 +41,8 @@ def table_notes(schema: Schema) -> list[str]:
         sentences.append(f"Left out {counted(rows.without_target, 'row')} without a target.")
     if rows.with_missing:
         sentences.append(f"Left out {counted(rows.with_missing, 'row')} with missing values.")
+    if any(isinstance(one, Ordered) and one.unit == "datetime" for one in schema.codings):
+        sentences.append("Any time that had a zone is in UTC.")
     return [" ".join(sentences), *schema.notes]
 
 

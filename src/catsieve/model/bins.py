@@ -151,6 +151,13 @@ class Bins:
     titles: dict[Hashable, str] = field(default_factory=dict)
 
 
+def classes_in_order(kind: TargetKind, classes: Sequence[Any]) -> list[int]:
+    """The places of the classes that lie along a scale, as "don't know" does not."""
+    if kind not in ("ordered", "scale"):
+        return []
+    return [at for at, one in enumerate(classes) if kind == "ordered" or not is_no_answer(one)]
+
+
 def telling_classes(counts: Floats, kind: TargetKind, classes: Sequence[Any]) -> list[int]:
     """The classes to speak of, given bins by classes.
 
@@ -163,8 +170,7 @@ def telling_classes(counts: Floats, kind: TargetKind, classes: Sequence[Any]) ->
     if len(totals) == 2:
         return [int(totals[1] <= totals[0] * (1 + 1e-9))]
     choices = [] if kind == "ordered" else [[at] for at in range(len(totals))]
-    scale = [at for at, one in enumerate(classes) if kind == "ordered" or not is_no_answer(one)]
-    if kind != "classes" and len(scale) > 1:
+    if len(scale := classes_in_order(kind, classes)) > 1:
         below = totals[scale].cumsum()[:-1] / totals[scale].sum().clip(1e-300)
         choices.append(scale[1 + first_best(-np.abs(below - 0.5)) :])
     sums = np.column_stack([counts[:, some].sum(1) for some in choices])

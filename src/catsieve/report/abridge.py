@@ -23,6 +23,7 @@ _Item = TypeVar("_Item")
 _Labelled = TypeVar("_Labelled", Bars, Mix)
 
 _LEADERS = 3
+_FITS_A_PAGE, _FITS_A_PHONE = 0.08, 0.11  # The least share of a bar that holds its figure.
 _MAX_SIDE = 30  # As many two-digit entries as stay legible across a printed page.
 
 
@@ -34,6 +35,19 @@ def largest(values: Floats, limit: int) -> list[int]:
 def leaders(values: Floats) -> list[int]:
     """The positions of the few values that sum up a row."""
     return [position for position in largest(values, _LEADERS) if values[position] > 0]
+
+
+def captioned(mix: Mix, shares: Floats) -> dict[int, bool]:
+    """The classes to write under a bar, each with whether only a narrow page needs it.
+
+    They are those with no room for a figure, and the leaders where colours are too many to tell.
+    """
+    named = [] if mix.is_ordered or len(mix.classes) <= _LEADERS else leaders(shares)
+    return {
+        at: at not in named and share >= _FITS_A_PAGE
+        for at, share in enumerate(shares.tolist())
+        if at in named or 0 < share < _FITS_A_PHONE
+    }
 
 
 def limit_table(table: Table, limit: int) -> tuple[Table, list[str]]:
@@ -107,10 +121,15 @@ def commonest_classes(mix: Mix) -> tuple[Table, list[str]]:
     return Table(("Most common classes",), rows), [remark] if len(mix.classes) > _LEADERS else []
 
 
+def numbered(names: Sequence[str]) -> tuple[Sequence[str], list[str]]:
+    """Numbers in place of some names, and the key to them."""
+    numbers = [f"({at + 1})" for at in range(len(names))]
+    return numbers, [f"{number} {name}" for number, name in zip(numbers, names, strict=True)]
+
+
 def number_columns(heat_map: HeatMap) -> tuple[HeatMap, list[str]]:
     """The matrix with numbers in place of column names that are too long, and the key to them."""
-    numbers = [f"({at + 1})" for at in range(len(heat_map.columns))]
-    key = [f"{number} {name}" for number, name in zip(numbers, heat_map.columns, strict=True)]
+    numbers, key = numbered(heat_map.columns)
     if _same_axes(heat_map):
         return replace(heat_map, rows=key, columns=numbers), []
     return replace(heat_map, columns=numbers), key

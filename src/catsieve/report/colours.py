@@ -1,9 +1,11 @@
 """The colours of pages and plots, chosen so that colour-blind readers can tell them apart."""
 
 import math
+from itertools import cycle
 
 import numpy as np
 
+from catsieve.inputs.text.markers import is_no_answer
 from catsieve.report.abridge import telling_values
 from catsieve.report.document import HeatMap, Mix
 from catsieve.report.formatting import drawable
@@ -18,13 +20,17 @@ SCALE = ("#f6d98a", "#8fc7a4", "#3b93b5", "#1f4f96", "#1b1f4b")
 
 # A matrix of noise must look faint, so the darkest shade never stands for less than this.
 _LEAST_DARKEST = 0.3
+_GREYS = ("#c4c7cc", "#9a9ea5")
 
 
 def palette(mix: Mix) -> list[str]:
     """A colour for each class. Ordered ones run from one hue to another, and ever darker."""
     if not mix.is_ordered:
         return list(CLASSES[: len(mix.classes)])
-    return [_shade(depth, SCALE) for depth in np.linspace(0, 1, len(mix.classes))]
+    is_apart = list(map(is_no_answer, mix.classes))  # "Don't know" is not the top of a scale
+    shades = (_shade(depth, SCALE) for depth in np.linspace(0, 1, is_apart.count(False)))
+    greys = cycle(_GREYS)
+    return [next(greys if apart else shades) for apart in is_apart]
 
 
 def darkest_value(heat_map: HeatMap) -> float:

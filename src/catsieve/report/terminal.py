@@ -175,9 +175,10 @@ class _Layout:
         sizes, *details = self.columns(abridge.sizes_and_details(mix))
         if len(mix.classes) <= self.width:  # or else writing them out is wasted
             rows = [*map(mix.percents, range(len(mix.labels)))]
-            shares = self.columns(Table(mix.classes, rows, range(len(mix.classes))))
-            if self.fits(columns := [labels, sizes, *shares, *details]):
-                return columns, remarks
+            for headers, key in (mix.classes, []), abridge.numbered(mix.classes):
+                shares = self.columns(Table(headers, rows, range(len(headers))))
+                if self.fits(columns := [labels, sizes, *shares, *details]):
+                    return columns, [*key, *remarks]
         commonest, left_out = abridge.commonest_classes(mix)
         return [labels, sizes, *self.columns(commonest), *details], remarks + left_out
 

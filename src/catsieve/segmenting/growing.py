@@ -93,7 +93,7 @@ def grow(
     schema, splits = counter.schema, most_leaves - 1
     columns = np.flatnonzero(schema.sizes > 1)
     columns = columns if only is None else columns[np.isin(columns, only)]
-    if not len(columns) or not splits:
+    if not len(columns):
         return False
     root = Grove(counter, yardstick, columns).node(())
     work = schema.rows.used * len(columns) + _WORK_A_LEVEL * root.table.size

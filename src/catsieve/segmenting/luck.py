@@ -77,3 +77,13 @@ def as_angles(shares: Floats) -> Floats:
 def as_shares(angles: Floats) -> Floats:
     """The way back."""
     return np.asarray(np.sin(angles.clip(0, pi) / 2) ** 2, np.float64)
+
+
+def angle_moments(shares: Floats) -> tuple[Floats, Floats]:
+    """Shares as angles, and a row's variance on that scale."""
+    return as_angles(shares), np.ones_like(shares)
+
+
+def amount_moments(powers: Floats) -> tuple[Floats, Floats]:
+    """A column of means and one of variances, from the averages of a quantity and its square."""
+    return powers[:, :1].copy(), (powers[:, 1:] - powers[:, :1] ** 2).clip(0)

@@ -61,20 +61,25 @@ class Ruled:
         return locate(self.tree(np.ones(self.size), list(range(self.size))), cells.keys)
 
     def expected(
-        self, weights: Floats, totals: Floats, scale: Callable[[Floats], Floats]
+        self, weights: Floats, totals: Floats, moments: Callable[[Floats], tuple[Floats, Floats]]
     ) -> Floats:
-        """Each leaf's means on some scale, less the luck in the splits above it."""
-        means = scale(totals / weights[:, None])
+        """Each leaf's means on some scale, less the luck in the splits above it.
+
+        `moments` turns averages of `totals` into such means, and a row's variances about them. A
+        leaf gives up as much of the luck as its own noise can have brought.
+        """
+        means, variances = moments(totals / weights[:, None])
 
         def visit(fork: Fork | bool, first: int) -> int:
             if isinstance(fork, bool):
                 return first + 1
             middle = visit(fork.yes, first)
             yes, no = slice(first, middle), slice(middle, visit(fork.no, middle))
-            one, other = (scale(totals[side].sum(0) / weights[side].sum()) for side in (yes, no))
-            luck = (1 - fork.trust) * (one - other) / weights[first : no.stop].sum()
-            means[yes] -= luck * weights[no].sum()
-            means[no] += luck * weights[yes].sum()
+            sizes = np.array([[weights[yes].sum()], [weights[no].sum()]])
+            sides, spreads = moments(np.stack([totals[yes].sum(0), totals[no].sum(0)]) / sizes)
+            luck = (1 - fork.trust) * (sides[0] - sides[1]) / (spreads / sizes).sum(0).clip(1e-300)
+            means[yes] -= luck * variances[yes] / sizes[0]
+            means[no] += luck * variances[no] / sizes[1]
             return int(no.stop)
 
         visit(self.fork, 0)

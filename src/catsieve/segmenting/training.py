@@ -26,7 +26,13 @@ from catsieve.model.segments import HeldOutSegments, Segmentation
 from catsieve.runtime.workers import add_up
 from catsieve.segmenting.growing import grow
 from catsieve.segmenting.lanes import scale_of
-from catsieve.segmenting.luck import as_angles, as_shares, drawn_together
+from catsieve.segmenting.luck import (
+    amount_moments,
+    angle_moments,
+    as_angles,
+    as_shares,
+    drawn_together,
+)
 from catsieve.segmenting.rules import Ruled
 
 _EARLIER_TENTHS = 7
@@ -178,36 +184,39 @@ class _Leaves:
             is_case = np.isin(range(self.cells.classes + 1), focus).astype(np.float64)
             counter = counter.changed(partial(_looked_up, "values", is_case))
         seen = Means.of(counter, self.cells, self._of_states, len(rates))
+        # Luck is only estimated: there may have been none, or twice as much.
+        errors = np.hypot(seen.errors, (rates - seen.values) / 2)
         rows = self.weights**2 / self._summed(self.cells.square)
         units = UnitSums.of(counter, counter.root)
         freedom = np.minimum(units.freedom if units else inf, rows - 1)
         reach, sides = stdtrit(np.maximum(freedom, 1), 0.975)[:, None], np.array([-1, 1])
         if not focus:
-            ends: Floats = rates[:, None] + sides * reach * seen.errors[:, None]
+            ends: Floats = rates[:, None] + sides * reach * errors[:, None]
             return ends
         # Wilson's interval, for as many independent rows as would give that error.
         variances = seen.values * (1 - seen.values)
         with np.errstate(divide="ignore", invalid="ignore"):
-            rows = np.where(variances > 1e-12, np.minimum(variances / seen.errors**2, rows), rows)
+            rows = np.where(variances > 1e-12, np.minimum(variances / errors**2, rows), rows)
         pull, rates = reach**2 / rows[:, None], rates.clip(0, 1)[:, None]
         half = np.sqrt(pull * rates * (1 - rates) + pull**2 / 4)
-        return np.asarray((rates + pull / 2 + sides * half) / (1 + pull), np.float64).clip(0, 1)
+        low, high = ((rates + pull / 2 + sides * half) / (1 + pull)).T
+        counted = seen.values.round(12)  # a segment that was pure may well be so
+        return np.column_stack([np.minimum(low, counted), np.maximum(high, counted)]).clip(0, 1)
 
     def _amounts(self, leaves: Ints) -> tuple[Floats, Floats]:
         """Each segment's mean on new rows, and that of all."""
-        _, totals, squares = self.counter.moments(self.cells)[0]
-        seen, sizes = self._summed(totals) / self.weights, self.weights[:, None]
-        spreads = (self._summed(squares) / self.weights - seen**2).clip(0)[:, None]
-        totals = sum_rows(leaves, self.cells.by_cell(totals)[:, None])
-        means = self._pooled(self.ruled.expected(self.by_leaf, totals, np.asarray))
-        means = drawn_together(means, spreads / sizes)
+        powers = self.counter.moments(self.cells)[0, 1:].T
+        totals = sum_rows(leaves[self.cells.states.cell], powers)
+        seen, spreads = amount_moments(self._pooled(totals / self.by_leaf[:, None]))
+        means = self._pooled(self.ruled.expected(self.by_leaf, totals, amount_moments))
+        means = drawn_together(means, spreads / self.weights[:, None])
         means = self._balanced(means, np.zeros(1), spreads).clip(seen.min(), seen.max())
         return means + self.counter.mean, np.array([self.counter.mean])
 
     def _shares(self, leaves: Ints) -> tuple[Floats, Floats]:
         """Each segment's class shares on new rows, and those of all."""
         totals = sum_rows(leaves, self.cells.dense(self.cells.weight))
-        shares = self._pooled(as_shares(self.ruled.expected(self.by_leaf, totals, as_angles)))
+        shares = self._pooled(as_shares(self.ruled.expected(self.by_leaf, totals, angle_moments)))
         shares = as_shares(drawn_together(as_angles(shares), 1 / self.weights[:, None]))
         overall = totals.sum(0) / totals.sum()
         shares = self._balanced(shares, overall, shares * (1 - shares)).clip(0)

@@ -129,7 +129,7 @@ def test_somers_d_is_scipys_beside_the_nominal_measures(table):
         assert found.somers_d == pytest.approx(expected)
         assert found.interval("somers_d")[0] < expected < found.interval("somers_d")[1] < 0
     assert found.classes == GRADES
-    assert "tends to fall" in " ".join(found.describe().findings)
+    assert 'moves towards "low"' in " ".join(found.describe().findings)
     assert found.tau == pytest.approx(cs.associate(table, table["grade"].astype(str), "band").tau)
     assert np.isnan(cs.associate(table, "grade", "b").somers_d)
 

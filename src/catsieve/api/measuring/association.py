@@ -47,6 +47,7 @@ from catsieve.measures.intervals import Interval
 from catsieve.measures.quantity import VarianceShare
 from catsieve.measures.retention import retained_shares
 from catsieve.measures.somers import somers_d
+from catsieve.model.bins import classes_in_order
 from catsieve.report.document import Document
 from catsieve.report.formatting import number
 
@@ -75,7 +76,7 @@ class Association(Measures, Result):
         binned: The number of bins of each many-valued number.
         no_inference: Why there is no p-value or interval, or None.
         sized: Whether the number of rows is known, which a correction for chance needs.
-        ranked: Which cells have a place in the predictor's order, if it and the classes have one.
+        ranked: By cell and class, whether both have a place in an order, if there are orders.
         cross_table: The largest cells, for the report.
     """
 
@@ -255,15 +256,22 @@ class Association(Measures, Result):
     def _findings(self) -> list[str]:
         findings = self.cross_table.findings(self.p_value) if self.cross_table else []
         findings += tau_findings(self, "the errors in guessing", self._titles)
-        if not math.isnan(value := self.somers_d):
-            interval = self.interval("somers_d")
-            trend = "shows no clear trend"
-            if not interval[0] <= 0 <= interval[1]:
-                trend = "tends to rise" if value > 0 else "tends to fall"
-            span = "" if interval.reason else f", 95% interval {interval_text(interval)}"
-            by, target = names_words(self.by, self._titles), answer_words(self.target, self._titles)
-            findings.append(f"As {by} rises, {target} {trend} (Somers' D {number(value)}{span}).")
+        if self.cross_table and not math.isnan(self.somers_d):
+            findings.append(self._trend_finding(self.cross_table))
         return [*findings, *self.design.assumed]
+
+    def _trend_finding(self, table: CrossSection) -> str:
+        value, interval = self.somers_d, self.interval("somers_d")
+        scale = classes_in_order(table.about.kind, self.classes)
+        if interval[0] <= 0 <= interval[1]:
+            trend = "shows no clear trend"
+        elif isinstance(end := self.classes[scale[-1 if value > 0 else 0]], str):
+            trend = f'moves towards "{end}"'
+        else:
+            trend = "tends to rise" if value > 0 else "tends to fall"
+        span = "" if interval.reason else f", 95% interval {interval_text(interval)}"
+        target = answer_words(self.target, self._titles)
+        return f"As {table.going_up()}, {target} {trend} (Somers' D {number(value)}{span})."
 
     def _inference_notes(self, overall: dict[str, Interval], thetas: list[Interval]) -> list[str]:
         notes = ["Rho and Cramér's V are undefined for a constant predictor."] * (self.cells == 1)
@@ -335,9 +343,16 @@ def associate(
             schema.target, list(schema.names), len(cells), notes=notes, _share=share, **shared
         )
     association = Association.of(cells, schema, schema.names, class_weights)
-    units, ranked = UnitSums.of(counter, cells), ranked_cells(schema, cells)
-    has_order = schema.kind in ("ordered", "scale") and ranked.sum() > 1
-    return replace(association, units=units, ranked=ranked if has_order else None, **shared)
+    units = UnitSums.of(counter, cells)
+    return replace(association, units=units, ranked=_ranked(schema, cells), **shared)
+
+
+def _ranked(schema: Schema, cells: Cells) -> Flags | None:
+    lines, scale = ranked_cells(schema, cells), classes_in_order(schema.kind, schema.classes)
+    if lines.sum() < 2 or not scale:
+        return None
+    ranked: Flags = np.outer(lines, np.isin(range(cells.classes), scale))
+    return ranked if (cells.dense(cells.weight) * ranked).any(1).sum() > 1 else None
 
 
 def _from_crosstab(

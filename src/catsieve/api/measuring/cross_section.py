@@ -43,6 +43,7 @@ class CrossSection:
     levels: list[list[str]]
     in_order: Flags
     may_be_codes: bool
+    are_numbers: bool
 
     def findings(self, p_value: float) -> list[str]:
         """How the target moves over the lines, unless chance could well do as much."""
@@ -73,10 +74,17 @@ class CrossSection:
             figure.bases,
             self.in_order,
             self.may_be_codes,
+            self.are_numbers,
             figure.labels.__getitem__,
             condition,
         )
         return [*filter(None, [course.sentence(measure_words(self.about, focus))])]
+
+    def going_up(self) -> str:
+        """A move along the lines' order. Labels are named, since a scale may start at its best."""
+        ends = [level for [level], kept in zip(self.levels, self.in_order, strict=True) if kept]
+        move = "rises" if self.are_numbers or not ends else f"goes from {ends[0]} to {ends[-1]}"
+        return f"{self.called[0]} {move}"
 
     def relabelled(self, levels: Sequence[Any], has_rows: bool) -> CrossSection:
         """That of a contingency table, whose lines were counted by their numbers."""
@@ -127,9 +135,9 @@ def cross_section(counter: Counter, cells: Cells) -> CrossSection:
     )
     called = [spoken(one, schema.titles) for one in schema.names]
     are_codes = any(one.may_be_codes and not isinstance(one, Ordered) for one in schema.codings)
-    return CrossSection(
-        section, about, called, levels, ranked_cells(schema, cells)[kept], are_codes
-    )
+    are_numbers = all(isinstance(one, Ordered) for one in schema.codings)
+    in_order = ranked_cells(schema, cells)[kept]
+    return CrossSection(section, about, called, levels, in_order, are_codes, are_numbers)
 
 
 def ranked_cells(schema: Schema, cells: Cells) -> Flags:

@@ -214,11 +214,11 @@ def segments(
             `missing` and `threads`, as everywhere; and the design's `groups` and `strata`.
     """
     check_target(target)
-    check_count("max_segments", max_segments)
+    check_count("max_segments", max_segments, least=2)
     check_count("seed", seed, least=0)
     if max_segments is None or max_segments > MOST_SEGMENTS:
         raise OptionError(
-            f"max_segments must be from 1 to {MOST_SEGMENTS}, not {max_segments}. For a finer "
+            f"max_segments must be from 2 to {MOST_SEGMENTS}, not {max_segments}. For a finer "
             "prediction, use select."
         )
     logger.info("Reading the table")

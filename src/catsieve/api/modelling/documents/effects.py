@@ -76,6 +76,7 @@ def effect_sentence(
         column.bases,
         in_order,
         not has_order,
+        isinstance(rule, Cuts),
         bin_words(rule).__getitem__,
         lambda at: condition_words(called, column, places == at, is_prose=True),
     ).sentence(subject)

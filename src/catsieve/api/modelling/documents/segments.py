@@ -21,16 +21,20 @@ from catsieve.api.tabulating import mix_figure, numbers_table, size_columns, spa
 from catsieve.api.wording import design_note, set_aside_sections
 from catsieve.arrays import Floats
 from catsieve.model.segments import Box, CheckedSegments, Segmentation
-from catsieve.report.document import Bars, Document, Section
+from catsieve.report.document import Bars, Document, Section, Table
 from catsieve.report.formatting import number, percent
+from catsieve.segmenting.nodes import FEWEST_ROWS
+
+_MOST_IN_FULL = 100
 
 
-def rule_words(found: Segmentation) -> list[str]:
-    """Each segment's rule."""
+def rule_words(found: Segmentation, is_full: bool = False) -> list[str]:
+    """Each segment's rule, with long lists of labels cut short or else in full."""
+    write = partial(condition_words, most=_MOST_IN_FULL) if is_full else condition_words
     columns = [(spoken(name, found.bins.titles), one) for name, one in found.bins.columns.items()]
 
     def words(box: Box) -> str:
-        return "; ".join(condition_words(*columns[at], allowed) for at, allowed in box.items())
+        return "; ".join(write(*columns[at], allowed) for at, allowed in box.items())
 
     return [
         "All other rows" if others else words(box) or "All rows" for box, *others in found.boxes
@@ -59,6 +63,10 @@ def segments_document(checked: CheckedSegments) -> Document:
             f"These segments do worse on later rows, because {time} tells how things then stood. "
             "To find ones that last, leave it out."
         )
+    rules = zip(_numbers(found), rule_words(found, is_full=True), rule_words(found), strict=True)
+    if longer := [(key, full) for key, full, short in rules if full != short]:
+        table = Table(["segment", "rule"], longer)
+        sections.append(Section("Rules with all their labels", "", table, is_detail=True))
     if len(bins.classes) > 2:
         counts = found.means * found.shares[:, None]
         mix = mix_figure("segment", _numbers(found), counts, found.rows, bins.classes, bins.kind)
@@ -111,7 +119,10 @@ def _findings(found: Segmentation) -> Iterator[str]:
     texts = _rate_texts(found)
     target = names_words(found.bins.target, found.bins.titles)
     if len(rates) == 1:
-        yield f"No split of the rows explains {target} better than chance."
+        yield (
+            f"No split with at least {FEWEST_ROWS} rows on each side explains {target} better "
+            "than chance."
+        )
         return
     what = measure_words(found.bins, found.focus)
     yield (
