@@ -72,7 +72,7 @@ def shapes(folder):
         yield "a million rows by 20", table, {}
         yield "with weights", table, {"weights": rng.lognormal(0, 0.5, MILLION)}
         classes = (table["y"].to_numpy() * 6 + rng.integers(0, 8, MILLION)) % 26
-        yield "with 26 classes", table.with_columns(y=classes), {}
+        yield "with 26 classes", table.with_columns(y=classes), {"nominal": "y"}
         many = {f"x{at}": rng.integers(0, 10_000, MILLION) for at in range(15, 20)}
         yield "with five columns of 10,000 levels", table.with_columns(**many), {"nominal": "all"}
         skewed = {f"x{at}": rng.zipf(2.5, MILLION).clip(max=50) for at in range(5, 20)}

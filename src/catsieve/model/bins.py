@@ -47,26 +47,22 @@ class ColumnBins:
     @classmethod
     def of(cls, counter: Counter, rule: Rule, view: View) -> ColumnBins:
         """Count the target in a view that bins as the rule does."""
-        schema, size, means = counter.schema, rule.size + 2, None
-        if schema.kind == "quantity":
+        schema, size, means, rows = counter.schema, rule.size + 2, None, None
+        counts = np.zeros((size, counter.root.classes))
+        if schema.kind == "quantity" or schema.weighted:
             cells = counter.cells([view])
             bins = cells.keys[cells.states.cell, 0].astype(np.int64)
-            counts = sum_rows(bins, cells.weight[:, None], size)
-            means = Means.of(counter, cells, bins, size)
+            counts[bins, cells.states.klass] = cells.weight
         else:
             table = counter.count(counter.root, view)
-            counts = np.zeros((size, counter.root.classes))
             counts[table.level, table.state] = table.weight
-        rows = None
+        if schema.kind == "quantity":
+            counts, means = counts.sum(1, keepdims=True), Means.of(counter, cells, bins, size)
         if schema.weighted:
             counts *= schema.rows.used / counts.sum()
-            cells = counter.cells([view])
-            rows = sum_rows(cells.keys[cells.states.cell, 0], counter.rows(cells)[:, None], size)[
-                :, 0
-            ]
-        return cls(
-            rule, counts, schema.conventions.get(schema.names[view.column]), means, rows=rows
-        )
+            rows = sum_rows(bins, counter.rows(cells)[:, None], size)[:, 0]
+        convention = schema.conventions.get(schema.names[view.column])
+        return cls(rule, counts, convention, means, rows=rows)
 
     @property
     def bases(self) -> Floats:

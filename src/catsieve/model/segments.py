@@ -95,8 +95,9 @@ def locate(tree: Tree, bins: Codes) -> Ints:
     while waiting:
         node, rows = waiting.pop()
         if isinstance(node, Question):
-            is_yes = np.isin(bins[rows, node.feature], node.bins)
-            waiting += [(node.yes, rows[is_yes]), (node.no, rows[~is_yes])]
+            codes = bins[:, node.feature].take(rows)
+            is_yes = np.isin(np.arange(int(codes.max(initial=0)) + 1), node.bins).take(codes)
+            waiting += [(node.yes, rows.compress(is_yes)), (node.no, rows.compress(~is_yes))]
         else:
             places[rows] = node
     return places
