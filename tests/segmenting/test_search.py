@@ -121,10 +121,10 @@ def test_a_quiet_segments_mean_does_not_pay_for_a_noisy_ones_luck():
     assert np.mean(covered) >= 0.85
 
 
-def rules_for(labels, risky, **keywords):
+def rules_for(labels, risky):
     column = np.repeat(np.array(labels, object), 200).tolist()
     target = [(one in risky) != (at % 10 == 0) for at, one in enumerate(column)]
-    return cs.segments({"x": column}, target, of=True, groups=False, **keywords)
+    return cs.segments({"x": column}, target, of=True, groups=False)
 
 
 BANDS = [f"{low} to {low + 9}" for low in range(0, 90, 10)]

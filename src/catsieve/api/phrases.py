@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import chain, compress
+from itertools import chain, compress, filterfalse
 from math import floor, isfinite, log10
 from operator import countOf
 from typing import Any
@@ -170,12 +170,13 @@ def _in_a_list(label: Any) -> str:
 
 def _run_of_bands(inside: Sequence[Any], outside: Sequence[Any]) -> str | None:
     """Many labels by their ends, if they are bands of numbers and no other lies among them."""
-    answers = [one for one in outside if not is_no_answer(one)]
-    if len(inside) < _FEWEST_IN_A_RUN or not (bands := in_band_order([*inside, *answers])):
+    if len(inside) < _FEWEST_IN_A_RUN:
         return None
-    first = next(at for at, one in enumerate(bands) if one in inside)
-    run = bands[first : first + len(inside)]
-    return f'"{run[0]}" through "{run[-1]}"' if set(run) == set(inside) else None
+    bands = in_band_order([*inside, *filterfalse(is_no_answer, outside)]) or []
+    match list(_runs(np.fromiter(map(set(inside).__contains__, bands), bool))):
+        case [(first, last)]:
+            return f'"{bands[first]}" through "{bands[last]}"'
+    return None
 
 
 def _runs(flags: Flags) -> Iterator[tuple[int, int]]:

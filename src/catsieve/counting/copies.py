@@ -53,9 +53,7 @@ def _sampled(columns: Ints, rate: float, piece: Piece, classes: Codes) -> Array:
     """A column for each of some rows: its class, its exact values' hash, and its codes."""
     rows: Any = slice(None)
     if rate < 1:
-        expected = rate * len(piece)
-        gaps = np.random.default_rng(0).geometric(rate, int(expected + 6 * sqrt(expected)) + 1)
-        draws = gaps.cumsum()
+        draws = np.random.default_rng(0).geometric(rate, int(2 * rate * len(piece)) + 1).cumsum()
         rows = draws[draws <= len(piece)] - 1
     codes = [piece.columns.arrays[column][rows] for column in columns.tolist()]
     return np.array([classes[rows], _exact(piece, rows), *codes], np.uint32)

@@ -13,10 +13,8 @@ _FEW_CODES = 24
 def translate(codes: Codes, lookup: Codes, empty: Empty = np.empty) -> Codes:
     """`lookup[codes]`, without first widening the codes as NumPy does."""
     out = empty(len(codes), lookup.dtype)
-    are_few = len(lookup) <= _FEW_CODES and codes.itemsize == out.itemsize == 1
-    (_remap_few if are_few and len(codes) > BLOCK_BYTES else _remap)(
-        frozen(codes), frozen(lookup), out
-    )
+    are_few = _are_few(codes, len(lookup)) and out.itemsize == 1
+    (_remap_few if are_few else _remap)(frozen(codes), frozen(lookup), out)
     return out
 
 
@@ -30,9 +28,13 @@ def recode(codes: Codes, lookup: Codes, empty: Empty = np.empty) -> Codes:
 def count_codes(codes: Codes, size: int) -> Ints:
     """The rows that hold each code below `size`."""
     counts = np.zeros(size, np.int64)
-    are_few = size <= _FEW_CODES and codes.itemsize == 1 and len(codes) > BLOCK_BYTES
-    (_tally_few if are_few else _tally)(frozen(codes), counts)
+    (_tally_few if _are_few(codes, size) else _tally)(frozen(codes), counts)
     return counts
+
+
+def _are_few(codes: Codes, size: int) -> bool:
+    """Whether the codes are bytes of few values, and many enough to compile a vector path for."""
+    return size <= _FEW_CODES and codes.itemsize == 1 and len(codes) > BLOCK_BYTES
 
 
 @kernel
