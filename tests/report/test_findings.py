@@ -71,6 +71,15 @@ def test_a_scale_of_labels_is_spoken_of_by_its_ends():
     assert plain.describe().findings[0].endswith("as visits goes from Daily to Never.")
 
 
+def test_a_name_that_is_a_question_is_worded_as_one():
+    table = survey_answers().rename({"visits": "How often?", "liking": "Do you like it?"})
+    document = cs.select(table, "Do you like it?", groups=False).describe()
+    assert re.match(
+        r'The share who answer .* to "Do you like it\?" .*"How often\?"', document.findings[0]
+    )
+    assert "How often?" in [section.title for section in document.sections]
+
+
 def test_dont_know_is_grey_beside_a_scale():
     mix = cs.associate(survey_answers(), "liking", "visits").describe().sections[0].figure
     assert palette(mix)[:3] == palette(replace(mix, classes=mix.classes[:3]))

@@ -43,7 +43,7 @@ def keyed(name: Hashable, titles: Mapping[Any, str]) -> str:
 def spoken(name: Hashable, titles: Mapping[Any, str]) -> str:
     """The same within a sentence, where a question needs quotes."""
     text = worded(name, titles)
-    return f'"{text}"' if name in titles and " " in text else text
+    return f'"{text}"' if _is_question(name, titles) and " " in text else text
 
 
 def names_words(names: Sequence[Hashable], titles: Mapping[Any, str], most: int = 12) -> str:
@@ -53,7 +53,7 @@ def names_words(names: Sequence[Hashable], titles: Mapping[Any, str], most: int 
 
 def by_words(name: Hashable, titles: Mapping[Any, str]) -> str:
     """The title of a table by a column. A question is one by itself."""
-    return worded(name, titles) if name in titles else f"By {label_text(name)}"
+    return worded(name, titles) if _is_question(name, titles) else f"By {label_text(name)}"
 
 
 def answer_words(target: Sequence[Hashable], titles: Mapping[Any, str]) -> str:
@@ -152,6 +152,11 @@ def amount_writer(values: Floats) -> Callable[[float], str]:
     size = (np.ptp(finite) or np.abs(finite).max()) if len(finite) else 0
     decimals = max(2 - floor(log10(size)), 0) if size and isfinite(size) else 0
     return lambda value: number(value, decimals)
+
+
+def _is_question(name: Hashable, titles: Mapping[Any, str]) -> bool:
+    """A survey file has its wording beside the name, and an export has it as the name."""
+    return name in titles or label_text(name).endswith("?")
 
 
 def _shortened(
