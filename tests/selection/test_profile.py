@@ -199,3 +199,9 @@ def test_two_groups_are_enough_to_hold_one_out_and_one_is_not():
     assert cs.select(table, "y", groups=np.arange(5000) % 2).held_out_tau > 0.15
     with pytest.raises(cs.DataError, match="one group"):
         _ = cs.select(table, "y", groups=np.zeros(5000)).held_out_tau
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_value_that_only_held_out_rows_have_does_not_spoil_its_bin(seed):
+    x = np.random.default_rng(seed).normal(size=400)
+    assert cs.select({"x": x}, x > 0).held_out_tau > 0.95

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from catsieve import tuning
-from catsieve.arrays import Floats, Ints, sum_rows
+from catsieve.arrays import Flags, Floats, Ints, sum_rows
 from catsieve.binning.given import GivenAxis
 from catsieve.binning.levels import Binning
 from catsieve.binning.rules import Rule
@@ -27,6 +27,10 @@ def finish(fit: Fit, features: Mapping[int, Feature]) -> tuple[list[Rule], list[
     """
     joint = [table for table in fit.tables if len(table.shape.views) > 1]
     intercept, rules, views, terms = fit.tables[0].effects[0], [], [], []
+    has_rows = {
+        column: fit.sample.grid.sums([feature.axis.codes], fit.sample.rows[:, None])[:, 0] > 0
+        for column, feature in features.items()
+    }
     for place, (column, feature) in enumerate(features.items()):
         own, effects = _own_table(fit, column, feature)
         axes = [view for table in joint for view in table.shape.views if view.column == column]
@@ -36,11 +40,12 @@ def finish(fit: Fit, features: Mapping[int, Feature]) -> tuple[list[Rule], list[
         average = rows @ effects / rows.sum()
         intercept = intercept + average
         keys = np.flatnonzero(rows)
-        terms.append(Term((place,), (_indexes(own, view),), keys[:, None], effects[keys] - average))
+        indexes = _indexes(own, view, has_rows[column])
+        terms.append(Term((place,), (indexes,), keys[:, None], effects[keys] - average))
         rules.append(rule)
         views.append(view)
     places = {column: place for place, column in enumerate(features)}
-    terms += [_interaction(table, places, views) for table in joint]
+    terms += [_interaction(table, places, views, has_rows) for table in joint]
     return rules, views, Predictor(intercept, tuple(terms))
 
 
@@ -114,16 +119,24 @@ def _common_bins(feature: Feature, views: Sequence[View]) -> Binning:
     return Binning(levels, common, is_cut=not feature.is_label)
 
 
-def _indexes(axis: View, view: View) -> Ints:
-    """For each of a rule's bins, its bin on a table's axis: one past the last if it has none."""
+def _indexes(axis: View, view: View, has_rows: Flags) -> Ints:
+    """For each of a rule's bins, its bin on a table's axis: one past the last if it has none.
+
+    Only codes with rows count: the two may put any other on different sides of a cut.
+    """
     indexes = np.full(view.size, axis.size)
-    indexes[view.bin_of_each_code()] = axis.bin_of_each_code()
+    indexes[view.bin_of_each_code()[has_rows]] = axis.bin_of_each_code()[has_rows]
     return indexes
 
 
-def _interaction(table: Table, places: Mapping[int, int], views: Sequence[View]) -> Term:
+def _interaction(
+    table: Table, places: Mapping[int, int], views: Sequence[View], has_rows: Mapping[int, Flags]
+) -> Term:
     axes = table.shape.views
     features = [places[axis.column] for axis in axes]
-    indexes = [_indexes(axis, views[at]) for axis, at in zip(axes, features, strict=True)]
+    indexes = [
+        _indexes(axis, views[at], has_rows[axis.column])
+        for axis, at in zip(axes, features, strict=True)
+    ]
     keys = np.indices([axis.size for axis in axes]).reshape(len(axes), -1).T
     return Term(tuple(features), tuple(indexes), keys, table.effects)
