@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 
 import catsieve as cs
-from catsieve.report.colours import ink, palette
+from catsieve.report.drawing.colours import ink, palette
 
 
 def ages(rates):

@@ -3,8 +3,8 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from catsieve.report import colours
 from catsieve.report.document import HeatMap
+from catsieve.report.drawing import colours
 from catsieve.report.formatting import bar_spans, number, percent, short_percent
 
 # Linear RGB as it is seen without each kind of cone (Machado, Oliveira and Fernandes, 2009).

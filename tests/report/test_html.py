@@ -2,8 +2,8 @@ import re
 
 import pytest
 
+from catsieve.report.drawing.html import to_fragment, to_page
 from catsieve.report.formatting import visible
-from catsieve.report.html import to_fragment, to_page
 from tests.report.browser import DESKTOP, PAPER, PHONE, chromium, faults, opened
 from tests.report.documents import DOCUMENTS, HOSTILE, MARKUP
 

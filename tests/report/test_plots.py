@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from catsieve.report.document import Bars, Table
-from catsieve.report.plots import plot
+from catsieve.report.drawing.plots import plot
 from tests.report.documents import DOCUMENTS, MARKUP, mix
 
 # Which scripts can be drawn depends on the machine's fonts.

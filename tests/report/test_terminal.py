@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from rich.cells import cell_len
 
 from catsieve.report.document import Bars, Document, HeatMap, Section, Table
-from catsieve.report.terminal import show, to_text
+from catsieve.report.drawing.terminal import show, to_text
 from tests.report.documents import DOCUMENTS, MARKUP, about, pairwise
 
 

@@ -8,8 +8,11 @@ from numbers import Integral
 from typing import Any, TypeVar, cast
 
 from catsieve.coding.request import DesignKeywords, TableKeywords
+from catsieve.coding.schema import Schema
 from catsieve.errors import OptionError
 from catsieve.inputs.files.options import File
+from catsieve.measures.class_weights import ClassWeights
+from catsieve.report.wording.words import listed
 
 Verb = TypeVar("Verb", bound=Callable[..., Any])
 
@@ -63,3 +66,14 @@ def measure_name(measure: Any, known: Collection[str]) -> str:
         choices = ", ".join(one.rstrip("_") for one in known)
         raise OptionError(f"measure must be one of {choices}; not {measure!r}.")
     return name
+
+
+def check_suits_target(schema: Schema, measure: str, class_weights: ClassWeights) -> None:
+    """Refuse options that need classes, if the target is a quantity."""
+    if schema.kind != "quantity" or (measure.startswith("tau") and class_weights == "gk"):
+        return
+    option = "class_weights" if class_weights != "gk" else f"The measure {measure.rstrip('_')!r}"
+    raise OptionError(
+        f"{option} needs classes, but the target {listed(schema.target)} is a quantity. "
+        "Leave that option out or, if the values are classes, list the target in nominal."
+    )

@@ -41,13 +41,13 @@ class Result(ABC):
 
     def to_text(self) -> str:
         """The whole report as text. Printing a result leaves its details out."""
-        from catsieve.report.terminal import to_text
+        from catsieve.report.drawing.terminal import to_text
 
         return to_text(self.describe(), details=True)
 
     def to_html(self, path: str | PathLike[str] | None = None) -> str:
         """A self-contained page, which is also written to `path` if that is given."""
-        from catsieve.report.html import to_page
+        from catsieve.report.drawing.html import to_page
 
         page = to_page(self.describe())
         if path is not None:
@@ -57,7 +57,7 @@ class Result(ABC):
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the result's main figure."""
-        from catsieve.report.plots import plot
+        from catsieve.report.drawing.plots import plot
 
         for section in self.describe().sections:
             if not isinstance(section.figure, Table):
@@ -65,12 +65,12 @@ class Result(ABC):
         raise DataError("This result has nothing to plot. Print it to see why.")
 
     def __repr__(self) -> str:
-        from catsieve.report.terminal import to_text
+        from catsieve.report.drawing.terminal import to_text
 
         return to_text(self.describe())
 
     def _repr_html_(self) -> str:
-        from catsieve.report.html import to_fragment
+        from catsieve.report.drawing.html import to_fragment
 
         return to_fragment(self.describe())
 

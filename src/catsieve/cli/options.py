@@ -231,7 +231,7 @@ class Output:
             if self.as_json:
                 print(json.dumps(result.to_dict(), indent=2, allow_nan=False))
             else:
-                from catsieve.report.terminal import show
+                from catsieve.report.drawing.terminal import show
 
                 show(result.describe(), self.details)
         if self.report is not None:

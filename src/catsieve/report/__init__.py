@@ -1,1 +1,1 @@
-"""A result described once, as a document, and drawn for the terminal, a page or a plot."""
+"""What results say (`wording`) as a `Document`, and how that is shown (`drawing`)."""

@@ -9,33 +9,16 @@ from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
 import numpy as np
 
-from catsieve.api.arguments import checks_keywords, measure_name
-from catsieve.api.measuring.association_report import (
-    interval_text,
-    lift_section,
-    matrix_section,
-    measures_section,
-    tau_findings,
-)
-from catsieve.api.measuring.blind import bin_counts, binning_notes
-from catsieve.api.measuring.cross_section import CrossSection, cross_section, ranked_cells
+from catsieve.api.arguments import check_suits_target, checks_keywords, measure_name
 from catsieve.api.measuring.crosstab import read_crosstab
 from catsieve.api.measuring.quantity_association import QuantityAssociation
 from catsieve.api.measuring.retention import Retention
-from catsieve.api.phrases import answer_words, names_words
 from catsieve.api.result import Result
-from catsieve.api.targets import check_suits_target, target_notes
-from catsieve.api.wording import (
-    design_note,
-    label_text,
-    listed,
-    set_aside_sections,
-    table_notes,
-)
 from catsieve.arrays import Flags
 from catsieve.binning.blind import blind_views, views_of
 from catsieve.coding.request import DesignKeywords, Names, Request, name_list
 from catsieve.coding.schema import Design, Schema
+from catsieve.coding.target import label_text
 from catsieve.counting.counts import Cells
 from catsieve.counting.opening import open_counter
 from catsieve.errors import DataError, OptionError, no_such_column
@@ -49,7 +32,14 @@ from catsieve.measures.retention import retained_shares
 from catsieve.measures.somers import somers_d
 from catsieve.model.bins import classes_in_order
 from catsieve.report.document import Document
-from catsieve.report.formatting import number
+from catsieve.report.wording.measuring.association import classes_document
+from catsieve.report.wording.measuring.blind import bin_counts, binning_notes
+from catsieve.report.wording.measuring.cross_section import (
+    CrossSection,
+    cross_section,
+    ranked_cells,
+)
+from catsieve.report.wording.notes import table_notes, target_notes
 
 if TYPE_CHECKING:
     import polars as pl
@@ -238,54 +228,7 @@ class Association(Measures, Result):
         )
 
     def describe(self) -> Document:
-        overall = {"tau": self.interval("tau"), "lambda_": self.interval("lambda")}
-        thetas = self.interval("theta")
-        method = matrix_section(self), measures_section(self, overall)
-        sections = [self.cross_table.section] if self.cross_table else []
-        sections.append(replace(lift_section(self, thetas), is_detail=bool(sections)))
-        sections += [replace(section, is_detail=True) for section in method]
-        sections += set_aside_sections(self.set_aside)
-        notes = [*self.notes, *binning_notes(self.binned), *self._inference_notes(overall, thetas)]
-        title = f"How well {names_words(self.target, self._titles)} is explained"
-        return Document(title, self._findings(), sections, notes)
-
-    @property
-    def _titles(self) -> dict[Hashable, str]:
-        return self.cross_table.about.titles if self.cross_table else {}
-
-    def _findings(self) -> list[str]:
-        findings = self.cross_table.findings(self.p_value) if self.cross_table else []
-        findings += tau_findings(self, "the errors in guessing", self._titles)
-        if self.cross_table and not math.isnan(self.somers_d):
-            findings.append(self._trend_finding(self.cross_table))
-        return [*findings, *self.design.assumed]
-
-    def _trend_finding(self, table: CrossSection) -> str:
-        value, interval = self.somers_d, self.interval("somers_d")
-        scale = classes_in_order(table.about.kind, self.classes)
-        if interval[0] <= 0 <= interval[1]:
-            trend = "shows no clear trend"
-        elif isinstance(end := self.classes[scale[-1 if value > 0 else 0]], str):
-            trend = f'moves towards "{end}"'
-        else:
-            trend = "tends to rise" if value > 0 else "tends to fall"
-        span = "" if interval.reason else f", 95% interval {interval_text(interval)}"
-        target = answer_words(self.target, self._titles)
-        return f"As {table.going_up()}, {target} {trend} (Somers' D {number(value)}{span})."
-
-    def _inference_notes(self, overall: dict[str, Interval], thetas: list[Interval]) -> list[str]:
-        notes = ["Rho and Cramér's V are undefined for a constant predictor."] * (self.cells == 1)
-        if self.no_inference:
-            absent = "p-value" if self.sized else "correction for chance, p-value"
-            return [*notes, f"There is no {absent} or interval: {self.no_inference}."]
-        names = [name.rstrip("_") for name in overall]
-        names += [f"the lift of {label_text(label)}" for label in self.classes]
-        lacking: dict[str, list[str]] = {}
-        for name, interval in zip(names, [*overall.values(), *thetas], strict=True):
-            if interval.reason:
-                lacking.setdefault(interval.reason, []).append(name)
-        notes += [f"No interval for {listed(some, 4)}: {why}." for why, some in lacking.items()]
-        return [*notes, design_note(self.design)]
+        return classes_document(self)
 
     def _attributes(self) -> Iterable[str]:
         small_print = ("intervals", "no_inference", "design", "binned", "set_aside", "notes")

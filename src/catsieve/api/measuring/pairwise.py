@@ -2,22 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Iterable
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
 from catsieve.api.arguments import checks_keywords, measure_name
-from catsieve.api.measuring.blind import MEANINGS, bin_counts, binning_notes
-from catsieve.api.phrases import spoken, worded
 from catsieve.api.result import Result
-from catsieve.api.wording import counted, label_text, listed, set_aside_sections, table_notes
 from catsieve.arrays import Flags, Floats
 from catsieve.binning.blind import blind_views, views_of
 from catsieve.coding.request import DesignKeywords, Request
-from catsieve.coding.schema import Design
+from catsieve.coding.target import label_text
 from catsieve.counting.counter import Counter
 from catsieve.counting.counts import View
 from catsieve.counting.opening import open_counter
@@ -25,10 +22,15 @@ from catsieve.counting.piece import Piece
 from catsieve.errors import DataError, no_such_column
 from catsieve.limits import check_limit
 from catsieve.measures.gains.target import Target
-from catsieve.measures.pairs import MEASURES, SYMMETRIC, pair_matrix
+from catsieve.measures.pairs import MEASURES, pair_matrix
 from catsieve.measures.ranking import Ranker
-from catsieve.report.document import Document, HeatMap, Section
-from catsieve.report.formatting import number
+from catsieve.report.document import Document
+from catsieve.report.wording.measuring.blind import bin_counts
+from catsieve.report.wording.measuring.pairwise import (
+    PairFigures,
+    pairwise_document,
+    pairwise_notes,
+)
 
 if TYPE_CHECKING:
     import polars as pl
@@ -37,8 +39,7 @@ if TYPE_CHECKING:
 MOST_PAIRED_COLUMNS = 20_000
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Pairwise(Result):
+class Pairwise(PairFigures, Result):
     """One measure for every ordered pair of columns.
 
     Attributes:
@@ -47,40 +48,12 @@ class Pairwise(Result):
         binned: The number of bins of each many-valued number.
     """
 
-    columns: list[Hashable]
-    values: Floats
-    measure: str
-    constant: list[Hashable]
-    binned: Mapping[Hashable, int]
-    set_aside: Mapping[Hashable, str]
-    notes: Sequence[str]
-    _titles: Mapping[Any, str]
-
     def __getitem__(self, pair: tuple[Hashable, Hashable]) -> float:
         """How well the first named column explains the second."""
         for name in pair:
             if name not in self.columns:
                 raise no_such_column(name, self.columns)
         return float(self.values[tuple(map(self.columns.index, pair))])
-
-    @property
-    def undefined(self) -> list[str]:
-        """Why values are NaN, if any are."""
-        lacking = np.isnan(self.values)
-        reasons = []
-        if self.constant and lacking.any():
-            reasons.append(f"Undefined for {listed(self.constant)}: constant, so it is 0/0.")
-            constant = np.flatnonzero([name in self.constant for name in self.columns])
-            lacking[:, constant] = False
-            if self.measure in SYMMETRIC:
-                lacking[constant] = False
-        if lacking.any():
-            pair = listed([self.columns[at] for at in divmod(lacking.argmax(), len(lacking))])
-            reasons.append(
-                f"Undefined for {counted(int(lacking.sum()), 'ordered pair')}, such as {pair}: no "
-                "row has both values, or a column is constant on the rows that do."
-            )
-        return reasons
 
     def to_frame(self) -> pl.DataFrame:
         """A row for each ordered pair of different columns, the strongest first."""
@@ -94,30 +67,7 @@ class Pairwise(Result):
         return pl.DataFrame({**pairs, self.measure: values[order]})
 
     def describe(self) -> Document:
-        labels = [worded(name, self._titles) for name in self.columns]
-        matrix = HeatMap("column", labels, "explains", labels, self.values, trivial_diagonal=True)
-        caption = (
-            "Each value says how well its row explains its column, by "
-            f"{self.measure.rstrip('_')}: {MEANINGS[self.measure]}."
-        )
-        return Document(
-            title="How well each column explains each other",
-            findings=[*self._strongest(), f"Compared {counted(len(labels), 'column')}."],
-            sections=[Section("Pairs", caption, matrix), *set_aside_sections(self.set_aside)],
-            notes=[*self.notes, *binning_notes(self.binned), *self.undefined],
-        )
-
-    def _strongest(self) -> list[str]:
-        best, pair = 0.0, None
-        for first, row in enumerate(self.values):  # by rows, to spare a copy of the matrix
-            others = np.nan_to_num(row.round(12))
-            others[first] = 0
-            if others.max() > best:
-                best, pair = others.max(), (first, int(others.argmax()))
-        if pair is None:
-            return []
-        one, other = (spoken(self.columns[at], self._titles) for at in pair)
-        return [f"The strongest link is from {one} to {other}, at {number(best)}."]
+        return pairwise_document(self)
 
     def _attributes(self) -> Iterable[str]:
         return ("columns", "measure", "values", "undefined", "binned", "set_aside", "notes")
@@ -147,15 +97,9 @@ def pairwise(
     binned = blind_views(counter)
     views = views_of(counter, range(len(schema.names)), binned)
     dropped = np.array([request.missing == "drop" and one.has_missing for one in schema.codings])
-    notes = table_notes(schema)
-    if dropped.any():
-        notes.append("Each pair leaves out the rows that lack either of its values.")
     values = pair_matrix(counter, views, measure, dropped)
-    if measure == "tau_adjusted" and not schema.design.is_independent:
+    if is_adjusted := measure == "tau_adjusted" and not schema.design.is_independent:
         _adjust_for_design(values, counter, views, binned, dropped)
-        notes.append(
-            f"The correction for chance allows for {listed(_design_names(schema.design))}."
-        )
     return Pairwise(
         columns=list(schema.names),
         values=values,
@@ -163,13 +107,9 @@ def pairwise(
         constant=[schema.names[at] for at in np.flatnonzero(schema.sizes - dropped <= 1).tolist()],
         binned=bin_counts(schema, binned),
         set_aside=schema.set_aside,
-        notes=notes,
+        notes=pairwise_notes(schema, bool(dropped.any()), is_adjusted),
         _titles=schema.titles,
     )
-
-
-def _design_names(design: Design) -> list[Hashable]:
-    return [name for name in (design.groups, design.strata) if name is not None]
 
 
 def _adjust_for_design(

@@ -2,25 +2,20 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from catsieve.api.arguments import measure_name
-from catsieve.api.measuring.association_report import interval_text, tau_findings
-from catsieve.api.measuring.blind import binning_notes
-from catsieve.api.measuring.cross_section import CrossSection
-from catsieve.api.phrases import names_words
 from catsieve.api.result import Result
-from catsieve.api.wording import counted, design_note, listed, set_aside_sections
 from catsieve.coding.schema import Design
 from catsieve.errors import OptionError
 from catsieve.measures.intervals import Interval, check_level
 from catsieve.measures.quantity import VarianceShare
-from catsieve.report.document import Bars, Document, Section, Table
+from catsieve.report.document import Document
+from catsieve.report.wording.measuring.association import quantity_document
+from catsieve.report.wording.measuring.cross_section import CrossSection
+from catsieve.report.wording.words import listed
 
 if TYPE_CHECKING:
     import polars as pl
@@ -84,29 +79,7 @@ class QuantityAssociation(Result):
         return pl.DataFrame([figures | {"low": low, "high": high}])
 
     def describe(self) -> Document:
-        interval = self.interval()
-        details = Table(["95% interval"], [[interval_text(interval)], [""]], [0])
-        values = np.array([self.tau, self.tau_adjusted])
-        caption = (
-            f"A cell is a combination of the columns' values. The rows fill "
-            f"{counted(self.cells, 'cell')}. Tau is the share of the target's variance that lies "
-            "between them, and tau_adjusted is the share beyond chance."
-        )
-        section = Section(
-            "Measures", caption, Bars("measure", _FIGURES[:2], "value", values, details)
-        )
-        lacking = [f"No interval for tau: {interval.reason}."] * math.isnan(interval[0])
-        titles = self.cross_table.about.titles
-        return Document(
-            f"How well {names_words(self.target, titles)} is explained",
-            [
-                *self.cross_table.findings(self.p_value),
-                *tau_findings(self, "the variance of", titles),
-                *self.design.assumed,
-            ],
-            [self.cross_table.section, section, *set_aside_sections(self.set_aside)],
-            [*self.notes, *binning_notes(self.binned), *lacking, design_note(self.design)],
-        )
+        return quantity_document(self, self.interval())
 
     def _attributes(self) -> Iterable[str]:
         small_print = ("intervals", "design", "binned", "set_aside", "notes")

@@ -2,44 +2,37 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
-from catsieve.api.arguments import check_target, checks_keywords, measure_name
-from catsieve.api.measuring.blind import MEANINGS, bin_counts, binning_notes
-from catsieve.api.phrases import few_words, names_words, spoken, worded
+from catsieve.api.arguments import check_suits_target, check_target, checks_keywords, measure_name
 from catsieve.api.result import Result
-from catsieve.api.targets import check_suits_target, target_notes
-from catsieve.api.wording import (
-    design_note,
-    label_text,
-    listed,
-    p_value_text,
-    set_aside_sections,
-    table_notes,
-)
-from catsieve.arrays import Floats, Ints
+from catsieve.arrays import Floats
 from catsieve.binning.blind import blind_views, views_of
 from catsieve.coding.request import DesignKeywords, Names, Request, name_list
-from catsieve.coding.schema import Design, TargetKind
+from catsieve.coding.target import label_text
 from catsieve.counting.opening import open_counter
 from catsieve.errors import DataError, OptionError
 from catsieve.measures.class_weights import ClassWeights, class_alphas, class_scales
 from catsieve.measures.gains.target import Target, has_wild_values
 from catsieve.measures.ranking import MEASURES, Ranker
-from catsieve.report.document import Bars, Document, Section, Table
-from catsieve.report.formatting import UNDEFINED, number, percent
+from catsieve.report.document import Document
+from catsieve.report.wording.measuring.blind import bin_counts
+from catsieve.report.wording.measuring.ranking import (
+    RankingFigures,
+    ranking_document,
+    ranking_notes,
+)
+from catsieve.report.wording.notes import table_notes, target_notes
 
 if TYPE_CHECKING:
     import polars as pl
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Ranking(Result):
+class Ranking(RankingFigures, Result):
     """Columns, best first. Arrays follow `features`, and hold what each adds to `given`.
 
     Attributes:
@@ -48,22 +41,6 @@ class Ranking(Result):
         cells: The cells that each column makes with `given`.
         binned: The number of bins of each many-valued number.
     """
-
-    target: list[Hashable]
-    given: list[Hashable]
-    measure: str
-    features: list[Hashable]
-    scores: Floats
-    tau_adjusted: Floats
-    tau: Floats
-    p_values: Floats
-    cells: Ints
-    binned: Mapping[Hashable, int]
-    set_aside: Mapping[Hashable, str]
-    notes: Sequence[str]
-    kind: TargetKind
-    design: Design
-    _titles: Mapping[Any, str]
 
     def to_frame(self) -> pl.DataFrame:
         """A row for each column, best first."""
@@ -75,55 +52,7 @@ class Ranking(Result):
         )
 
     def describe(self) -> Document:
-        others = {name: values for name, values in self._values().items() if name != self.measure}
-        p_values = [UNDEFINED if math.isnan(one) else p_value_text(one) for one in self.p_values]
-        texts = [*(map(number, values) for values in others.values()), p_values]
-        rows = list(zip(*texts, map("{:,}".format, self.cells), strict=True))
-        details = Table([*others, "p-value", "cells"], rows, range(len(others) + 2))
-        name = self.measure.rstrip("_")
-        adds = (
-            f"what each column adds to {names_words(self.given, self._titles)}"
-            if self.given
-            else "each column alone"
-        )
-        meaning = MEANINGS[self.measure]
-        if self.measure == "tau" and self.kind in ("ordered", "quantity"):
-            meaning = "share of the target's variance removed"
-        caption = (
-            f"Scores {adds} by {name}: {meaning}. The p-values do not allow for "
-            "the number of columns tried, so about 1 in 20 useless ones falls below 0.05."
-        )
-        bars = Bars(
-            "column",
-            [worded(one, self._titles) for one in self.features],
-            name,
-            self.scores,
-            details,
-        )
-        return Document(
-            title=f"Columns by how well they explain {names_words(self.target, self._titles)}",
-            findings=[self._finding(), *self.design.assumed],
-            sections=[Section("Ranking", caption, bars), *set_aside_sections(self.set_aside)],
-            notes=[*self.notes, *binning_notes(self.binned), design_note(self.design)],
-        )
-
-    def _values(self) -> dict[str, Floats]:
-        return {self.measure: self.scores, "tau_adjusted": self.tau_adjusted, "tau": self.tau}
-
-    def _finding(self) -> str:
-        beyond = f" beyond {few_words(self.given, self._titles)}" if self.given else ""
-        if not (self.p_values * len(self.features) < 0.05).any():
-            return (
-                f"No column clearly says more{beyond} than the best of this many would by chance."
-            )
-        first, target = (
-            spoken(self.features[0], self._titles),
-            names_words(self.target, self._titles),
-        )
-        amount = f", with a {self.measure.rstrip('_')} of {number(self.scores[0])}"
-        if self.measure == "tau_adjusted":
-            amount = f": it removes {percent(max(self.scores[0], 0))} of the errors in guessing it"
-        return f"{first} says the most about {target}{beyond}{amount}."
+        return ranking_document(self)
 
     def _attributes(self) -> Iterable[str]:
         return (name for name in self.__dataclass_fields__ if name != "_titles")
@@ -191,12 +120,7 @@ def rank(
     scores, tau_adjusted, tau, p_values, counts = values[:, order]
     features = [schema.names[column] for column in columns[order].tolist()]
     notes = [*table_notes(schema), *target_notes(counter, class_weights == "gk")]
-    if dropped.any():
-        notes.append("Each column leaves out the rows that lack its value or a given one.")
-    if undefined := [features[at] for at in np.flatnonzero(np.isnan(scores))]:
-        notes.append(
-            f"Undefined for {listed(undefined)}: too little of the target is left to explain."
-        )
+    notes += ranking_notes(features, scores, bool(dropped.any()))
     return Ranking(
         target=schema.target,
         given=known,

@@ -13,14 +13,15 @@ from catsieve.api.modelling.profile import Profile
 from catsieve.api.modelling.rows.predicting import Predicting
 from catsieve.api.modelling.scorecard import Scorecard
 from catsieve.api.modelling.segmentation import Segments
-from catsieve.api.wording import counted, label_text, listed
 from catsieve.arrays import Codes, Floats
+from catsieve.coding.target import label_text
 from catsieve.inputs.batches import Frame
 from catsieve.inputs.files.opening import open_as_written
 from catsieve.inputs.files.options import File
 from catsieve.model.bins import assign, fitted_types
 from catsieve.model.predictor import likeliest
 from catsieve.model.segments import locate
+from catsieve.report.wording.words import counted, listed
 
 
 class Application:

@@ -8,7 +8,6 @@ from typing import Any, Literal
 
 import numpy as np
 
-from catsieve.api.wording import label_text, listed
 from catsieve.binning.merging import Merges
 from catsieve.binning.rules import Cuts, Rule
 from catsieve.coding.schema import Schema
@@ -19,6 +18,8 @@ from catsieve.inputs.matching import spelling
 from catsieve.inputs.series import plain_name
 from catsieve.inputs.units import Quantity, to_number
 from catsieve.model.bins import ColumnBins
+from catsieve.report.wording.modelling.binning import direction_subject
+from catsieve.report.wording.words import listed
 
 Points = Mapping[Any, Iterable[Quantity]]
 Monotone = Mapping[Any, Literal["up", "down", "auto"]] | Literal["auto"]
@@ -124,15 +125,6 @@ def directions_of(schema: Schema, monotone: Monotone | None) -> dict[int, int]:
     return directions
 
 
-def direction_notes(schema: Schema, directions: Mapping[int, int], event: int) -> list[str]:
-    """What up and down were taken to mean."""
-    return [
-        f"As asked, {_subject(schema, event)} may only {verb} with {listed(names)}."
-        for sign, verb in ((1, "rise"), (-1, "fall"))
-        if (names := [schema.names[at] for at, own in directions.items() if own == sign])
-    ]
-
-
 def check_direction(counter: Counter, rule: Rule, view: View, sign: int, event: int) -> None:
     """Refuse bins set by hand whose rates go against a direction or, for 0, against both."""
     schema, column = counter.schema, ColumnBins.of(counter, rule, view)
@@ -151,12 +143,6 @@ def check_direction(counter: Counter, rule: Rule, view: View, sign: int, event: 
         low, high = (f"{rates[at]:.4g} in {rule.labels()[order[at]]}" for at in wrong[0] + [0, 1])
         raise OptionError(
             f"The bins of {name!r} do not go {'up' if sign > 0 else 'down'}: "
-            f"{_subject(schema, event)} is {low}, and then {high}. "
+            f"{direction_subject(schema, event)} is {low}, and then {high}. "
             "Join those bins, or change the direction."
         )
-
-
-def _subject(schema: Schema, event: int) -> str:
-    if schema.kind == "quantity":
-        return f"the mean of {listed(schema.target)}"
-    return f"the rate of {label_text(schema.classes[event])}"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
@@ -10,19 +10,11 @@ import numpy as np
 from scipy.special import ndtri
 
 from catsieve.api.modelling.by_hand import need_two_classes
-from catsieve.api.modelling.documents.effects import bins_section, effect_sentence
 from catsieve.api.modelling.rows.partitions import map_partitions
-from catsieve.api.phrases import measure_words, names_words, worded
 from catsieve.api.result import Result, json_ready
-from catsieve.api.tabulating import class_shares
-from catsieve.api.wording import (
-    class_names,
-    counted,
-    label_text,
-    set_aside_sections,
-)
 from catsieve.arrays import Floats, objects
 from catsieve.binning.rules import Cuts, Groups, missing_bin
+from catsieve.coding.target import label_text
 from catsieve.errors import OptionError, no_such_column
 from catsieve.inputs.frames import frame_like
 from catsieve.inputs.lazy import DaskBatches
@@ -31,14 +23,14 @@ from catsieve.inputs.units import Quantity
 from catsieve.measures.design.means import Means
 from catsieve.measures.information_value import information_values, weights_of_evidence
 from catsieve.measures.losses import table_tau
-from catsieve.model.bins import Bins, ForwardStep, assign, open_new, telling_classes
-from catsieve.report.document import Bars, Document, Section, Table
-from catsieve.report.formatting import number
+from catsieve.model.bins import Bins, assign, open_new
+from catsieve.report.document import Document
+from catsieve.report.wording.modelling.binning import binning_document
+from catsieve.report.wording.tabulating import class_shares
+from catsieve.report.wording.words import class_names
 
 if TYPE_CHECKING:
     import polars as pl
-
-_MOST_PRINTED = 4
 
 
 class Discretization(Bins, Result):
@@ -152,44 +144,7 @@ class Discretization(Bins, Result):
         return {**super().to_dict(), "table": json_ready(tables)}
 
     def describe(self) -> Document:
-        uncut = [name for name, one in self.columns.items() if len(one.shown) == 1]
-        target = names_words(self.target, self.titles)
-        findings = [f"Binned {counted(len(self.columns), 'column')} against {target}."]
-        findings += self.assumed
-        if uncut:
-            whole = names_words(uncut, self.titles, 6)
-            findings.append(f"Left whole, since no split beats chance: {whole}.")
-        strongest = sorted(self.columns, key=self.tau.__getitem__, reverse=True)[:_MOST_PRINTED]
-        for name in strongest[:1]:
-            focus = telling_classes(self.columns[name].counts, self.kind, self.classes)
-            subject = measure_words(self, focus)
-            if sentence := effect_sentence(subject, name, self.columns[name], self, focus, False):
-                findings.insert(0, sentence)
-        sections = [
-            bins_section(name, one, self, is_detail=name not in strongest)
-            for name, one in self.columns.items()
-            if name not in uncut
-        ]
-        if self.steps:
-            sections.insert(0, _steps_section(self.steps, self.titles))
-        if len(self.columns) > 1:
-            texts = {"bins": [str(len(one.shown)) for one in self.columns.values()]}
-            if values := self.iv_adjusted:
-                texts["information value"] = list(map(number, values.values()))
-            bins = Table(list(texts), list(zip(*texts.values(), strict=True)), range(len(texts)))
-            names = [worded(name, self.titles) for name in self.columns]
-            taus = np.array(list(self.tau.values()))
-            caption = "Tau is the share of prediction errors that the bins remove, from 0 to 1."
-            caption += " The information value is that to expect on new rows." * bool(values)
-            sections.insert(
-                0, Section("Each column", caption, Bars("column", names, "tau", taus, bins))
-            )
-        return Document(
-            f"Bins for {target}",
-            findings,
-            [*sections, *set_aside_sections(self.set_aside)],
-            self.notes,
-        )
+        return binning_document(self, self.tau, self.iv_adjusted)
 
     def _attributes(self) -> Iterable[str]:
         return (
@@ -235,18 +190,3 @@ def _mean_columns(means: Means, shown: list[int]) -> dict[str, Floats]:
         "low": values - margin,
         "high": values + margin,
     }
-
-
-def _steps_section(steps: Sequence[ForwardStep], titles: dict[Hashable, str]) -> Section:
-    headers, caption = ["column", "tau"], "Each row reads its column jointly with those above it."
-    rows = [[worded(step.column, titles), number(step.tau)] for step in steps]
-    for row, step in zip(rows, steps, strict=True):
-        if step.omega is not None and step.phi is not None:
-            row += [number(step.omega), number(step.phi), f"{step.joint_cells:,}"]
-    if len(rows[0]) > len(headers):
-        headers += ["omega", "phi", "joint cells"]
-        caption += (
-            " Omega is the accuracy of guessing in proportion, and phi that of guessing the "
-            "commonest class. Joint cells are the combinations of bins and class that occur."
-        )
-    return Section("Steps", caption, Table(headers, rows, range(1, len(headers))))

@@ -6,15 +6,15 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal, Unpack
 
-from catsieve.api.arguments import check_choice, check_count, check_target, checks_keywords
+from catsieve.api.arguments import (
+    check_choice,
+    check_count,
+    check_suits_target,
+    check_target,
+    checks_keywords,
+)
 from catsieve.api.modelling import by_hand
 from catsieve.api.modelling.discretization import Discretization
-from catsieve.api.targets import check_suits_target, target_notes
-from catsieve.api.wording import (
-    design_note,
-    listed,
-    table_notes,
-)
 from catsieve.binning.blind import blind_views, views_of
 from catsieve.binning.cutting import MEASURES, Measure
 from catsieve.binning.discretizing import (
@@ -37,6 +37,7 @@ from catsieve.measures.class_weights import ClassWeights, class_alphas, class_sc
 from catsieve.measures.gains.target import Target
 from catsieve.measures.information_value import chance_value
 from catsieve.model.bins import ColumnBins, ForwardStep
+from catsieve.report.wording.modelling.binning import discretize_notes
 
 # Cuts are exact over this many distinct values. More are first merged into fine, even pre-bins.
 _EXACT_VALUES = 2048
@@ -170,14 +171,8 @@ def discretize(
         ):
             by_hand.check_direction(counter, rule, view, directions[view.column], recipe.event)
         columns[name] = _column_bins(counter, rule, view, recipe)
-    notes = [*table_notes(schema), *target_notes(counter, recipe.has_order)]
-    notes += by_hand.direction_notes(schema, directions, recipe.event)
-    if not schema.design.is_independent:
-        notes.append(design_note(schema.design))
-    if is_for_rare and any(isinstance(rule, Cuts) for rule, _ in fitted):
-        notes.append("A class is rare, so cuts maximise entropy, which also tells low risks apart.")
-    if known:
-        notes.append(f"Each column was binned for what it adds to {listed(known)}.")
+    has_cuts = any(isinstance(rule, Cuts) for rule, _ in fitted)
+    notes = discretize_notes(counter, recipe, known, is_for_rare and has_cuts)
     steps = _steps(counter, cells, [view for _, view in fitted], recipe) if forward else ()
     return Discretization(
         target=schema.target,

@@ -10,19 +10,19 @@ from typing import TYPE_CHECKING, Any, get_args
 import numpy as np
 
 from catsieve.api.arguments import check_choice
-from catsieve.api.modelling.documents.evaluation import Figures, Promise, evaluation_document
 from catsieve.api.modelling.rows.predicting import Predicting
 from catsieve.api.modelling.rows.tallies import Period, Tally, Tallying, merged
 from catsieve.api.result import Result
-from catsieve.api.wording import label_text, listed
 from catsieve.arrays import Floats
 from catsieve.binning.rules import Cuts
 from catsieve.coding.request import Request, source_of
-from catsieve.coding.target import markers_besides, sorted_labels
+from catsieve.coding.target import label_text, markers_besides, sorted_labels
 from catsieve.errors import DataError, OptionError
 from catsieve.model.record import Parts
 from catsieve.model.stability import column_shift, shift
 from catsieve.report.document import Document
+from catsieve.report.wording.modelling.evaluation import Figures, Promise, evaluation_document
+from catsieve.report.wording.words import listed
 from catsieve.runtime.workers import add_up
 
 if TYPE_CHECKING:

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from catsieve.api.measuring.association_report import lift_section, matrix_section
 from catsieve.api.result import Result
-from catsieve.api.wording import label_text, listed
 from catsieve.arrays import Floats
+from catsieve.coding.target import label_text
 from catsieve.report.document import Document
+from catsieve.report.wording.modelling.profile import forecast_document
 
 if TYPE_CHECKING:
     import polars as pl
@@ -57,9 +57,7 @@ class Forecast(Result):
         return pl.DataFrame({"class": labels, "share": self.shares, "theta": self.vector, **errors})
 
     def describe(self) -> Document:
-        finding = f"On new rows, tau should be about {self.tau:z.3f}."
-        sections = [lift_section(self), matrix_section(self)]
-        return Document(f"How well {listed(self.target)} is explained", [finding], sections)
+        return forecast_document(self, self.target, self.tau)
 
     def _attributes(self) -> Iterable[str]:
         return (*self.__dataclass_fields__, "miss_rates", "false_alarm_rates")

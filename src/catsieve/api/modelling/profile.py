@@ -15,20 +15,20 @@ import numpy as np
 from catsieve.api.arguments import check_choice
 from catsieve.api.measuring.association import Association
 from catsieve.api.modelling.discretization import Discretization
-from catsieve.api.modelling.documents.evaluation import Promise
-from catsieve.api.modelling.documents.profile import profile_document
 from catsieve.api.modelling.evaluation import Evaluation, evaluate
 from catsieve.api.modelling.forecast import Forecast
 from catsieve.api.modelling.rows.predicting import Predicting
 from catsieve.api.modelling.rows.tallies import Period
 from catsieve.api.result import Result
-from catsieve.api.wording import label_text
 from catsieve.coding.columns.codes import Ordered
 from catsieve.coding.request import Request
+from catsieve.coding.target import label_text
 from catsieve.model.predictor import Predictor
 from catsieve.model.record import Findings, Parts, Record, Step, leading_steps
 from catsieve.model.segments import Segmentation
 from catsieve.report.document import Document
+from catsieve.report.wording.modelling.evaluation import Promise
+from catsieve.report.wording.modelling.profile import profile_document
 from catsieve.segmenting.lanes import scale_of
 from catsieve.segmenting.training import Segmenting
 from catsieve.selection.training import Training

@@ -14,20 +14,21 @@ import numpy as np
 from catsieve.api.arguments import check_count, checks_keywords
 from catsieve.api.modelling.by_hand import Monotone, Points, classes_of, need_two_classes
 from catsieve.api.modelling.discretization import Discretization
-from catsieve.api.modelling.documents.scorecard import points_table, scorecard_document
 from catsieve.api.modelling.profile import Profile
 from catsieve.api.modelling.rows.new_rows import in_blocks
 from catsieve.api.modelling.rows.partitions import map_partitions
 from catsieve.api.modelling.selection import Asked
 from catsieve.api.result import json_ready
-from catsieve.api.wording import label_text, listed
 from catsieve.arrays import Codes, Ints
 from catsieve.coding.request import DesignKeywords, Names
+from catsieve.coding.target import label_text
 from catsieve.errors import DataError, OptionError
 from catsieve.fitting.shaping import Card
 from catsieve.inputs.lazy import DaskBatches
 from catsieve.model.points import REASONS, Scaling, main_reasons
 from catsieve.report.document import Document
+from catsieve.report.wording.modelling.scorecard import points_table, scorecard_document
+from catsieve.report.wording.words import listed
 
 if TYPE_CHECKING:
     import polars as pl

@@ -13,18 +13,24 @@ import numpy as np
 
 from catsieve.api.arguments import check_count, check_target, checks_keywords
 from catsieve.api.modelling.discretization import Discretization
-from catsieve.api.modelling.documents.segments import index_and_cases, rule_words, segments_document
 from catsieve.api.modelling.rows.assigning import Assigning
 from catsieve.api.result import Result, json_ready
-from catsieve.api.wording import class_names, label_text, listed, table_notes
 from catsieve.coding.request import DesignKeywords, Request
 from catsieve.coding.schema import Schema
+from catsieve.coding.target import label_text
 from catsieve.counting.opening import open_counter
 from catsieve.errors import OptionError
 from catsieve.inputs.matching import spelling
 from catsieve.model.bins import LeakKind
 from catsieve.model.segments import CheckedSegments, Segmentation
 from catsieve.report.document import Document
+from catsieve.report.wording.modelling.segments import (
+    index_and_cases,
+    rule_words,
+    segments_document,
+)
+from catsieve.report.wording.notes import table_notes
+from catsieve.report.wording.words import class_names, listed
 from catsieve.segmenting.training import Segmenting
 from catsieve.selection.stepwise import Settings
 from catsieve.selection.training import Training

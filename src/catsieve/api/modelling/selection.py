@@ -13,14 +13,12 @@ from catsieve.api.modelling.by_hand import (
     Points,
     breaks_at,
     check_direction,
-    direction_notes,
     directions_of,
     event_place,
     floats_by_column,
 )
 from catsieve.api.modelling.discretization import Discretization
 from catsieve.api.modelling.profile import Profile
-from catsieve.api.wording import counted, table_notes
 from catsieve.binning.given import view_by_rule
 from catsieve.binning.rules import Cuts, Rule
 from catsieve.coding.request import DEFAULT_RESOLUTION, DesignKeywords, Names, Request, name_list
@@ -29,6 +27,9 @@ from catsieve.counting.opening import open_counter
 from catsieve.errors import OptionError
 from catsieve.fitting.shaping import Shaping
 from catsieve.measures.class_weights import ClassWeights
+from catsieve.report.wording.modelling.binning import direction_notes
+from catsieve.report.wording.notes import table_notes
+from catsieve.report.wording.words import counted
 from catsieve.selection.stepwise import DEFAULT_PAIR_COLUMNS, Settings
 from catsieve.selection.training import Training
 

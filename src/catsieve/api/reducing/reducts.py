@@ -10,8 +10,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from catsieve.api.arguments import check_count, checks_keywords
-from catsieve.api.reducing.results import Reduct, ReductList, ReductRule, ReductStep
-from catsieve.api.wording import counted, listed
+from catsieve.api.reducing.results import Reduct, ReductList
 from catsieve.arrays import Floats
 from catsieve.coding.columns.codes import Nominal
 from catsieve.coding.request import Names, TableKeywords, name_list
@@ -22,9 +21,11 @@ from catsieve.reduction.exact.clock import Clock
 from catsieve.reduction.exact.listing import Listing
 from catsieve.reduction.goal import Goal
 from catsieve.reduction.rules import CellRule, label_of
-from catsieve.reduction.single import Found, find_reduct, read_criterion
+from catsieve.reduction.single import find_reduct, read_criterion
 from catsieve.reduction.table import ReductTable, open_table
 from catsieve.reduction.worth import appraise
+from catsieve.report.wording.reducing.reducts import ReductRule, ReductStep, change_reasons
+from catsieve.report.wording.words import counted, listed
 
 __all__ = ["Reduct", "is_reduct", "list_reducts", "reduct", "reducts"]
 
@@ -75,7 +76,7 @@ def reduct(
     earlier = list(dict.fromkeys(start.features if isinstance(start, Reduct) else name_list(start)))
     usable = sorted(schema.positions[name] for name in earlier if name in schema.positions)
     found = find_reduct(patterns.root, ranking, keep, prices, clock, usable)
-    came, went = ({}, {}) if start is None else _changes(table, earlier, found)
+    came, went = ({}, {}) if start is None else change_reasons(table, earlier, found)
     worth = appraise(table, found.columns)
 
     path = [usable, *([one] for one in found.added)]
@@ -216,28 +217,6 @@ def _all_or_error(
         )
         error.found = found
         raise error
-
-
-def _changes(
-    table: ReductTable, earlier: list[Hashable], found: Found
-) -> tuple[dict[Hashable, str], dict[Hashable, str]]:
-    """Why each column came, and why each went."""
-    schema, now = table.schema, table.names(found.columns)
-    came = {}
-    for column, name in zip(found.columns, now, strict=True):
-        if name not in earlier:
-            rest = table.patterns.root.refine([one for one in found.columns if one != column])
-            reason = f"without it, the others confuse {counted(rest.count, 'group')} of rows"
-            came[name] = f"{reason}; every reduct has it" if column in found.core else reason
-    went = {}
-    for name in earlier:
-        if name in schema.set_aside:
-            went[name] = f"set aside ({schema.set_aside[name]})"
-        elif name not in schema.positions:
-            went[name] = "not among the table's columns, or left out"
-        elif name not in now:
-            went[name] = "not needed beside the columns that are now in the reduct"
-    return came, went
 
 
 def _named(table: ReductTable, columns: list[int], rule: CellRule) -> ReductRule:

@@ -10,12 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from catsieve.api.wording import counted, label_text, listed
 from catsieve.arrays import Array, Codes, Flags, objects
 from catsieve.binning.rules import Cuts
+from catsieve.coding.target import label_text
 from catsieve.errors import DateRangeWarning, OptionError, UnseenLevelWarning
 from catsieve.inputs.batches import Batches
 from catsieve.model.bins import Bins, assign, open_new
+from catsieve.report.wording.words import counted, listed
 
 _ROWS_IN_A_BLOCK = 2**18
 

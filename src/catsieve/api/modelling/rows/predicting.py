@@ -10,13 +10,14 @@ import numpy as np
 
 from catsieve.api.modelling.rows.new_rows import NewRows, in_blocks
 from catsieve.api.modelling.rows.partitions import map_partitions
-from catsieve.api.wording import label_text, listed
 from catsieve.arrays import Array, Codes
+from catsieve.coding.target import label_text
 from catsieve.errors import OptionError
 from catsieve.inputs.lazy import DaskBatches
 from catsieve.model.attribution import contributions
 from catsieve.model.bins import Bins
 from catsieve.model.predictor import Predictor, distinct_rows, likeliest, softmax
+from catsieve.report.wording.words import listed
 
 if TYPE_CHECKING:
     import polars as pl

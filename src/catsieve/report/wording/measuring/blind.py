@@ -2,9 +2,9 @@
 
 from collections.abc import Hashable, Mapping
 
-from catsieve.api.wording import listed
 from catsieve.coding.schema import Schema
 from catsieve.counting.counts import View
+from catsieve.report.wording.words import listed
 
 MEANINGS = {
     "tau": "share of errors removed, guessing in proportion to the cell's classes",

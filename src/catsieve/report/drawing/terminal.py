@@ -12,8 +12,8 @@ from rich.padding import Padding
 from rich.text import Text
 
 from catsieve.arrays import Floats
-from catsieve.report import abridge
 from catsieve.report.document import Bars, Curve, Document, Figure, HeatMap, Mix, Table
+from catsieve.report.drawing import abridge
 from catsieve.report.formatting import bar_spans, matrix_entry, visible
 
 _MAX_WIDTH = 100

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtri
 
-from catsieve.api.phrases import amount_writer
-from catsieve.api.wording import label_text
 from catsieve.arrays import Array, Floats
 from catsieve.coding.schema import TargetKind
+from catsieve.coding.target import label_text
 from catsieve.report.document import Bars, Mix, Table
 from catsieve.report.formatting import UNDEFINED, percent
+from catsieve.report.wording.phrases import amount_writer
 
 
 def mix_figure(

@@ -10,8 +10,9 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter
 
 from catsieve.arrays import Floats
-from catsieve.report import abridge, colours
 from catsieve.report.document import Bars, Curve, HeatMap, Mix
+from catsieve.report.drawing import abridge, colours
+from catsieve.report.drawing.plot_layout import Size, fit, keep_plain, wrap
 from catsieve.report.formatting import (
     SHORTEST_AXIS,
     drawable,
@@ -20,7 +21,6 @@ from catsieve.report.formatting import (
     short_percent,
     text_width,
 )
-from catsieve.report.plot_layout import Size, fit, keep_plain, wrap
 
 _MAX_ROWS = 40
 _LEAST_LABELLED_SHARE = 0.09

@@ -12,14 +12,15 @@ from typing import Any
 
 import numpy as np
 
-from catsieve.api.wording import counted, label_text, listed
 from catsieve.arrays import Flags, Floats
 from catsieve.binning.rules import Cuts, Rule
+from catsieve.coding.target import label_text
 from catsieve.inputs.text.bands import in_band_order
 from catsieve.inputs.text.markers import is_no_answer
 from catsieve.inputs.units import Unit, from_number
 from catsieve.model.bins import Bins, ColumnBins
 from catsieve.report.formatting import number
+from catsieve.report.wording.words import counted, listed
 
 _MOST_LEVELS, _FEWEST_IN_A_RUN = 6, 4
 _LIKE_A_RULE = re.compile(r"[,;] | n?or |^(not|neither) |^(missing|\W*)$")

@@ -9,13 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from catsieve.api.phrases import by_words, names_words, spoken, worded
-from catsieve.api.wording import design_note, label_text, listed
 from catsieve.arrays import Floats
 from catsieve.coding.schema import Design
+from catsieve.coding.target import label_text
 from catsieve.model.record import HeldOut
 from catsieve.report.document import Bars, Document, HeatMap, Section, Table
 from catsieve.report.formatting import marked, number
+from catsieve.report.wording.notes import design_note
+from catsieve.report.wording.phrases import by_words, names_words, spoken, worded
+from catsieve.report.wording.words import listed
 
 # A change is reported if noise would not explain it, and it is a tenth of the figure or more. For
 # the stability index, that tenth is the customary limit.

@@ -1,36 +1,14 @@
-"""Phrases and small print that several results share."""
+"""The small print that several results share."""
 
-from collections.abc import Hashable, Mapping, Sequence
-from typing import Any
+from collections.abc import Hashable, Mapping
 
 from catsieve.coding.columns.codes import Ordered
 from catsieve.coding.schema import Design, Schema
-from catsieve.coding.target import label_text as label_text
+from catsieve.coding.target import label_text
+from catsieve.counting.counter import Counter
+from catsieve.measures.gains.target import has_wild_values
 from catsieve.report.document import Section, Table
-
-
-def listed(names: Sequence[Any], most: int = 12, joiner: str = "and") -> str:
-    """Names as a phrase: "a, b and c"."""
-    texts = [label_text(name) for name in names[:most]]
-    if len(names) > most:
-        texts.append(f"{len(names) - most:,} more")
-    return f" {joiner} ".join(filter(None, [", ".join(texts[:-1]), *texts[-1:]]))
-
-
-def class_names(classes: Sequence[Any]) -> list[str]:
-    """The classes as text that tells them apart, for the names of a table's columns."""
-    texts = list(map(label_text, classes))
-    return texts if len(set(texts)) == len(texts) else list(map(repr, classes))
-
-
-def counted(count: int, noun: str) -> str:
-    """A number with its noun: "1 column", "2 columns"."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def p_value_text(p_value: float) -> str:
-    """A p-value to the precision that matters."""
-    return "< 0.001" if p_value < 0.001 else f"{p_value:.3f}"
+from catsieve.report.wording.words import counted
 
 
 def table_notes(schema: Schema) -> list[str]:
@@ -70,3 +48,15 @@ def set_aside_sections(set_aside: Mapping[Hashable, str]) -> list[Section]:
         if rows
         else []
     )
+
+
+def target_notes(counter: Counter, has_order: bool) -> list[str]:
+    """How the target was measured, where that is not as unrelated classes."""
+    if (extent := counter.schema.extent) and has_wild_values(counter):
+        return [
+            "A few of the target's values lie far from the rest. Tests pull them in to the range "
+            f"{extent.low:g} to {extent.high:g}; tau and means take them as they are."
+        ]
+    if has_order and counter.schema.kind == "ordered":
+        return ["The target's classes are ordered, so tau counts a near miss as a smaller error."]
+    return []

@@ -8,17 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from catsieve.api.phrases import bin_words, names_words, spoken, worded
-from catsieve.api.tabulating import size_columns
-from catsieve.api.wording import label_text, set_aside_sections
 from catsieve.arrays import Floats, Ints, best_first, sum_rows
 from catsieve.binning.rules import UNSEEN_LABEL, Cuts
 from catsieve.coding.columns.codes import even_bins
+from catsieve.coding.target import label_text
 from catsieve.model.bins import ColumnBins
 from catsieve.model.points import Scaling
 from catsieve.model.record import Record
 from catsieve.report.document import Bars, Curve, Document, Section, Table
 from catsieve.report.formatting import UNDEFINED, marked, number, percent
+from catsieve.report.wording.notes import set_aside_sections
+from catsieve.report.wording.phrases import bin_words, names_words, spoken, worded
+from catsieve.report.wording.tabulating import size_columns
 
 _GAINS_ROWS = 10
 _MOST_PRINTED = 1

@@ -6,8 +6,8 @@ from itertools import cycle
 import numpy as np
 
 from catsieve.inputs.text.markers import is_no_answer
-from catsieve.report.abridge import telling_values
 from catsieve.report.document import HeatMap, Mix
+from catsieve.report.drawing.abridge import telling_values
 from catsieve.report.formatting import drawable
 
 # Okabe and Ito's palette, with dark and light in turn. More classes than this get no colours.

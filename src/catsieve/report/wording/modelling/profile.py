@@ -9,23 +9,25 @@ from math import isnan
 
 import numpy as np
 
-from catsieve.api.measuring.association_report import ByClass, lift_section, matrix_section
-from catsieve.api.modelling.documents.cautions import leak_sentences
-from catsieve.api.modelling.documents.effects import bins_section, effect_sentence, with_round_cuts
-from catsieve.api.modelling.documents.segments import segments_section
-from catsieve.api.phrases import answer_words, few_words, measure_words, names_words, spoken, worded
-from catsieve.api.wording import (
-    counted,
-    design_note,
-    listed,
-    p_value_text,
-    set_aside_sections,
-)
 from catsieve.arrays import Floats, best_first
 from catsieve.model.bins import Bins, ColumnBins, telling_classes
 from catsieve.model.record import Findings, Record, Step, leading_steps
 from catsieve.report.document import Bars, Document, Section, Table
 from catsieve.report.formatting import number, percent
+from catsieve.report.wording.measuring.association import ByClass, lift_section, matrix_section
+from catsieve.report.wording.modelling.cautions import leak_sentences
+from catsieve.report.wording.modelling.effects import bins_section, effect_sentence, with_round_cuts
+from catsieve.report.wording.modelling.segments import segments_section
+from catsieve.report.wording.notes import design_note, set_aside_sections
+from catsieve.report.wording.phrases import (
+    answer_words,
+    few_words,
+    measure_words,
+    names_words,
+    spoken,
+    worded,
+)
+from catsieve.report.wording.words import counted, listed, p_value_text
 
 _MOST_NAMED = 4
 _MOST_BINS_SHOWN = 8
@@ -95,6 +97,13 @@ def profile_document(
             design_note(findings.design),
         ],
     )
+
+
+def forecast_document(by_class: ByClass, target: Sequence[Hashable], tau: float) -> Document:
+    """How well a profile should tell each class on new rows."""
+    finding = f"On new rows, tau should be about {tau:z.3f}."
+    sections = [lift_section(by_class), matrix_section(by_class)]
+    return Document(f"How well {listed(target)} is explained", [finding], sections)
 
 
 def _rounded(

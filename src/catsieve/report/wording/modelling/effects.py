@@ -8,21 +8,21 @@ from decimal import ROUND_FLOOR, Decimal
 
 import numpy as np
 
-from catsieve.api.direction import Course
-from catsieve.api.phrases import (
-    bin_words,
-    by_words,
-    condition_words,
-    measure_words,
-    spoken,
-)
-from catsieve.api.tabulating import means_figure, mix_figure, rate_figure
 from catsieve.arrays import Floats, best_first
 from catsieve.binning.rules import Cuts, Rule
 from catsieve.coding.target import label_order
 from catsieve.inputs.text.markers import is_no_answer
 from catsieve.model.bins import Bins, ColumnBins, telling_classes
 from catsieve.report.document import Figure, Section
+from catsieve.report.wording.direction import Course
+from catsieve.report.wording.phrases import (
+    bin_words,
+    by_words,
+    condition_words,
+    measure_words,
+    spoken,
+)
+from catsieve.report.wording.tabulating import means_figure, mix_figure, rate_figure
 
 # For reading, a cut may fall by these shares of its own size, of its column's spread, and of
 # the way to a neighbour.

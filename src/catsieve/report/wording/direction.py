@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from catsieve.api.phrases import amount_writer
 from catsieve.arrays import Array, Flags, Floats, Ints
 from catsieve.report.formatting import percent, thin
+from catsieve.report.wording.phrases import amount_writer
 
 # A headline does not rest on a smaller share of the rows, unless they hold this much of the effect.
 _LEAST_QUOTED, _TELLING = 0.02, 0.25

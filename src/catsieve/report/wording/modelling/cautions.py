@@ -2,8 +2,8 @@
 
 from collections.abc import Hashable, Iterator, Mapping
 
-from catsieve.api.phrases import names_words
 from catsieve.model.bins import LeakKind
+from catsieve.report.wording.phrases import names_words
 
 _LEAKS = {
     "alone": ("determines the target almost alone", "each determine the target almost alone"),

@@ -8,8 +8,13 @@ from math import inf, isnan
 
 import numpy as np
 
-from catsieve.api.modelling.documents.cautions import leak_sentences
-from catsieve.api.phrases import (
+from catsieve.arrays import Floats
+from catsieve.model.segments import Box, CheckedSegments, Segmentation
+from catsieve.report.document import Bars, Document, Section, Table
+from catsieve.report.formatting import number, percent
+from catsieve.report.wording.modelling.cautions import leak_sentences
+from catsieve.report.wording.notes import design_note, set_aside_sections
+from catsieve.report.wording.phrases import (
     amount_writer,
     condition_words,
     focus_words,
@@ -17,12 +22,7 @@ from catsieve.api.phrases import (
     names_words,
     spoken,
 )
-from catsieve.api.tabulating import mix_figure, numbers_table, size_columns, span_texts
-from catsieve.api.wording import design_note, set_aside_sections
-from catsieve.arrays import Floats
-from catsieve.model.segments import Box, CheckedSegments, Segmentation
-from catsieve.report.document import Bars, Document, Section, Table
-from catsieve.report.formatting import number, percent
+from catsieve.report.wording.tabulating import mix_figure, numbers_table, size_columns, span_texts
 from catsieve.segmenting.nodes import FEWEST_ROWS
 
 _MOST_IN_FULL = 100

@@ -5,8 +5,9 @@ from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from catsieve.report import abridge, colours, formatting
+from catsieve.report import formatting
 from catsieve.report.document import Document
+from catsieve.report.drawing import abridge, colours
 
 
 def to_page(document: Document) -> str:
@@ -22,7 +23,7 @@ def to_fragment(document: Document) -> str:
 @cache
 def _environment() -> Environment:
     environment = Environment(
-        loader=PackageLoader("catsieve.report"),
+        loader=PackageLoader("catsieve.report.drawing"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

@@ -9,19 +9,19 @@ from typing import Any
 
 import numpy as np
 
-from catsieve.api.direction import Course
-from catsieve.api.phrases import measure_words, names_words, point_words, spoken, worded
-from catsieve.api.tabulating import means_figure, mix_figure
-from catsieve.api.wording import label_text, listed
 from catsieve.arrays import Flags, best_first, sum_rows
 from catsieve.coding.columns.codes import Coding, Ordered
 from catsieve.coding.schema import Schema
-from catsieve.coding.target import label_order
+from catsieve.coding.target import label_order, label_text
 from catsieve.counting.counter import Counter
 from catsieve.counting.counts import Cells, View
 from catsieve.measures.design.means import Means
 from catsieve.model.bins import Bins, telling_classes
 from catsieve.report.document import Bars, Mix, Section
+from catsieve.report.wording.direction import Course
+from catsieve.report.wording.phrases import measure_words, names_words, point_words, spoken, worded
+from catsieve.report.wording.tabulating import means_figure, mix_figure
+from catsieve.report.wording.words import listed
 
 _MOST_CELLS = 50
 _MOST_NAMED = 3

@@ -1,0 +1,1 @@
+"""The sentences, sections and `Document` of each result. Nothing here draws."""

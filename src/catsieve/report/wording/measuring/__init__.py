@@ -1,0 +1,1 @@
+"""What measures of association say, in words and figures."""

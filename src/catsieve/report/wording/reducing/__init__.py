@@ -1,0 +1,1 @@
+"""What reducts and redundant columns say, in words and figures."""
