@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import catsieve as cs
-from catsieve.api.modelling.rows import new_rows
+from catsieve.api.modelling.rows import partitions
 
 
 def test_spaces_that_a_file_loses_do_not_make_a_level_unseen(tmp_path):
@@ -71,5 +71,5 @@ def test_rows_get_the_same_answers_in_blocks(monkeypatch):
     calls = card.predict, card.score, card.reasons, cs.select(x, amount).predict
     calls += (cs.segments(x, y).predict_proba,)
     whole = [np.asarray(call(x)).tolist() for call in calls]
-    monkeypatch.setattr(new_rows, "_ROWS_IN_A_BLOCK", 64)
+    monkeypatch.setattr(partitions, "_ROWS_IN_A_BLOCK", 64)
     assert [np.asarray(call(x)).tolist() for call in calls] == whole

@@ -15,7 +15,9 @@ commands = Typer()
 @commands.command()
 @with_shared_options
 def evaluate(
-    model: Annotated[Path, Argument(metavar="MODEL", help="A saved profile or scorecard.")],
+    model: Annotated[
+        Path, Argument(metavar="MODEL", help="A saved profile, scorecard or segments.")
+    ],
     table: Input,
     output: Output,
     target: Annotated[
@@ -32,7 +34,10 @@ def evaluate(
     """Check that a saved model still holds on new rows, with or without their target."""
     if output.report:
         refuse_to_overwrite(model, output.report)
-    if not isinstance(loaded := catsieve.load(model), catsieve.Profile):
-        raise OptionError(f"{str(model)!r} cannot be evaluated. Pass a profile or a scorecard.")
+    if isinstance(loaded := catsieve.load(model), catsieve.Discretization):
+        raise OptionError(
+            f"{str(model)!r} holds only bins, so it cannot be evaluated. "
+            "Pass a profile, a scorecard or segments."
+        )
     options = {"by": by, "weights": weights, "counts": counts}
     output.show(loaded.evaluate(table.data, target or None, period=period, **options))

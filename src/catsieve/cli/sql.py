@@ -24,9 +24,11 @@ def sql(
 ) -> None:
     """Print a saved model as a query for its predictions, or for its bins."""
     loaded = catsieve.load(model)
-    options = {"bins": bins} if isinstance(loaded, catsieve.Profile) else {}
-    if woe:
-        loaded, options = getattr(loaded, "binning", loaded), {"woe": True}
-    query = loaded.to_sql(table, dialect=dialect, **options)
+    if isinstance(loaded, catsieve.Discretization):
+        query = loaded.to_sql(table, dialect=dialect, woe=woe)
+    elif woe:
+        query = loaded.binning.to_sql(table, dialect=dialect, woe=True)
+    else:
+        query = loaded.to_sql(table, dialect=dialect, bins=bins)
     with printing():  # engines read UTF-8, whatever the console shows
         sys.stdout.buffer.write(f"{query}\n".encode())

@@ -5,6 +5,7 @@ import numpy as np
 from catsieve.arrays import Array, Codes, Floats
 from catsieve.model.predictor import Predictor, softmax
 from catsieve.model.scoring import Yardstick
+from catsieve.model.segments import Question, Segmentation, Tree
 
 _NODES = 32
 
@@ -41,6 +42,30 @@ def contributions(predictor: Predictor, bins: Codes, klass: Array) -> Floats:
         sizes = np.abs(added) / np.maximum(np.abs(added).sum(1, keepdims=True), 1e-300)
         out[batch] = added + sizes * (change - added.sum(1))[:, None]
     return out
+
+
+def path_contributions(found: Segmentation, bins: Codes, klass: Array) -> Floats:
+    """At [row, column], what the column's questions add to the mean of `klass[row]`.
+
+    Each answer moves a row from the mean of all the leaves below the question to the mean of those
+    on its own side. So a row adds up to its segment's mean less the overall one.
+    """
+    parts, leaf_shares = np.zeros(bins.shape), iter(found.leaf_shares)
+
+    def descend(node: Tree, rows: Array) -> tuple[float, Floats]:
+        """Credit the questions from this node down, and give its share and its means."""
+        if not isinstance(node, Question):
+            return max(next(leaf_shares), 1e-100), found.means[node]
+        is_yes = np.isin(bins[rows, node.feature], node.bins)
+        sides = [(node.yes, rows[is_yes]), (node.no, rows[~is_yes])]
+        shares, means = zip(*(descend(*side) for side in sides), strict=True)
+        before = np.average(means, 0, shares)
+        for (_, own), after in zip(sides, means, strict=True):
+            parts[own, node.feature] += (after - before)[klass[own]]
+        return sum(shares), before
+
+    descend(found.tree, np.arange(len(bins)))
+    return parts
 
 
 def _mean_slopes(start: Floats, total: Floats, own: tuple[Array, Array]) -> Floats:

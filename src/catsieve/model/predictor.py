@@ -119,8 +119,13 @@ class Predictor:
 
     def batches(self, bins: Codes, width: int = 1) -> Iterator[slice]:
         """Runs of rows so short that `width` numbers for each row and class take little memory."""
-        step = max(_NUMBERS_AT_ONCE // (len(self.intercept) * max(width, 1)), 1)
-        return (slice(start, start + step) for start in range(0, max(len(bins), 1), step))
+        return short_runs(len(bins), len(self.intercept) * max(width, 1))
+
+
+def short_runs(rows: int, numbers: int) -> Iterator[slice]:
+    """At least one run of rows, each so short that so many numbers a row take little memory."""
+    step = max(_NUMBERS_AT_ONCE // numbers, 1)
+    return (slice(start, start + step) for start in range(0, max(rows, 1), step))
 
 
 def softmax(log_odds: Floats) -> Floats:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import nan, sqrt
 
@@ -23,13 +24,17 @@ class Yardstick:
     """How errors count in tau: squared, each part of the target's vector on its scale.
 
     For ordered classes the parts are cumulative, so that a near miss costs less than a far one.
+    If some classes are `joined`, their sum is the only part.
     """
 
     scales: Floats
     is_cumulative: bool = False
+    joined: Sequence[int] = ()
 
     def vectors(self, by_class: Floats) -> Floats:
         """The parts, from shares, counts or errors by class."""
+        if self.joined:
+            return np.asarray(by_class[..., self.joined].sum(-1, keepdims=True))
         return by_class.cumsum(-1) if self.is_cumulative else by_class
 
     def loss(self, errors: Floats) -> Floats:

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
+from math import prod
 
 import numpy as np
 
 from catsieve.arrays import Codes, Flags, Floats, Ints
 from catsieve.coding.schema import Design
 from catsieve.model.bins import Bins, LeakKind
+from catsieve.model.scoring import Yardstick
 
 
 @dataclass(frozen=True)
@@ -61,13 +63,57 @@ class Segmentation:
         return rates
 
     @property
+    def overall(self) -> Floats:
+        """The class shares, or the mean, of all segments together."""
+        overall: Floats = np.average(self.means, 0, self.shares)
+        return overall
+
+    @property
+    def class_shares(self) -> Floats:
+        """Each class's share of the fitted rows, which shrunk means miss a little; or the mean."""
+        if not (self.bins.classes and self.bins.columns):
+            return self.overall
+        totals: Floats = next(iter(self.bins.columns.values())).counts.sum(0)
+        return totals / float(totals.sum())
+
+    @property
+    def yardstick(self) -> Yardstick:
+        """How errors count in tau. A search for some classes is judged on their joint share."""
+        if self.is_focused:
+            return Yardstick(np.array([2.0]), joined=self.focus)
+        return Yardstick(np.ones(self.means.shape[1]), self.bins.kind == "ordered")
+
+    @property
+    def matrix(self) -> Floats:
+        """At [s, t], the mean probability of class t on rows of class s, if the means are right."""
+        joint: Floats = self.means.T * self.shares @ self.means
+        totals = joint.sum(1, keepdims=True)
+        return joint / np.where(totals > 0, totals, np.nan)
+
+    @property
     def boxes(self) -> list[list[Box]]:
         """Each segment's leaves, with their conditions merged by column. One may have several."""
-        sizes = [one.rule.size + 2 for one in self.bins.columns.values()]
         found: list[list[Box]] = [[] for _ in self.rows]
-        for place, box in _boxes(self.tree, sizes, {}):
+        for place, box in self._leaves():
             found[place].append(box)
         return found
+
+    @property
+    def leaf_shares(self) -> Floats:
+        """Each leaf's share of the rows, with those after a yes before those after a no.
+
+        Only a segment's share is kept. Several leaves divide it as independent columns would.
+        """
+        counts = [one.counts.sum(1) for one in self.bins.columns.values()]
+        places, boxes = zip(*self._leaves(), strict=True)
+        sizes = np.array(
+            [prod(np.average(box[at], weights=counts[at]) for at in box) for box in boxes]
+        ).clip(1e-100)
+        shares: Floats = (self.shares / np.bincount(places, sizes)).take(places) * sizes
+        return shares
+
+    def _leaves(self) -> Iterator[tuple[int, Box]]:
+        return _boxes(self.tree, [one.rule.size + 2 for one in self.bins.columns.values()], {})
 
 
 @dataclass(frozen=True)

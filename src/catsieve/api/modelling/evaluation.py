@@ -1,4 +1,4 @@
-"""Whether a profile still holds on new rows."""
+"""Whether a model still holds on new rows."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from catsieve.binning.rules import Cuts
 from catsieve.coding.request import Request, source_of
 from catsieve.coding.target import label_text, markers_besides, sorted_labels
 from catsieve.errors import DataError, OptionError
-from catsieve.model.record import Parts
+from catsieve.model.scoring import Yardstick
 from catsieve.model.stability import column_shift, shift
 from catsieve.report.document import Document
 from catsieve.report.wording.modelling.evaluation import Figures, Promise, evaluation_document
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Evaluation(Figures, Result):
-    """A profile's record on new rows: its `Figures`, and in `by` those of each part of the rows."""
+    """A model's record on new rows: its `Figures`, and in `by` those of each part of the rows."""
 
     by: dict[Any, Evaluation]
     _by_name: Hashable
@@ -39,7 +39,7 @@ class Evaluation(Figures, Result):
 
     @property
     def expected(self) -> Floats:
-        """The matrix that the profile promised for new rows."""
+        """The matrix that the model promised for new rows."""
         return self._promise().matrix if self.classes else self.observed
 
     def to_frame(self) -> pl.DataFrame:
@@ -83,17 +83,34 @@ class Evaluation(Figures, Result):
         return [*names, "expected"] if self.rows else names
 
 
+@dataclass(frozen=True)
+class Standard:
+    """What a model's new rows are held against.
+
+    Attributes:
+        shares: Each class's share of the fitted rows, or a quantity's mean.
+        yardstick: How errors count in tau.
+        bands: Where each band of the score starts, and its fitted rows, if those are known.
+        titles: A survey file's wording for the columns.
+        promise: The figures for new rows. It is called only if they are needed, as it may refit.
+    """
+
+    shares: Floats
+    yardstick: Yardstick
+    bands: Floats | None
+    titles: Mapping[Any, str]
+    promise: Callable[[], Promise]
+
+
 def evaluate(
     model: Predicting,
-    parts: Parts,
+    standard: Standard,
     data: Any,
     request: Request,
     by: Any,
     period: Period | None,
-    promise: Callable[[], Promise],
-    titles: Mapping[Any, str],
 ) -> Evaluation:
-    """Tally the rows a batch at a time. Without a target, the profile's own is used if there."""
+    """Tally the rows a batch at a time. Without a target, the model's own is used if there."""
     check_choice("period", period or "month", get_args(Period))
     if period and by is None:
         raise OptionError("period needs a column of dates. Name one in by.")
@@ -110,18 +127,16 @@ def evaluate(
     names = [*model.features, *sources.columns, *([split.name] if split and split.in_table else [])]
     for name in names:
         table.position(name)
-    bands, findings = parts.fitted.score_bands, parts.findings
+    bands, promise = standard.bands, standard.promise
     starts = np.empty(0) if bands is None else bands[1:, 0]
     sources = replace(sources, targets=targets)
-    step = Tallying(
-        model, findings.class_shares, findings.yardstick, starts, sources, split, period
-    )
+    step = Tallying(model, standard.shares, standard.yardstick, starts, sources, split, period)
     tallies = table.reduce(list(dict.fromkeys(names or table.names[:1])), step, merged)
     if not tallies or (is_asked and not any(one.rows[1] for one in tallies.values())):
         raise DataError("There is nothing to score: no row has a target and a weight above 0.")
 
     def evaluation(tally: Tally, each: dict[Any, Evaluation]) -> Evaluation:
-        figures = vars(_figures(model, bands, tally, {**table.titles, **titles}))
+        figures = vars(_figures(model, bands, tally, {**table.titles, **standard.titles}))
         return Evaluation(**figures, by=each, _by_name=split and split.name, _promise=promise)
 
     order = _in_order(tallies, model, split.name) if split else []
@@ -130,7 +145,7 @@ def evaluate(
     )
     if whole.new_class_rows == whole.rows > 0:
         raise DataError(
-            f"No row has one of the profile's classes ({listed(classes)}). "
+            f"No row has one of the model's classes ({listed(classes)}). "
             "Check that the target is the same, and spelled alike."
         )
     return whole

@@ -7,21 +7,16 @@ from dataclasses import asdict, fields, replace
 from functools import cached_property
 from itertools import chain
 from math import isfinite
-from os import PathLike
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from catsieve.api.arguments import check_choice
 from catsieve.api.measuring.association import Association
-from catsieve.api.modelling.discretization import Discretization
-from catsieve.api.modelling.evaluation import Evaluation, evaluate
+from catsieve.api.modelling.evaluation import Standard
 from catsieve.api.modelling.forecast import Forecast
-from catsieve.api.modelling.rows.predicting import Predicting
-from catsieve.api.modelling.rows.tallies import Period
-from catsieve.api.result import Result
+from catsieve.api.modelling.model import Model
+from catsieve.api.modelling.rows.predicting import ByTables
 from catsieve.coding.columns.codes import Ordered
-from catsieve.coding.request import Request
 from catsieve.coding.target import label_text
 from catsieve.model.predictor import Predictor
 from catsieve.model.record import Findings, Parts, Record, Step, leading_steps
@@ -40,7 +35,7 @@ _SEGMENTS_SHOWN = 6
 _MIDDLE = np.array([0.1, 0.9])
 
 
-class Profile(Findings, Result):
+class Profile(Findings, Model):
     """The few columns that explain a target.
 
     `features`, `stop_reason`, `alternatives`, `leaks`, `roles` and `set_aside` are known at once.
@@ -54,25 +49,14 @@ class Profile(Findings, Result):
         )
         self._parts = parts
 
-    @cached_property
-    def binning(self) -> Discretization:
-        """The chosen columns' bins."""
-        return Discretization(**vars(self._parts.bins))
+    @property
+    def predicting(self) -> ByTables:
+        return ByTables(self._parts.bins, self.dates, self.predictor)
 
     @property
     def predictor(self) -> Predictor:
         """The map from bins to probabilities."""
         return self._parts.predictor
-
-    @property
-    def target(self) -> list[Hashable]:
-        """The names of the target's columns."""
-        return self.binning.target
-
-    @property
-    def classes(self) -> list[Any]:
-        """The target's classes, in the order of probabilities. A quantity has none."""
-        return self.binning.classes
 
     @property
     def tau(self) -> float:
@@ -135,59 +119,6 @@ class Profile(Findings, Result):
         figures = held_out.tau, self.class_shares, held_out.vector, held_out.matrix
         return Forecast(self.target, self.features, self.classes, *figures)
 
-    def predict_proba(self, data: Any) -> Any:
-        """The probability of each class for each row: a NumPy array, or a Dask one for Dask.
-
-        A level that fitting never saw counts as its column's average, with a warning that says
-        how many rows hold one.
-        """
-        return self._predicting.probabilities(data)
-
-    def predict(
-        self, data: Any, *, method: Literal["likely", "proportional"] = "likely", seed: int = 0
-    ) -> Any:
-        """The most likely class of each row or, as in the paper, a draw from its probabilities.
-
-        A quantity gets its expected value. The answer is a NumPy array, or a Dask series for Dask.
-        """
-        check_choice("method", method, ("likely", "proportional"))
-        return self._predicting.predictions(data, None if method == "likely" else [seed])
-
-    def explain(self, data: Any, *, of: Any = None) -> pl.DataFrame:
-        """What each column adds to each row's probability of the class `of`.
-
-        By default that is the second of two classes, or else each row's most likely one. The frame
-        has `(class)`, `(base)` and the columns, and a row's numbers add up to its probability.
-        For a quantity it has no class, and they add up to the expected value.
-        """
-        return self._predicting.explain(data, of)
-
-    def evaluate(
-        self,
-        data: Any,
-        target: Any = None,
-        *,
-        by: Any = None,
-        period: Period | None = None,
-        weights: Any = None,
-        counts: Any = None,
-    ) -> Evaluation:
-        """Check that the profile still holds on new rows: overall, and `by` a column.
-
-        The target defaults to its own. If the rows lack it, only their stability is checked.
-        Dates in `by` are gathered by `period`: "day", "week", "month" (the default), "quarter"
-        or "year".
-        """
-        request = Request(target=target, weights=weights, counts=counts)
-        model, titles = self._predicting, self._titles
-        return evaluate(model, self._parts, data, request, by, period, self._promise, titles)
-
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write the profile as JSON, for `catsieve.load`. It holds no rows."""
-        from catsieve.model.saved.file import write_model
-
-        write_model(self._record(), path)
-
     def to_sql(self, table: str, *, dialect: str = "duckdb", bins: bool = False) -> str:
         """A query for the table's columns, `prediction` and each class's probability.
 
@@ -222,12 +153,12 @@ class Profile(Findings, Result):
             *("kind", "held_out_tau_without_leaks", "notes"),
         )
 
-    @property
-    def _predicting(self) -> Predicting:
-        return Predicting(self.binning, self.predictor, self.dates)
-
     def _held_out(self, figure: str) -> float | None:
         return getattr(self._parts.checked.held_out, figure, None)
+
+    def _standard(self) -> Standard:
+        bands = self._parts.fitted.score_bands
+        return Standard(self.class_shares, self.yardstick, bands, self._titles, self._promise)
 
     def _promise(self) -> Promise:
         matrix = self.association.matrix if self.association else np.empty((0, 0))
@@ -269,6 +200,3 @@ class Profile(Findings, Result):
             rivals = chain.from_iterable(self.alternatives.values())
             return self._parts.counter.schema.titles_of([*self.features, *self.leaks, *rivals])
         return self.titles
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self._record(),)

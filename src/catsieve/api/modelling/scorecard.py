@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
 from functools import cached_property
 from math import isfinite
@@ -15,8 +15,7 @@ from catsieve.api.arguments import check_count, checks_keywords
 from catsieve.api.modelling.by_hand import Monotone, Points, classes_of, need_two_classes
 from catsieve.api.modelling.discretization import Discretization
 from catsieve.api.modelling.profile import Profile
-from catsieve.api.modelling.rows.new_rows import in_blocks
-from catsieve.api.modelling.rows.partitions import map_partitions
+from catsieve.api.modelling.rows.partitions import in_blocks
 from catsieve.api.modelling.selection import Asked
 from catsieve.api.result import json_ready
 from catsieve.arrays import Codes, Ints
@@ -24,7 +23,6 @@ from catsieve.coding.request import DesignKeywords, Names
 from catsieve.coding.target import label_text
 from catsieve.errors import DataError, OptionError
 from catsieve.fitting.shaping import Card
-from catsieve.inputs.lazy import DaskBatches
 from catsieve.model.points import REASONS, Scaling, main_reasons
 from catsieve.report.document import Document
 from catsieve.report.wording.modelling.scorecard import points_table, scorecard_document
@@ -59,18 +57,10 @@ class Scorecard(Profile):
 
     def score(self, data: Any) -> Any:
         """The sum of each row's points: a NumPy array, or a Dask series for Dask."""
-        table = self._predicting.open(data)
-        if not isinstance(table, DaskBatches):
-            bins = self._predicting.checked_bins(table, depth=3)
-            return in_blocks(lambda some: self._points_of(some).sum(1), bins)
-        import pandas as pd
-
-        card = Scorecard(self._record())  # without the coded rows
-
-        def score(part: Any, _: int) -> Any:
-            return pd.Series(card.score(part), part.index, name="score")
-
-        return map_partitions(table, self.features, score)
+        points_of = self._points_of
+        return self.predicting.each_row(
+            data, lambda bins, _: in_blocks(lambda some: points_of(some).sum(1), bins), "score"
+        )
 
     def reasons(self, data: Any) -> pl.DataFrame:
         """Each row's points by column, its `score`, and `reason_1` to `reason_4`.
@@ -79,8 +69,8 @@ class Scorecard(Profile):
         """
         import polars as pl
 
-        table = self._predicting.open(data).collect(self.features)
-        return pl.DataFrame(dict(self.scored(self._predicting.checked_bins(table, depth=3))))
+        table = self.predicting.open(data).collect(self.features)
+        return pl.DataFrame(dict(self.scored(self.predicting.checked_bins(table))))
 
     def scored(self, bins: Codes) -> list[tuple[str, pl.Series]]:
         """The columns of `reasons`, for rows of bins' numbers."""
@@ -132,8 +122,11 @@ class Scorecard(Profile):
     def _table(self, name: Hashable) -> dict[str, Any]:
         return points_table(self.binning.columns[name], self.points[name], self.scaling.event)
 
-    def _points_of(self, bins: Codes) -> Ints:
-        return np.stack([own.take(bins[:, at]) for at, own in enumerate(self.points.values())]).T
+    @property
+    def _points_of(self) -> Callable[[Codes], Ints]:
+        """From rows of bins to their points by column. It does not refer to the coded rows."""
+        points = list(self.points.values())
+        return lambda bins: np.stack([own.take(bins[:, at]) for at, own in enumerate(points)]).T
 
     def _focus(self) -> int:
         return self.scaling.event

@@ -6,15 +6,16 @@ import logging
 from collections.abc import Hashable, Iterable
 from functools import cached_property
 from itertools import compress
-from os import PathLike
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
 from catsieve.api.arguments import check_count, check_target, checks_keywords
-from catsieve.api.modelling.discretization import Discretization
-from catsieve.api.modelling.rows.assigning import Assigning
-from catsieve.api.result import Result, json_ready
+from catsieve.api.modelling.evaluation import Standard
+from catsieve.api.modelling.model import Model
+from catsieve.api.modelling.rows.predicting import BySegments
+from catsieve.api.result import json_ready
+from catsieve.arrays import Codes
 from catsieve.coding.request import DesignKeywords, Request
 from catsieve.coding.schema import Schema
 from catsieve.coding.target import label_text
@@ -23,11 +24,14 @@ from catsieve.errors import OptionError
 from catsieve.inputs.matching import spelling
 from catsieve.model.bins import LeakKind
 from catsieve.model.segments import CheckedSegments, Segmentation
+from catsieve.model.stability import score_bands
 from catsieve.report.document import Document
+from catsieve.report.wording.modelling.evaluation import Promise
 from catsieve.report.wording.modelling.segments import (
     index_and_cases,
     rule_words,
     segments_document,
+    sought_words,
 )
 from catsieve.report.wording.notes import table_notes
 from catsieve.report.wording.words import class_names, listed
@@ -46,7 +50,7 @@ MOST_SEGMENTS = 64
 _LEAK_COLUMNS = 2
 
 
-class Segments(Result):
+class Segments(Model):
     """A few groups of rows, numbered from 1 in order of falling rate or mean.
 
     `held_out_tau` repeats the search on first use. Until it is saved or pickled, the result keeps
@@ -56,8 +60,7 @@ class Segments(Result):
     def __init__(self, parts: Segmenting | CheckedSegments) -> None:
         self._parts, self.segmentation = parts, parts.segmentation
         bins = self.segmentation.bins
-        self.target, self.classes, self.kind = bins.target, bins.classes, bins.kind
-        self.set_aside, self.notes = bins.set_aside, bins.notes
+        self.kind, self.set_aside, self.notes = bins.kind, bins.set_aside, bins.notes
 
     def __len__(self) -> int:
         return len(self.segmentation.rows)
@@ -68,9 +71,8 @@ class Segments(Result):
         return list(self.segmentation.bins.columns)
 
     @property
-    def binning(self) -> Discretization:
-        """The bins that the rules are made of."""
-        return Discretization(**vars(self.segmentation.bins))
+    def predicting(self) -> BySegments:
+        return BySegments(self.segmentation.bins, {}, self.segmentation)
 
     @property
     def rules(self) -> list[str]:
@@ -99,27 +101,23 @@ class Segments(Result):
 
     def assign(self, data: Any) -> Any:
         """Each row's segment, as a NumPy array, or a Dask series for Dask."""
-        return self._assigning.values(data, np.arange(1, len(self) + 1), "segment")
+        model = self.predicting
+        return model.each_row(data, lambda bins, _: model.places(bins) + 1, "segment")
 
-    def predict_proba(self, data: Any) -> Any:
-        """The class shares of each row's segment: a NumPy array, or a Dask one for Dask."""
-        return self._assigning.probabilities(data)
+    def scored(self, bins: Codes) -> list[tuple[str, pl.Series]]:
+        """`segment` and then the predictions, for rows of bins' numbers."""
+        import polars as pl
 
-    def predict(self, data: Any) -> Any:
-        """The most likely class, or the mean, of each row's segment."""
-        return self._assigning.predictions(data)
+        return [("segment", pl.Series(self.predicting.places(bins) + 1)), *super().scored(bins)]
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write the segments as JSON, for `catsieve.load`. It holds no rows."""
-        from catsieve.model.saved.file import write_model
+    def to_sql(self, table: str, *, dialect: str = "duckdb", bins: bool = False) -> str:
+        """A query for the table's columns and `segment`, which is one CASE.
 
-        write_model(self._checked(), path)
-
-    def to_sql(self, table: str, *, dialect: str = "duckdb") -> str:
-        """A query for the table's columns and `segment`, which is one CASE."""
+        With `bins`, it also gives the bin of each column that the rules use.
+        """
         from catsieve.model.sql.segments import segments_query
 
-        return segments_query(self.segmentation, table, dialect)
+        return segments_query(self.segmentation, table, dialect, bins)
 
     def to_frame(self) -> pl.DataFrame:
         """A row for each segment: its rule, its size, and its rate or mean."""
@@ -133,7 +131,7 @@ class Segments(Result):
         return {**super().to_dict(), "segments": json_ready(rows)}
 
     def describe(self) -> Document:
-        return segments_document(self._checked())
+        return segments_document(self._record())
 
     def _attributes(self) -> Iterable[str]:
         return (
@@ -161,9 +159,17 @@ class Segments(Result):
             "condition": list(_conditions(found)),
         }
 
-    @property
-    def _assigning(self) -> Assigning:
-        return Assigning(self.segmentation)
+    def _standard(self) -> Standard:
+        found = self.segmentation
+        bands = score_bands(found.means, found.shares * found.rows.sum())
+        return Standard(
+            found.class_shares, found.yardstick, bands, found.bins.titles, self._promise
+        )
+
+    def _promise(self) -> Promise:
+        found = self.segmentation
+        focus = found.focus[0] if found.focus else 0
+        return Promise(self._parts.held_out, found.matrix, focus, sought_words(found))
 
     @cached_property
     def _leak_kinds(self) -> dict[Hashable, LeakKind]:
@@ -175,11 +181,8 @@ class Segments(Result):
         settings = Settings(_LEAK_COLUMNS, barred=others)
         return Training(parts.searched, settings, parts.seed, []).findings.leak_kinds
 
-    def _checked(self) -> CheckedSegments:
+    def _record(self) -> CheckedSegments:
         return CheckedSegments(self.segmentation, self._parts.held_out, self._leak_kinds)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Segments, (self._checked(),)
 
 
 def _conditions(found: Segmentation) -> Iterable[str]:

@@ -48,7 +48,7 @@ def bins_query(
             (f"{name}_woe", engine.cast(case, "double"))
             for name, case in zip(columns, cases, strict=True)
         ]
-    added = _named(values, [*columns, *taken], engine)
+    added = named(values, [*columns, *taken], engine)
     query = select(["t.*", *added], f"{table_name(table, engine)} AS t")
     return first_that_fits([query], engine)
 
@@ -72,7 +72,7 @@ def prediction_query(
     source = f"{table_name(table, engine)} AS t"
     values = _outputs(predictor, classes, bool(columns), engine)
     values += label_cases(columns, engine) if bins else []
-    output = ["t.*", *_named(values, [*columns, *taken], engine)]
+    output = ["t.*", *named(values, [*columns, *taken], engine)]
     if not columns:
         return select(output, source)
 
@@ -101,8 +101,8 @@ def _outputs(
         return [("prediction", "s.o0" if is_scored else top)]
     least, labels = f"{top} - {TIE}", _class_constants(classes, engine)
     choices = (f"WHEN {p} >= {least} THEN {one}" for p, one in zip(shares, labels, strict=True))
-    named = [(f"p_{label_text(one)}", share) for one, share in zip(classes, shares, strict=True)]
-    return [("prediction", "\n      ".join(["CASE", *choices]) + "\n    END"), *named]
+    by_class = [(f"p_{label_text(one)}", share) for one, share in zip(classes, shares, strict=True)]
+    return [("prediction", "\n      ".join(["CASE", *choices]) + "\n    END"), *by_class]
 
 
 def _decimals(predictor: Predictor) -> Sequence[int]:
@@ -132,7 +132,8 @@ def label_cases(columns: Columns, engine: Dialect) -> list[tuple[str, str]]:
     return list(zip(names, cases_of(columns, labels, engine), strict=True))
 
 
-def _named(values: list[tuple[str, str]], taken: list[Hashable], engine: Dialect) -> list[str]:
+def named(values: list[tuple[str, str]], taken: list[Hashable], engine: Dialect) -> list[str]:
+    """Each value AS its name, or as a like one if that is `taken`."""
     names = new_columns([name for name, _ in values], taken, engine)
     return [f"{value} AS {name}" for (_, value), name in zip(values, names, strict=True)]
 

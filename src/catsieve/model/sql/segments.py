@@ -3,13 +3,13 @@
 from catsieve.model.segments import Question, Segmentation, Tree
 from catsieve.model.sql.cases import bin_test
 from catsieve.model.sql.dialects import dialect_named
-from catsieve.model.sql.names import new_columns, require_apart, source_columns, table_name
-from catsieve.model.sql.queries import first_that_fits
+from catsieve.model.sql.names import require_apart, source_columns, table_name
+from catsieve.model.sql.queries import first_that_fits, label_cases, named
 from catsieve.model.sql.scoring import select
 
 
-def segments_query(found: Segmentation, table: str, dialect: str) -> str:
-    """The table's columns, and the number of each row's segment."""
+def segments_query(found: Segmentation, table: str, dialect: str, bins: bool) -> str:
+    """The table's columns, the number of each row's segment and, with `bins`, the labels."""
     engine, columns = dialect_named(dialect), found.bins.columns
     taken = [*columns, *found.bins.set_aside, *found.bins.target]
     require_apart(columns, taken, engine)
@@ -27,6 +27,7 @@ def segments_query(found: Segmentation, table: str, dialect: str) -> str:
             tree = tree.no
         return inner.join([*lines, f"ELSE {tree + 1}"]) + f"{margin}END"
 
-    [name], value = new_columns(["segment"], taken, engine), case(found.tree, "\n    ")
-    query = select(["t.*", f"{value} AS {name}"], f"{table_name(table, engine)} AS t")
+    values = [("segment", case(found.tree, "\n    "))]
+    values += label_cases(columns, engine) if bins else []
+    query = select(["t.*", *named(values, taken, engine)], f"{table_name(table, engine)} AS t")
     return first_that_fits([query], engine)

@@ -131,8 +131,8 @@ class Tallying:
             powers = np.stack([np.bincount(places, one, len(states)) for one in powers])
             bins, truth, has_target = states[:, :-1], states[:, -1], states[:, -1] <= classes
         (count, weight, square), scores = powers, []
-        for run in model.predictor.batches(bins):
-            means, known = model.predictor.means(bins[run]), has_target[run]
+        for run in model.batches(bins):
+            means, known = model.means(bins[run]), has_target[run]
             bands += np.bincount(
                 self.starts.searchsorted(scores_of(means)), weight[run], len(bands)
             )

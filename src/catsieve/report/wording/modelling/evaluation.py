@@ -13,6 +13,7 @@ from catsieve.arrays import Floats
 from catsieve.coding.schema import Design
 from catsieve.coding.target import label_text
 from catsieve.model.record import HeldOut
+from catsieve.model.segments import HeldOutSegments
 from catsieve.report.document import Bars, Document, HeatMap, Section, Table
 from catsieve.report.formatting import marked, number
 from catsieve.report.wording.notes import design_note
@@ -28,12 +29,12 @@ _MOST_CLASSES_COUNTED = 10
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Figures:
-    """A profile's figures on some rows. Without a target, only stability is defined.
+    """A model's figures on some rows. Without a target, only stability is defined.
 
     Attributes:
         target: The names of the target's columns.
-        classes: The profile's classes, in the order of the rates and the matrices.
-        tau: One less the profile's squared errors over those of the training shares, or mean.
+        classes: The model's classes, in the order of the rates and the matrices.
+        tau: One less the model's squared errors over those of the training shares, or mean.
         tau_se: Its standard error.
         auc: With two classes, the area under the ROC curve.
         ks: With two classes, the largest gap between their cumulative shares along the score.
@@ -78,11 +79,16 @@ class Figures:
 
 @dataclass(frozen=True)
 class Promise:
-    """What a model said it would do on new rows. `focus` is the class whose rate to show."""
+    """What a model said it would do on new rows.
 
-    held_out: HeldOut | None
+    `focus` is the class whose rate to show. `subject` words what tau is of, if that is not the
+    whole target.
+    """
+
+    held_out: HeldOut | HeldOutSegments | None
     matrix: Floats
     focus: int
+    subject: str | None = None
 
 
 def evaluation_document(
@@ -105,7 +111,7 @@ def evaluation_document(
     findings = [verdict, *[f"There are clear changes {where}."] * bool(failing and faults + shifts)]
     sections = [_parts_section(by, parts, promise)] if parts else []
     if promise:
-        findings += _performance(whole)
+        findings += _performance(whole, promise)
         sections += _class_sections(whole, promise) if whole.classes else []
     else:
         target = names_words(whole.target, whole._titles)
@@ -179,10 +185,10 @@ def _rates(figures: Figures, at: int) -> list[str]:
     return [format(one, ".1%" if figures.classes else ",.5g") * bool(figures.rows) for one in rates]
 
 
-def _performance(figures: Figures) -> Iterator[str]:
+def _performance(figures: Figures, promise: Promise) -> Iterator[str]:
     named = {"AUC": figures.auc, "KS": figures.ks, "log loss": figures.log_loss}
     others = "".join(f"; {name} {one:.3f}" for name, one in named.items() if one is not None)
-    target = names_words(figures.target, figures._titles)
+    target = promise.subject or names_words(figures.target, figures._titles)
     yield (
         f"It removes {figures.tau:z.1%} of the errors in predicting {target} "
         f"(tau {figures.tau:z.3f}, standard error {figures.tau_se:.3f}{others})."

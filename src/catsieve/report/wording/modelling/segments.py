@@ -41,6 +41,14 @@ def rule_words(found: Segmentation, is_full: bool = False) -> list[str]:
     ]
 
 
+def sought_words(found: Segmentation) -> str | None:
+    """What the segments predict, if the search was for some classes alone."""
+    target = names_words(found.bins.target, found.bins.titles)
+    return (
+        f"whether {target} is {focus_words(found.bins, found.focus)}" if found.is_focused else None
+    )
+
+
 def index_and_cases(found: Segmentation) -> tuple[Floats, Floats]:
     """Each rate over that of all rows, times 100; and the share of all cases so far.
 
@@ -77,9 +85,7 @@ def segments_document(checked: CheckedSegments) -> Document:
             "that most rows went. So every row is in exactly one segment."
         )
     if bins.columns and not isnan(tau):
-        what = (
-            f"whether {target} is {focus_words(bins, found.focus)}" if found.is_focused else target
-        )
+        what = sought_words(found) or target
         notes.append(
             f"On {rows} rows, the segments should remove about {percent(max(tau, 0))} of the "
             f"errors in predicting {what} (held-out tau {number(tau)}, standard error "
