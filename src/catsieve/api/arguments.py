@@ -3,11 +3,12 @@
 from collections.abc import Callable, Collection
 from difflib import get_close_matches
 from functools import wraps
-from inspect import signature
+from inspect import Parameter, cleandoc, signature
 from numbers import Integral
+from textwrap import fill
 from typing import Any, TypeVar, cast
 
-from catsieve.coding.request import DesignKeywords, TableKeywords
+from catsieve.api.options import Option, taken_by
 from catsieve.coding.schema import Schema
 from catsieve.errors import OptionError
 from catsieve.inputs.files.options import File
@@ -21,11 +22,15 @@ class _UnknownKeywordError(OptionError, TypeError):
     """Also a TypeError, as Python's own is."""
 
 
-def checks_keywords(verb: Verb) -> Verb:
-    """Refuse any keyword but a public function's own and those that its `**keywords` unpack."""
-    own = [one.name for one in signature(verb).parameters.values() if one.kind != one.VAR_KEYWORD]
-    takes_design = DesignKeywords.__name__ in str(verb.__annotations__.get("keywords"))
-    known = [*own, *(DesignKeywords if takes_design else TableKeywords).__annotations__]
+def takes_options(verb: Verb) -> Verb:
+    """Give a public function the options that its `**options` unpack, as keywords of its own.
+
+    They join its signature and its docstring. A call is refused if it has any other keyword, or a
+    count out of range; otherwise the function gets every option, with defaults filled in.
+    """
+    own = [one for one in signature(verb).parameters.values() if one.kind != one.VAR_KEYWORD]
+    options = taken_by(verb)
+    known = [*(one.name for one in own), *options]
 
     @wraps(verb)
     def checked(*arguments: Any, **keywords: Any) -> Any:
@@ -36,9 +41,30 @@ def checks_keywords(verb: Verb) -> Verb:
             elif nearest := get_close_matches(name, known, n=1):
                 advice = f"Did you mean {nearest[0]!r}?"
             raise _UnknownKeywordError(f"{verb.__name__} has no keyword {name!r}. {advice}")
+        for name, (_, option) in options.items():
+            value = keywords.setdefault(name, option.default)
+            if option.least is not None:
+                check_count(name, value, option.least)
         return verb(*arguments, **keywords)
 
+    added = [_parameter(name, kind, option) for name, (kind, option) in options.items()]
+    checked.__signature__ = signature(verb).replace(parameters=own + added)  # type: ignore[attr-defined]
+    lines = [_help_line(name, option) for name, (_, option) in options.items()]
+    checked.__doc__ = "\n".join([cleandoc(verb.__doc__ or ""), *lines])
     return cast(Verb, checked)
+
+
+def _parameter(name: str, kind: Any, option: Option) -> Parameter:
+    annotation = getattr(kind, "__forward_arg__", kind)  # a type in quotes is shown as written
+    return Parameter(name, Parameter.KEYWORD_ONLY, default=option.default, annotation=annotation)
+
+
+def _help_line(name: str, option: Option) -> str:
+    """An entry to continue the Args at the end of a docstring."""
+    text = f"{name}: {option.help}"
+    if option.if_false:
+        text += f" False: {option.if_false}"
+    return fill(text, 96, initial_indent=" " * 4, subsequent_indent=" " * 8)
 
 
 def check_count(name: str, value: int | None, least: int = 1) -> None:

@@ -8,17 +8,7 @@ import gc
 
 import typer
 
-from catsieve.cli import (
-    apply,
-    associate,
-    discretize,
-    evaluate,
-    reduct,
-    scorecard,
-    segments,
-    select,
-    sql,
-)
+from catsieve.cli import apply, associate, evaluate, fit, reduct, sql
 from catsieve.cli.running import run
 
 app = typer.Typer(
@@ -28,7 +18,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for group in (select, scorecard, segments, associate, discretize, reduct, apply, evaluate, sql):
+for group in (fit, associate, reduct, apply, evaluate, sql):
     app.add_typer(group.commands)
 
 

@@ -8,7 +8,8 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 import catsieve
-from catsieve.cli.options import Input, refuse_to_overwrite, with_shared_options
+from catsieve.cli.options import with_options
+from catsieve.cli.tables import Input, refuse_to_overwrite
 from catsieve.errors import OptionError
 from catsieve.runtime.writing import replacing
 
@@ -18,7 +19,7 @@ _SEPARATORS = {".csv": ",", ".tsv": "\t", "": ","}
 
 
 @commands.command()
-@with_shared_options
+@with_options
 def apply(
     model: Annotated[Path, Argument(metavar="MODEL", help="A file that --save wrote.")],
     table: Input,

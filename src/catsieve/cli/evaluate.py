@@ -6,14 +6,15 @@ from typing import Annotated, Literal
 from typer import Argument, Option, Typer
 
 import catsieve
-from catsieve.cli.options import Input, Output, refuse_to_overwrite, with_shared_options
+from catsieve.cli.options import with_options
+from catsieve.cli.tables import Input, Output, refuse_to_overwrite
 from catsieve.errors import OptionError
 
 commands = Typer()
 
 
 @commands.command()
-@with_shared_options
+@with_options
 def evaluate(
     model: Annotated[
         Path, Argument(metavar="MODEL", help="A saved profile, scorecard or segments.")

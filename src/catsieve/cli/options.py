@@ -1,289 +1,103 @@
-"""The options that commands share, declared once."""
+"""From a command's signature to its flags, and from what was typed to its arguments."""
 
-from __future__ import annotations
-
-import csv
-import functools
-import inspect
-import json
-import os
-import sys
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Iterator
+from functools import update_wrapper
+from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, get_type_hints
+from typing import Annotated, Any, get_origin, get_type_hints
 
-from typer import Argument, Option
+import typer
 
-from catsieve.cli.running import printing
-from catsieve.errors import FileError, OptionError
-
-if TYPE_CHECKING:
-    from catsieve.api.result import Result
-    from catsieve.inputs.batches import Batches
-    from catsieve.runtime.workers import Workers
-
-_NAMES = "Repeat the option, or separate names by commas."
+from catsieve.api.options import Option, taken_by
+from catsieve.cli.forms import FORMS, NAMES_HINT
+from catsieve.cli.tables import Input, Output, Table, refuse_to_overwrite
+from catsieve.errors import OptionError
 
 
 def names_option(purpose: str, *flags: str) -> Any:
     """An option that takes column names."""
-    return Option(*flags, metavar="NAMES", help=f"{purpose} {_NAMES}", show_default=False)
+    return typer.Option(*flags, metavar="NAMES", help=f"{purpose} {NAMES_HINT}", show_default=False)
 
 
 Target = Annotated[list[str], names_option("The column to explain.", "--target", "-t")]
-ClassWeights = Annotated[
-    str, Option(help="How much each class counts: gk, equal, inverse, or CLASS=WEIGHT,...")
-]
+Save = Annotated[Path | None, typer.Option(help="Save the result here, as JSON.")]
 
 
-@dataclass(frozen=True)
-class Input:
-    """The file, and how to read it."""
+def with_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command a flag for each of its `**options`, and for each field of its groups.
 
-    file: Annotated[
-        str, Argument(metavar="FILE", help="A file, a folder, a database, or - for standard input.")
-    ]
-    sheet: Annotated[str | None, Option(help="The sheet of a workbook.")] = None
-    separator: Annotated[str | None, Option(help="The character between fields.")] = None
-    decimal: Annotated[Literal[".", ","] | None, Option(help="The decimal mark.")] = None
-    encoding: Annotated[str | None, Option(help="The text encoding, if not UTF-8.")] = None
-    header_row: Annotated[int | None, Option(help="The row that holds the names.")] = None
-    dates: Annotated[
-        Literal["day-first", "month-first"] | None, Option(help="How to read 01/02/2024.")
-    ] = None
-    data_row: Annotated[int | None, Option(help="The row on which the data start.")] = None
-    table: Annotated[str | None, Option(help="A table or view of a database.")] = None
-    query: Annotated[str | None, Option(help="A SELECT for a database to run.")] = None
-    where: Annotated[str | None, Option(help="Use the rows that meet this, in SQL.")] = None
-
-    @property
-    def data(self) -> Any:
-        """What to pass to a public function as its data."""
-        from catsieve.inputs.files.options import File
-
-        return File(*(getattr(self, one.name) for one in fields(Input)))
-
-    def refuse_to_overwrite(self, *outputs: Path | None) -> None:
-        """Stop if an output would replace the file, or another output."""
-        paths = [output.expanduser() for output in outputs if output]
-        for at, path in enumerate(paths):
-            refuse_to_overwrite(self.file, path)
-            is_device = os.path.exists(path) and not path.is_file()  # noqa: PTH110 (never raises)
-            if path.resolve() in map(Path.resolve, paths[:at]) and not is_device:
-                raise FileError(f"{str(path)!r} is named for two outputs. Give each its own path.")
-
-
-def refuse_to_overwrite(source: str | Path, output: Path) -> None:
-    """Stop if an output would replace a file that is read, or a table in a folder that is."""
-    path = Path(source).expanduser()
-    if source != "-" and os.path.isdir(path):  # noqa: PTH112 (never raises)
-        from catsieve.inputs.files.options import names_a_table
-
-        if names_a_table(output) and output.resolve().is_relative_to(path.resolve()):
-            raise FileError(f"{str(output)!r} is in the input folder. Write to another path.")
-    try:
-        status = os.fstat(sys.stdin.fileno()) if source == "-" else path.stat()
-    except OSError:  # reading it will say what is wrong
-        return
-    if os.path.isfile(output) and os.path.samestat(status, output.stat()):  # noqa: PTH113
-        raise FileError(f"{str(output)!r} is the input. Write to another path.")
-
-
-@dataclass(frozen=True)
-class Table(Input):
-    """The file, and the keywords that every public function takes."""
-
-    columns: Annotated[list[str] | None, names_option("Use only these columns.")] = None
-    exclude: Annotated[list[str] | None, names_option("Leave these columns out.")] = None
-    nominal: Annotated[list[str] | None, names_option("Take these, or all, as labels.")] = None
-    numeric: Annotated[list[str] | None, names_option("Take these as numbers.")] = None
-    ordered: Annotated[
-        list[str] | None,
-        Option(
-            metavar="NAME=LEVELS",
-            help="A column's levels from low to high, as in health=Poor,Fair,Good. Or just names.",
-            show_default=False,
-        ),
-    ] = None
-    weights: Annotated[str | None, Option(help="A column of sampling weights.")] = None
-    counts: Annotated[str | None, Option(help="A column that counts repeated rows.")] = None
-    missing: Annotated[
-        Literal["level", "drop"], Option(help="Keep missing as a level, or drop such rows.")
-    ] = "level"
-    threads: Annotated[int | None, Option(help="The most threads to use.")] = None
-    scheduler: Annotated[
-        str | None,
-        Option(metavar="ADDRESS", help="Run on this Dask cluster, whose workers can read FILE."),
-    ] = None
-
-    @functools.cached_property
-    def data(self) -> Any:
-        """The table, with its text typed as the options ask."""
-        nominal, numeric = self._declared(self.names)
-        as_typed = self._declared(_spellings)
-        is_same = all(name in as_typed[0] for name in nominal) and set(numeric) <= set(as_typed[1])
-        return self._header if is_same else self._open(nominal, numeric)
-
-    @functools.cached_property
-    def resources(self) -> ExitStack:
-        """What to close when the command ends."""
-        return ExitStack()
-
-    @functools.cached_property
-    def _header(self) -> Batches:
-        """The table before names are matched. Of a large one, only the header has been read."""
-        return self._open(*self._declared(_spellings))
-
-    @functools.cached_property
-    def _workers(self) -> Workers:
-        from catsieve.runtime.dask_workers import DaskWorkers
-        from catsieve.runtime.workers import HERE
-
-        return (
-            self.resources.enter_context(DaskWorkers.at(self.scheduler)) if self.scheduler else HERE
-        )
-
-    def _declared(self, names: Callable[[list[str] | None], Any]) -> tuple[Any, Any]:
-        nominal = "all" if self.nominal == ["all"] else names(self.nominal) or ()
-        return nominal, names(self.numeric) or ()
-
-    def _open(self, nominal: Any, numeric: Any) -> Batches:
-        from catsieve.inputs.frames import open_batches
-
-        return open_batches(super().data, nominal=nominal, numeric=numeric, workers=self._workers)
-
-    def name(self, typed: str | None) -> str | None:
-        """The column that a typed name means: itself, or the only one that differs by case."""
-        if typed is None or typed in self._header:
-            return typed
-        wanted = typed.strip().casefold()
-        alike = [name for name in self._header.names if str(name).casefold() == wanted]
-        return str(alike[0]) if len(alike) == 1 else typed
-
-    def names(self, typed: Sequence[str] | None) -> list[Any] | None:
-        """The columns that a repeated option means. A comma inside a column's name is kept."""
-        if not typed:
-            return None
-        split = [[one] if self.name(one) in self._header else one.split(",") for one in typed]
-        return [self.name(name) for names in split for name in names]
-
-    def _orders(self) -> dict[Any, list[str] | None]:
-        orders: dict[Any, list[str] | None] = {}
-        for typed in self.ordered or ():
-            name, _, levels = typed.partition("=")
-            if levels and self.name(typed) not in self._header:
-                # As in a CSV file, quotes keep a comma inside a level.
-                orders[self.name(name)] = next(csv.reader([levels], skipinitialspace=True))
-            else:
-                orders |= dict.fromkeys(self.names([typed]) or ())
-        return orders
-
-    def keywords(self) -> dict[str, Any]:
-        """The keywords to pass to a public function."""
-        return {
-            "columns": self.names(self.columns),
-            "exclude": self.names(self.exclude),
-            "nominal": "all" if self.nominal == ["all"] else self.names(self.nominal),
-            "numeric": self.names(self.numeric),
-            "ordered": self._orders() or None,
-            "weights": self.name(self.weights),
-            "counts": self.name(self.counts),
-            "missing": self.missing,
-            "threads": self.threads,
-        }
-
-
-@dataclass(frozen=True)
-class Sampling:
-    """How the rows were sampled."""
-
-    groups: Annotated[
-        str | None, Option(help="A column that marks rows which belong together.")
-    ] = None
-    strata: Annotated[
-        str | None, Option(help="A column that marks the parts which were sampled apart.")
-    ] = None
-    no_groups: Annotated[
-        bool, Option("--no-groups", help="Take rows as independent, whatever the table shows.")
-    ] = False
-
-    def keywords(self, table: Table) -> dict[str, Any]:
-        """The table's keywords, with `groups` and `strata`."""
-        if self.no_groups and self.groups is not None:
-            raise OptionError("Give --groups or --no-groups, not both.")
-        groups = False if self.no_groups else table.name(self.groups)
-        return table.keywords() | {"groups": groups, "strata": table.name(self.strata)}
-
-
-@dataclass(frozen=True)
-class Output:
-    """Where a result goes."""
-
-    as_json: Annotated[bool, Option("--json", help="Print JSON, for programs.")] = False
-    report: Annotated[Path | None, Option(help="Also write an HTML page here.")] = None
-    details: Annotated[bool, Option("--details", help="Print every section.")] = False
-
-    def show(self, result: Result) -> None:
-        """Print the result, and write its page if one was asked for."""
-        with printing():
-            if self.as_json:
-                print(json.dumps(result.to_dict(), indent=2, allow_nan=False))
-            else:
-                from catsieve.report.drawing.terminal import show
-
-                show(result.describe(), self.details)
-        if self.report is not None:
-            result.to_html(self.report)
-
-
-def with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Turn each parameter that is one of the groups above into its fields' options."""
-    hints = get_type_hints(command, include_extras=True)
-    shared = {
-        name: hint for name, hint in hints.items() if hint in (Input, Table, Sampling, Output)
-    }
-    parameters = [
-        parameter.replace(annotation=hints[name], kind=parameter.KEYWORD_ONLY)
-        for name, parameter in inspect.signature(command).parameters.items()
-        if name not in shared
-    ]
-    for group in shared.values():
-        types = get_type_hints(group, include_extras=True)
-        parameters += [
-            parameter.replace(annotation=types[name], kind=parameter.KEYWORD_ONLY)
-            for name, parameter in inspect.signature(group).parameters.items()
-        ]
+    A group is a parameter of type `Input`, `Table` or `Output`. The command gets those as objects,
+    and its options as a public function takes them.
+    """
+    hints, options = get_type_hints(command), taken_by(command)
+    groups = {name: hint for name, hint in hints.items() if hint in (Input, Table, Output)}
+    fields = {name: _own_parameters(group) for name, group in groups.items()}
+    flags = [flag for name, entry in options.items() for flag in _flags(name, *entry)]
 
     def expanded(**values: Any) -> None:
         outputs = [values.get(name) for name in ("report", "save", "output")]
-        for name, group in shared.items():
-            values[name] = group(**{one.name: values.pop(one.name) for one in fields(group)})
-            if isinstance(values[name], Input):
-                values[name].refuse_to_overwrite(*outputs)
-        with ExitStack() as stack:
-            for value in values.values():
-                if isinstance(value, Table):
-                    stack.enter_context(value.resources)
-            command(**values)
+        typed = {flag.name: values.pop(flag.name) for flag in flags}
+        for name, group in groups.items():
+            own = {one.name: values.pop(one.name) for one in fields[name]}
+            values[name] = Table(**own, typed=typed) if group is Table else group(**own)
+        table = values["table"]
+        table.refuse_to_overwrite(*outputs)
+        for source in (one for one in typed.values() if isinstance(one, Path)):
+            for output in filter(None, outputs):
+                refuse_to_overwrite(source, output)
+        with table.resources:
+            read = {name: _read(name, option, table) for name, (_, option) in options.items()}
+            command(**values, **read)
 
-    functools.update_wrapper(expanded, command)
-    expanded.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    expanded.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    parameters = [*_own_parameters(command), *flags]
+    parameters += [one for own in fields.values() for one in own]
+    update_wrapper(expanded, command)
+    expanded.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+    expanded.__annotations__ = {one.name: one.annotation for one in parameters}
     return expanded
 
 
-def parse_class_weights(text: str) -> Any:
-    """A scheme's name, or a mapping from "CLASS=WEIGHT,..."."""
-    if "=" not in text:
-        return text
-    try:
-        pairs = (pair.rpartition("=") for pair in text.split(","))
-        return {name: float(weight) for name, _, weight in pairs}
-    except ValueError:
-        raise OptionError(f"Write class weights like yes=3,no=1, not {text!r}.") from None
+def _own_parameters(owner: Callable[..., Any]) -> list[Parameter]:
+    """Those of a command, or of a group, that are annotated for Typer."""
+    hints = get_type_hints(owner, include_extras=True)
+    return [
+        one.replace(annotation=hints[name], kind=one.KEYWORD_ONLY)
+        for name, one in signature(owner).parameters.items()
+        if get_origin(hints[name]) is Annotated
+    ]
 
 
-def _spellings(typed: Sequence[str] | None) -> set[str]:
-    return {name for one in typed or () for name in (one, *one.split(","))}
+def _flags(name: str, kind: Any, option: Option) -> Iterator[Parameter]:
+    """An option as Typer takes it, and then its `--no-NAME` if it has one."""
+    flag, default = name.replace("_", "-"), option.default
+    spellings = [f"--{flag}", f"-{flag}"] if len(flag) == 1 else [f"--{flag}"]
+    if default is True:
+        spellings = [f"--{flag}/--no-{flag}"]
+    if option.form:
+        form = FORMS[option.form]
+        text = ",".join(map(str, default)) if isinstance(default, tuple) else default
+        kind, default = form.kind | None, text or None
+        explained = f"{option.help} {form.hint}".rstrip()
+        info = typer.Option(*spellings, metavar=form.metavar, help=explained)
+    else:
+        info = typer.Option(*spellings, help=option.help)
+    yield _parameter(name, Annotated[kind, info], default)
+    if option.if_false:
+        info = typer.Option(f"--no-{flag}", help=option.if_false)
+        yield _parameter(f"no_{name}", Annotated[bool, info], False)
+
+
+def _parameter(name: str, annotation: Any, default: Any) -> Parameter:
+    return Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+
+
+def _read(name: str, option: Option, table: Table) -> Any:
+    """An option's value for the public function, from what was typed."""
+    typed = table.typed[name]
+    if table.typed.get(f"no_{name}"):
+        if typed is not None:
+            raise OptionError(f"Give --{name} or --no-{name}, not both.")
+        return False
+    if typed is None:
+        return option.default
+    return FORMS[option.form].read(table, typed) if option.form else typed

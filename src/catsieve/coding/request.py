@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal
 
 import numpy as np
 
@@ -23,27 +23,6 @@ Orders = Names | Mapping[Any, Iterable[Any] | None]
 
 # With missing, this many pre-bins fill one byte.
 DEFAULT_RESOLUTION = 255
-
-
-class TableKeywords(TypedDict, total=False):
-    """The keywords that mean the same in every function. `Request` describes them."""
-
-    columns: Names | None
-    exclude: Names | None
-    nominal: Names | None
-    numeric: Names | None
-    ordered: Orders | None
-    weights: Any
-    counts: Any
-    missing: Literal["level", "drop"]
-    threads: int | None
-
-
-class DesignKeywords(TableKeywords, total=False):
-    """The keywords of a function that allows for how the rows were sampled."""
-
-    groups: Any
-    strata: Any
 
 
 @dataclass(frozen=True)

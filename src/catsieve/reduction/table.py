@@ -1,6 +1,6 @@
 """A table as reducts see it: every value a label, and no column that merely names the rows."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -11,7 +11,7 @@ from catsieve.arrays import Floats, objects
 from catsieve.binning.rules import Cuts
 from catsieve.coding.columns.codes import Nominal, Ordered
 from catsieve.coding.columns.roles import FEWEST_ROWS_TO_TELL
-from catsieve.coding.request import Request, TableKeywords, name_list
+from catsieve.coding.request import Request, name_list
 from catsieve.coding.schema import Schema
 from catsieve.counting.counter import Counter
 from catsieve.counting.counts import View
@@ -47,7 +47,7 @@ class ReductTable:
 
 
 def open_table(
-    data: Any, target: Any, keywords: TableKeywords, required: Sequence[Hashable] = ()
+    data: Any, target: Any, keywords: Mapping[str, Any], required: Sequence[Hashable] = ()
 ) -> ReductTable:
     """Code a table and group its rows. The `required` columns are never set aside."""
     asked = Request(target=target, keep_identifiers=target is None, exact=True, **keywords)

@@ -1,12 +1,14 @@
 """scikit-learn estimators, as thin faces over `select`, `discretize` and `reduct`.
 
 A parameter means what it does in those functions. Parameters name columns as the table does: by
-name in a frame, and by position in an array.
+name in a frame, and by position in an array. Each estimator is a dataclass, which writes the
+explicit `__init__` that scikit-learn reads.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -18,18 +20,23 @@ from sklearn.base import (
 )
 from sklearn.utils.multiclass import check_classification_targets
 
-from catsieve.api.modelling.by_hand import Monotone
 from catsieve.api.modelling.discretizing import discretize
 from catsieve.api.modelling.selection import select
+from catsieve.api.options import (
+    DiscretizeOptions,
+    Monotone,
+    Points,
+    ReductOptions,
+    SelectOptions,
+    defaults,
+)
 from catsieve.api.reducing.reducts import reduct
 from catsieve.arrays import Array, Floats
 from catsieve.binning.cutting import Measure
 from catsieve.coding.request import Names, Orders, SettledTarget
 from catsieve.coding.target import label_order
-from catsieve.inputs.units import Quantity
 from catsieve.measures.class_weights import ClassWeights
 from catsieve.reduction.criteria import CriterionName
-from catsieve.selection.stepwise import DEFAULT_PAIR_COLUMNS
 from catsieve.sklearn.base import Estimator, Selecting, as_target
 
 __all__ = ["Discretizer", "ProfileClassifier", "ProfileRegressor", "ReductSelector", "Selector"]
@@ -37,39 +44,24 @@ __all__ = ["Discretizer", "ProfileClassifier", "ProfileRegressor", "ReductSelect
 # ruff: noqa: N803 (scikit-learn's metadata routing knows the data by the name X)
 # mypy: allow-subclassing-any
 
-WeightKind = Literal["sampling", "counts"]
-Missing = Literal["level", "drop"]
+_SELECT, _DISCRETIZE, _REDUCT = map(defaults, (SelectOptions, DiscretizeOptions, ReductOptions))
 
 
-class _Searching(Estimator):
-    def __init__(
-        self,
-        *,
-        max_features: int | None = None,
-        k: int | None = None,
-        keep: Names = (),
-        class_weights: ClassWeights = "gk",
-        pair_columns: int = DEFAULT_PAIR_COLUMNS,
-        interactions: bool = True,
-        nominal: Names | None = None,
-        numeric: Names | None = None,
-        ordered: Orders | None = None,
-        missing: Missing = "level",
-        weight_kind: WeightKind = "sampling",
-        threads: int | None = None,
-    ) -> None:
-        self.max_features = max_features
-        self.k = k
-        self.keep = keep
-        self.class_weights = class_weights
-        self.pair_columns = pair_columns
-        self.interactions = interactions
-        self.nominal = nominal
-        self.numeric = numeric
-        self.ordered = ordered
-        self.missing = missing
-        self.weight_kind = weight_kind
-        self.threads = threads
+@dataclass(kw_only=True, eq=False, repr=False)
+class _Binning(Estimator):
+    nominal: Names | None = _SELECT["nominal"]
+    numeric: Names | None = _SELECT["numeric"]
+    ordered: Orders | None = _SELECT["ordered"]
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class _Searching(_Binning):
+    max_features: int | None = _SELECT["max_features"]
+    k: int | None = _SELECT["k"]
+    keep: Names = _SELECT["keep"]
+    class_weights: ClassWeights = _SELECT["class_weights"]
+    pair_columns: int | None = _SELECT["pair_columns"]
+    interactions: bool = _SELECT["interactions"]
 
 
 class Selector(Selecting, _Searching):
@@ -158,7 +150,8 @@ class ProfileRegressor(RegressorMixin, _Searching):
         return np.asarray(self.profile_.predict(frame), np.float64)
 
 
-class Discretizer(TransformerMixin, Estimator):
+@dataclass(kw_only=True, eq=False, repr=False)
+class Discretizer(TransformerMixin, _Binning):
     """Replace each column by the numbers of its bins, as `catsieve.discretize` finds them.
 
     Missing values and unseen levels each have a number of their own. Columns that are set aside,
@@ -169,44 +162,17 @@ class Discretizer(TransformerMixin, Estimator):
         binning_: The `Discretization`.
     """
 
-    def __init__(
-        self,
-        *,
-        max_bins: int = 5,
-        bins: int | None = None,
-        search: Literal["optimal", "greedy"] = "optimal",
-        measure: Measure | None = None,
-        cuts: Mapping[Any, Iterable[Quantity]] | None = None,
-        special: Mapping[Any, Iterable[Quantity]] | None = None,
-        merge: Mapping[Any, Iterable[Iterable[Any]]] | None = None,
-        monotone: Monotone | None = None,
-        event: Any = None,
-        woe: bool = False,
-        min_bin_share: float = 0.0,
-        nominal: Names | None = None,
-        numeric: Names | None = None,
-        ordered: Orders | None = None,
-        missing: Missing = "level",
-        weight_kind: WeightKind = "sampling",
-        threads: int | None = None,
-    ) -> None:
-        self.max_bins = max_bins
-        self.bins = bins
-        self.search = search
-        self.measure = measure
-        self.cuts = cuts
-        self.special = special
-        self.merge = merge
-        self.monotone = monotone
-        self.event = event
-        self.woe = woe
-        self.min_bin_share = min_bin_share
-        self.nominal = nominal
-        self.numeric = numeric
-        self.ordered = ordered
-        self.missing = missing
-        self.weight_kind = weight_kind
-        self.threads = threads
+    max_bins: int = _DISCRETIZE["max_bins"]
+    bins: int | None = _DISCRETIZE["bins"]
+    search: Literal["optimal", "greedy"] = _DISCRETIZE["search"]
+    measure: Measure | None = _DISCRETIZE["measure"]
+    cuts: Points | None = _DISCRETIZE["cuts"]
+    special: Points | None = _DISCRETIZE["special"]
+    merge: Mapping[Any, Iterable[Iterable[Any]]] | None = _DISCRETIZE["merge"]
+    monotone: Monotone | None = _DISCRETIZE["monotone"]
+    event: Any = _DISCRETIZE["event"]
+    woe: bool = False
+    min_bin_share: float = _DISCRETIZE["min_bin_share"]
 
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, strata: Any = None
@@ -232,6 +198,7 @@ class Discretizer(TransformerMixin, Estimator):
         return tags
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class ReductSelector(Selecting):
     """Keep columns that say all that the table does, as `catsieve.reduct` finds them.
 
@@ -243,28 +210,12 @@ class ReductSelector(Selecting):
         support_: Whether each column was chosen.
     """
 
-    def __init__(
-        self,
-        *,
-        smallest: bool = False,
-        criterion: CriterionName | None = None,
-        class_weights: ClassWeights | None = None,
-        keep: float = 1.0,
-        costs: Mapping[Any, float] | None = None,
-        time_limit: float | None = None,
-        missing: Missing = "level",
-        weight_kind: WeightKind = "sampling",
-        threads: int | None = None,
-    ) -> None:
-        self.smallest = smallest
-        self.criterion = criterion
-        self.class_weights = class_weights
-        self.keep = keep
-        self.costs = costs
-        self.time_limit = time_limit
-        self.missing = missing
-        self.weight_kind = weight_kind
-        self.threads = threads
+    smallest: bool = False
+    criterion: CriterionName | None = _REDUCT["criterion"]
+    class_weights: ClassWeights | None = _REDUCT["class_weights"]
+    keep: float = _REDUCT["keep"]
+    costs: Mapping[Any, float] | None = _REDUCT["costs"]
+    time_limit: float | None = _REDUCT["time_limit"]
 
     def _target(self, y: Any) -> Any:
         return as_target(y)

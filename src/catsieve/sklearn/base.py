@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Hashable, Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import compress
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from sklearn.base import (
@@ -21,6 +21,7 @@ from sklearn.utils.validation import (
 )
 
 from catsieve.api.arguments import check_choice
+from catsieve.api.options import TableOptions, defaults
 from catsieve.arrays import Array, Flags, Floats
 from catsieve.coding.request import SettledTarget
 from catsieve.errors import DataError
@@ -32,8 +33,13 @@ from catsieve.inputs.series import is_column, library_of, raw_column
 # mypy: allow-subclassing-any
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class Estimator(BaseEstimator):
     """Takes tables by position, as scikit-learn does, without forcing them into numbers."""
+
+    missing: Literal["level", "drop"] = defaults(TableOptions)["missing"]
+    weight_kind: Literal["sampling", "counts"] = "sampling"
+    threads: int | None = defaults(TableOptions)["threads"]
 
     def _run(self, function: Any, X: Any, y: Any, sample_weight: Any, **design: Any) -> Any:
         """Call a public function with this estimator's parameters."""

@@ -9,14 +9,15 @@ from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
 import numpy as np
 
-from catsieve.api.arguments import check_suits_target, checks_keywords, measure_name
+from catsieve.api.arguments import check_suits_target, measure_name, takes_options
 from catsieve.api.measuring.crosstab import read_crosstab
 from catsieve.api.measuring.quantity_association import QuantityAssociation
 from catsieve.api.measuring.retention import Retention
+from catsieve.api.options import AssociateOptions, of_table
 from catsieve.api.result import Result
 from catsieve.arrays import Flags
 from catsieve.binning.blind import blind_views, views_of
-from catsieve.coding.request import DesignKeywords, Names, Request, name_list
+from catsieve.coding.request import Names, Request, name_list
 from catsieve.coding.schema import Design, Schema
 from catsieve.coding.target import label_text
 from catsieve.counting.counts import Cells
@@ -241,14 +242,9 @@ class Association(Measures, Result):
         return sorted({self.by.index(name) for name in name_list(names)})
 
 
-@checks_keywords
+@takes_options
 def associate(
-    data: Any,
-    target: Any = None,
-    by: Names | None = None,
-    *,
-    class_weights: ClassWeights = "gk",
-    **keywords: Unpack[DesignKeywords],
+    data: Any, target: Any = None, by: Names | None = None, **options: Unpack[AssociateOptions]
 ) -> Association | QuantityAssociation:
     """Measure how well the columns `by`, read jointly, explain the target.
 
@@ -260,8 +256,8 @@ def associate(
         target: A name, a list of names read jointly, or a value for each row.
         by: The predictors. By default, every usable column. In a contingency table, the columns
             that label its rows.
-        class_weights: How much each class counts in tau: "gk", "equal", "inverse" or a mapping.
     """
+    class_weights, keywords = options["class_weights"], of_table(options)
     if target is None:
         return _from_crosstab(data, by, class_weights, keywords)
     request = Request(target=target, quantities=True, finds_groups=True, **keywords)
@@ -299,7 +295,7 @@ def _ranked(schema: Schema, cells: Cells) -> Flags | None:
 
 
 def _from_crosstab(
-    data: Any, by: Names | None, class_weights: ClassWeights, keywords: DesignKeywords
+    data: Any, by: Names | None, class_weights: ClassWeights, keywords: dict[str, Any]
 ) -> Association:
     for name, value in keywords.items():
         if value is not None and value is not False and name not in ("missing", "threads"):

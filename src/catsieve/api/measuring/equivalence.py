@@ -6,14 +6,14 @@ from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Unpack
 
-from catsieve.api.arguments import check_target, checks_keywords
+from catsieve.api.arguments import check_target, takes_options
 from catsieve.api.measuring.association import Association
+from catsieve.api.options import EquivalenceOptions, of_table
 from catsieve.api.result import Result
-from catsieve.coding.request import Names, Request, TableKeywords, name_list
+from catsieve.coding.request import Names, Request, name_list
 from catsieve.counting.opening import open_counter
 from catsieve.errors import OptionError
 from catsieve.inputs.frames import open_batches
-from catsieve.measures.class_weights import ClassWeights
 from catsieve.measures.equivalence import relations
 from catsieve.report.document import Document
 from catsieve.report.wording.measuring.equivalence import RELATIONS, Relations, equivalence_document
@@ -46,15 +46,9 @@ class Equivalence(Relations, Result):
         return ("target", "a", "b", "holds", "strongest", "summary", "taus", "notes")
 
 
-@checks_keywords
+@takes_options
 def equivalence(
-    data: Any,
-    target: Any,
-    a: Names,
-    b: Names,
-    *,
-    class_weights: ClassWeights = "gk",
-    **keywords: Unpack[TableKeywords],
+    data: Any, target: Any, a: Names, b: Names, **options: Unpack[EquivalenceOptions]
 ) -> Equivalence:
     """Decide in which senses two predictors are equivalent. Values are taken as they are.
 
@@ -63,20 +57,19 @@ def equivalence(
         target: A name, a list of names read jointly, or a value for each row.
         a: A column, or several read jointly.
         b: Another.
-        class_weights: How much each class counts in the tau of E5.
     """
     check_target(target)
-    if keywords.get("columns") is not None:
+    if options["columns"] is not None:
         raise OptionError("columns= does not apply here: a and b name the columns to compare.")
     first, second = name_list(a), name_list(b)
-    request = Request(target=target, required=[*first, *second], **keywords)
+    request = Request(target=target, required=[*first, *second], **of_table(options))
     frame = open_batches(data, nominal=request.nominal_names, numeric=request.numeric_names)
     counter = open_counter(frame, replace(request, columns=[], nominal="all", numeric=None))
     schema = counter.schema
 
     def measure(names: list[Hashable]) -> Association:
         cells = counter.cells(counter.view(schema.positions[name]) for name in names)
-        return Association.of(cells, schema, names, class_weights)
+        return Association.of(cells, schema, names, options["class_weights"])
 
     one, other, both = measure(first), measure(second), measure(list(schema.names))
     holds = relations(one, other, both.cells)

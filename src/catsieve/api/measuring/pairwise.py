@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
-from catsieve.api.arguments import checks_keywords, measure_name
+from catsieve.api.arguments import measure_name, takes_options
+from catsieve.api.options import DesignOptions
 from catsieve.api.result import Result
 from catsieve.arrays import Flags, Floats
 from catsieve.binning.blind import blind_views, views_of
-from catsieve.coding.request import DesignKeywords, Request
+from catsieve.coding.request import Request
 from catsieve.coding.target import label_text
 from catsieve.counting.counter import Counter
 from catsieve.counting.counts import View
@@ -73,9 +74,9 @@ class Pairwise(PairFigures, Result):
         return ("columns", "measure", "values", "undefined", "binned", "set_aside", "notes")
 
 
-@checks_keywords
+@takes_options
 def pairwise(
-    data: Any, measure: str = "tau_adjusted", **keywords: Unpack[DesignKeywords]
+    data: Any, measure: str = "tau_adjusted", **options: Unpack[DesignOptions]
 ) -> Pairwise:
     """Measure how well each column explains each other.
 
@@ -85,7 +86,7 @@ def pairwise(
             "cramers_v".
     """
     measure = measure_name(measure, MEASURES)
-    request = Request(**keywords)
+    request = Request(**options)
     counter = open_counter(data, replace(request, missing="level"))
     schema = counter.schema
     if not schema.names:

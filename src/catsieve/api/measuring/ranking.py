@@ -8,15 +8,16 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
-from catsieve.api.arguments import check_suits_target, check_target, checks_keywords, measure_name
+from catsieve.api.arguments import check_suits_target, check_target, measure_name, takes_options
+from catsieve.api.options import RankOptions, of_table
 from catsieve.api.result import Result
 from catsieve.arrays import Floats
 from catsieve.binning.blind import blind_views, views_of
-from catsieve.coding.request import DesignKeywords, Names, Request, name_list
+from catsieve.coding.request import Names, Request, name_list
 from catsieve.coding.target import label_text
 from catsieve.counting.opening import open_counter
 from catsieve.errors import DataError, OptionError
-from catsieve.measures.class_weights import ClassWeights, class_alphas, class_scales
+from catsieve.measures.class_weights import class_alphas, class_scales
 from catsieve.measures.gains.target import Target, has_wild_values
 from catsieve.measures.ranking import MEASURES, Ranker
 from catsieve.report.document import Document
@@ -58,15 +59,9 @@ class Ranking(RankingFigures, Result):
         return (name for name in self.__dataclass_fields__ if name != "_titles")
 
 
-@checks_keywords
+@takes_options
 def rank(
-    data: Any,
-    target: Any,
-    given: Names | None = None,
-    *,
-    measure: str = "tau_adjusted",
-    class_weights: ClassWeights = "gk",
-    **keywords: Unpack[DesignKeywords],
+    data: Any, target: Any, given: Names | None = None, **options: Unpack[RankOptions]
 ) -> Ranking:
     """Order the columns by how well each explains the target.
 
@@ -75,14 +70,13 @@ def rank(
             value or a given one.
         target: A name, a list of names read jointly, or a value for each row.
         given: Columns that are known already. Each other column is scored by what it adds.
-        measure: "tau_adjusted", "tau", "lambda", "theil_u", "mutual_information" or, for two
-            classes, "iv": the information value beyond chance.
-        class_weights: How much each class counts in tau: "gk", "equal", "inverse" or a mapping.
     """
     check_target(target)
-    measure = measure_name(measure, MEASURES)
+    measure, class_weights = measure_name(options["measure"], MEASURES), options["class_weights"]
     known = list(dict.fromkeys(name_list(given)))
-    request = Request(target=target, required=known, quantities=True, finds_groups=True, **keywords)
+    request = Request(
+        target=target, required=known, quantities=True, finds_groups=True, **of_table(options)
+    )
     counter = open_counter(data, replace(request, missing="level"))
     schema = counter.schema
     check_suits_target(schema, measure, class_weights)

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from math import isfinite
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
+from catsieve.api.options import Monotone, Points
 from catsieve.binning.merging import Merges
 from catsieve.binning.rules import Cuts, Rule
 from catsieve.coding.schema import Schema
@@ -16,13 +17,10 @@ from catsieve.counting.counts import View, run_starts
 from catsieve.errors import DataError, OptionError, no_such_column
 from catsieve.inputs.matching import spelling
 from catsieve.inputs.series import plain_name
-from catsieve.inputs.units import Quantity, to_number
+from catsieve.inputs.units import to_number
 from catsieve.model.bins import ColumnBins
 from catsieve.report.wording.modelling.binning import direction_subject
 from catsieve.report.wording.words import listed
-
-Points = Mapping[Any, Iterable[Quantity]]
-Monotone = Mapping[Any, Literal["up", "down", "auto"]] | Literal["auto"]
 
 _SIGNS = {"up": 1, "down": -1, "auto": 0}
 

@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any, Literal, Unpack
+from typing import Any, Unpack
 
 from catsieve.api.arguments import (
     check_choice,
-    check_count,
     check_suits_target,
     check_target,
-    checks_keywords,
+    takes_options,
 )
 from catsieve.api.modelling import by_hand
 from catsieve.api.modelling.discretization import Discretization
+from catsieve.api.options import DiscretizeOptions, of_table
 from catsieve.binning.blind import blind_views, views_of
-from catsieve.binning.cutting import MEASURES, Measure
+from catsieve.binning.cutting import MEASURES
 from catsieve.binning.discretizing import (
     Recipe,
     bin_each,
@@ -26,14 +26,13 @@ from catsieve.binning.discretizing import (
 )
 from catsieve.binning.merging import only_places_missing
 from catsieve.binning.rules import Cuts, Rule
-from catsieve.coding.request import DesignKeywords, Names, Request, name_list
+from catsieve.coding.request import Request, name_list
 from catsieve.counting.counter import Counter
 from catsieve.counting.counts import Cells, View
 from catsieve.counting.opening import open_counter
 from catsieve.errors import OptionError
-from catsieve.inputs.units import Quantity
 from catsieve.measures.association import Measures
-from catsieve.measures.class_weights import ClassWeights, class_alphas, class_scales
+from catsieve.measures.class_weights import class_alphas, class_scales
 from catsieve.measures.gains.target import Target
 from catsieve.measures.information_value import chance_value
 from catsieve.model.bins import ColumnBins, ForwardStep
@@ -44,80 +43,30 @@ _EXACT_VALUES = 2048
 _PRE_BINS = 511
 
 
-@checks_keywords
-def discretize(
-    data: Any,
-    target: Any,
-    *,
-    given: Names = (),
-    max_bins: int = 5,
-    bins: int | None = None,
-    search: Literal["optimal", "greedy"] = "optimal",
-    measure: Measure | None = None,
-    class_weights: ClassWeights = "gk",
-    forward: bool = False,
-    max_features: int | None = None,
-    cuts: Mapping[Any, Iterable[Quantity]] | None = None,
-    special: Mapping[Any, Iterable[Quantity]] | None = None,
-    merge: Mapping[Any, Iterable[Iterable[Any]]] | None = None,
-    monotone: by_hand.Monotone | None = None,
-    event: Any = None,
-    min_bin_share: float = 0.0,
-    **keywords: Unpack[DesignKeywords],
-) -> Discretization:
+@takes_options
+def discretize(data: Any, target: Any, **options: Unpack[DiscretizeOptions]) -> Discretization:
     """Cut numeric columns and group the levels of nominal ones, to best explain a target.
 
     Args:
         data: A path or a table.
         target: A name, a list of names read jointly, or a value for each row.
-        given: Columns that are already known. Each column is binned for what it adds to them.
-        max_bins: The most bins, besides missing and special values. The data decide how many,
-            and noise is left whole.
-        bins: Exactly this many, whatever the evidence.
-        search: "optimal" finds the best cuts; "greedy" adds one at a time, as in the paper.
-        measure: What cuts maximise: "tau", "lambda" or "entropy". By default it is tau or, if a
-            class is rare and the method is not `forward`, entropy.
-        class_weights: How much each class counts in the tau that cuts maximise: "gk", "equal",
-            "inverse" or a mapping.
-        forward: Choose columns one by one, and bin each given those before it.
-        max_features: With `forward`, the most columns to choose.
-        cuts: Cuts set by hand, by column.
-        special: Values that get a bin each, by column, such as -999 for "refused".
-        merge: Groups of labels set by hand, by column. None in a group stands for missing. For
-            numbers, [[None, 30]] puts missing values in the bin of 30.
-        monotone: By column, whether the event's rate, or a quantity's mean, goes only "up", only
-            "down", or either way ("auto"). Just "auto" is for all columns with an order.
-        event: The one of two classes whose bins have a negative weight of evidence. By default,
-            the second.
-        min_bin_share: The smallest share of the rows that a searched bin may hold.
-        **keywords: `columns`, `exclude`, `nominal`, `numeric`, `ordered`, `weights`, `counts`,
-            `missing` and `threads`, as everywhere; and the design's `groups` and `strata`.
     """
     check_target(target)
-    for option, count in (("max_bins", max_bins), ("bins", bins), ("max_features", max_features)):
-        check_count(option, count)
-    check_choice("search", search, ("optimal", "greedy"))
-    check_choice("measure", measure or "tau", MEASURES)
-    if class_weights != "gk" and measure not in (None, "tau"):
-        raise OptionError(f"class_weights only applies to tau, not to {measure}. Leave one out.")
-    if not 0 <= min_bin_share <= 0.5:
-        raise OptionError(f"min_bin_share must be from 0 to 0.5, not {min_bin_share}.")
-    if max_features and not forward:
-        raise OptionError("max_features only applies to the forward method. Turn that on.")
-    if monotone and search == "greedy":
-        raise OptionError("Monotone cuts are always optimal. Leave out search or monotone.")
+    _check(options)
+    measure, class_weights = options["measure"], options["class_weights"]
+    forward, monotone = options["forward"], options["monotone"]
     recipe = Recipe(
-        max_bins,
-        bins,
-        search,
+        options["max_bins"],
+        options["bins"],
+        options["search"],
         "tau",
-        min_bin_share,
-        by_hand.floats_by_column(cuts),
-        by_hand.floats_by_column(special),
-        merge=by_hand.merges_by_column(merge),
+        options["min_bin_share"],
+        by_hand.floats_by_column(options["cuts"]),
+        by_hand.floats_by_column(options["special"]),
+        merge=by_hand.merges_by_column(options["merge"]),
     )
-    known, shaped = name_list(given), list({**recipe.cuts, **recipe.special})
-    keywords["numeric"] = [*name_list(keywords.get("numeric")), *shaped]
+    known, shaped = name_list(options["given"]), list({**recipe.cuts, **recipe.special})
+    options["numeric"] = [*name_list(options["numeric"]), *shaped]
     request = Request(
         target=target,
         required=[*known, *shaped, *recipe.merge],
@@ -129,7 +78,7 @@ def discretize(
             name: by_hand.breaks_at(recipe.cuts.get(name, ()), recipe.special.get(name, ()))
             for name in shaped
         },
-        **keywords,
+        **of_table(options),
     )
     if request.nominal_names != "all":
         labels = {name for name, groups in recipe.merge.items() if not only_places_missing(groups)}
@@ -144,7 +93,9 @@ def discretize(
     counter = open_counter(data, request)
     schema = counter.schema
     directions = by_hand.directions_of(schema, monotone)
-    recipe = replace(recipe, directions=directions, event=by_hand.event_place(schema, event))
+    recipe = replace(
+        recipe, directions=directions, event=by_hand.event_place(schema, options["event"])
+    )
     check_suits_target(schema, measure or "tau", class_weights)
     totals = counter.root.weight
     if class_weights != "gk":
@@ -158,7 +109,7 @@ def discretize(
     cells = counter.cells(views_of(counter, [schema.positions[name] for name in known], binned))
     free = [at for at, name in enumerate(schema.names) if name not in known]
     if forward:
-        fitted = bin_forward(counter, cells, free, recipe, max_features or len(free))
+        fitted = bin_forward(counter, cells, free, recipe, options["max_features"] or len(free))
     else:
         fitted = bin_each(counter, cells, free, recipe)
     columns = {}
@@ -186,6 +137,21 @@ def discretize(
         event=recipe.event,
         titles=schema.titles_of(columns),
     )
+
+
+def _check(options: DiscretizeOptions) -> None:
+    """Refuse options that are out of range, or that contradict each other."""
+    measure, share = options["measure"], options["min_bin_share"]
+    check_choice("search", options["search"], ("optimal", "greedy"))
+    check_choice("measure", measure or "tau", MEASURES)
+    if options["class_weights"] != "gk" and measure not in (None, "tau"):
+        raise OptionError(f"class_weights only applies to tau, not to {measure}. Leave one out.")
+    if not 0 <= share <= 0.5:
+        raise OptionError(f"min_bin_share must be from 0 to 0.5, not {share}.")
+    if options["max_features"] and not options["forward"]:
+        raise OptionError("max_features only applies to the forward method. Turn that on.")
+    if options["monotone"] and options["search"] == "greedy":
+        raise OptionError("Monotone cuts are always optimal. Leave out search or monotone.")
 
 
 def _column_bins(counter: Counter, rule: Rule, view: View, recipe: Recipe) -> ColumnBins:

@@ -7,19 +7,18 @@ from dataclasses import replace
 from functools import cached_property
 from math import isfinite
 from numbers import Real
-from typing import TYPE_CHECKING, Any, Literal, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
-from catsieve.api.arguments import check_count, checks_keywords
-from catsieve.api.modelling.by_hand import Monotone, Points, classes_of, need_two_classes
-from catsieve.api.modelling.discretization import Discretization
+from catsieve.api.arguments import takes_options
+from catsieve.api.modelling.by_hand import classes_of, need_two_classes
 from catsieve.api.modelling.profile import Profile
 from catsieve.api.modelling.rows.partitions import in_blocks
 from catsieve.api.modelling.selection import Asked
+from catsieve.api.options import ScorecardOptions
 from catsieve.api.result import json_ready
 from catsieve.arrays import Codes, Ints
-from catsieve.coding.request import DesignKeywords, Names
 from catsieve.coding.target import label_text
 from catsieve.errors import DataError, OptionError
 from catsieve.fitting.shaping import Card
@@ -132,58 +131,24 @@ class Scorecard(Profile):
         return self.scaling.event
 
 
-@checks_keywords
-def scorecard(
-    data: Any,
-    target: Any,
-    *,
-    event: Any = None,
-    pdo: float = 20,
-    base: tuple[float, float] = (600, 50),
-    monotone: Monotone | Literal[False] | None = None,
-    binning: Discretization | None = None,
-    special: Points | None = None,
-    max_bins: int = 10,
-    min_events: int = 5,
-    max_features: int | None = None,
-    keep: Names = (),
-    time: Hashable | Literal[False] | None = None,
-    seed: int = 0,
-    **keywords: Unpack[DesignKeywords],
-) -> Scorecard:
+@takes_options
+def scorecard(data: Any, target: Any, **options: Unpack[ScorecardOptions]) -> Scorecard:
     """Choose a few columns, bin them, and give each bin whole points.
 
     Args:
         data: A path or a table.
         target: A name, or a value for each row. It must have two classes.
-        event: The class that a low score warns of, such as "bad". It must be given.
-        pdo: The points that double the odds against the event.
-        base: A score, and the odds against the event there.
-        monotone: By column, whether the event's rate goes "up" or "down", or either way ("auto").
-            Any other column with an order is monotone too, unless the data clearly show a turn.
-            "auto" allows no turn at all, and False allows any.
-        binning: Bins to keep for its columns, if those are chosen.
-        special: Values that get a bin each, by column, such as -999 for "refused".
-        max_bins: The most bins of a column, besides missing and special values.
-        min_events: The fewest events in such a bin.
-        max_features: The most columns to choose.
-        keep: Columns to include whatever the evidence.
-        time: As in `select`.
-        seed: For the rows that are held out.
-        **keywords: As in `select`.
     """
-    check_count("max_bins", max_bins, least=2)
-    check_count("min_events", min_events, least=0)
-    _check_scale(pdo, base)
-    asked = Asked(max_features, None, keep, time, binning, special, monotone or None, event)
-    training = asked.training(data, target, seed, keywords, round_cuts=True)
+    event, monotone, min_events = options["event"], options["monotone"], options["min_events"]
+    scale = _checked_scale(options["pdo"], options["base"])
+    training = Asked(options, monotone or None, event).training(data, target, round_cuts=True)
     schema, settings = training.counter.schema, training.settings
     need_two_classes("A scorecard", schema.target, classes_of(schema))
     if event is None:
         choices = " or ".join(map(repr, schema.classes))
         raise OptionError(f"Give as event the class that a low score should warn of: {choices}.")
-    scaling = Scaling(settings.shaping.event, float(pdo), float(base[0]), float(base[1]))
-    card = Card(scaling, max_bins, min_events, is_monotone=monotone is not False)
+    scaling = Scaling(settings.shaping.event, *scale)
+    card = Card(scaling, options["max_bins"], min_events, is_monotone=monotone is not False)
     settings = replace(
         settings, pair_columns=0, interactions=False, shaping=replace(settings.shaping, card=card)
     )
@@ -197,7 +162,9 @@ def scorecard(
     return found
 
 
-def _check_scale(pdo: Any, base: Any) -> None:
+def _checked_scale(pdo: Any, base: Any) -> tuple[float, float, float]:
+    """The points that double the odds, the base score, and the odds there."""
+
     def is_number(value: Any) -> bool:
         return isinstance(value, Real) and isfinite(value) and abs(float(value)) <= _LARGEST_SCALE
 
@@ -208,3 +175,4 @@ def _check_scale(pdo: Any, base: Any) -> None:
         raise OptionError(
             f"base must be a score and odds above 0, such as (600, 50), not {base!r}."
         )
+    return float(pdo), float(base[0]), float(base[1])

@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
-from catsieve.api.arguments import check_count, check_target, checks_keywords
+from catsieve.api.arguments import check_target, takes_options
 from catsieve.api.modelling.evaluation import Standard
 from catsieve.api.modelling.model import Model
 from catsieve.api.modelling.rows.predicting import BySegments
+from catsieve.api.options import SegmentsOptions, of_table
 from catsieve.api.result import json_ready
 from catsieve.arrays import Codes
-from catsieve.coding.request import DesignKeywords, Request
+from catsieve.coding.request import Request
 from catsieve.coding.schema import Schema
 from catsieve.coding.target import label_text
 from catsieve.counting.opening import open_counter
@@ -198,16 +199,8 @@ def _conditions(found: Segmentation) -> Iterable[str]:
         )
 
 
-@checks_keywords
-def segments(
-    data: Any,
-    target: Any,
-    *,
-    max_segments: int = 8,
-    of: Any = None,
-    seed: int = 0,
-    **keywords: Unpack[DesignKeywords],
-) -> Segments:
+@takes_options
+def segments(data: Any, target: Any, **options: Unpack[SegmentsOptions]) -> Segments:
     """Split all rows into a few groups that differ in a target, each given by a short rule.
 
     A split is made only if it beats chance, allowing for all the columns and cuts tried.
@@ -216,15 +209,9 @@ def segments(
         data: A path or a table.
         target: A name, a list of names read jointly, or a value for each row. It may be classes,
             ordered classes or a quantity.
-        max_segments: The most segments. Noise gives one.
-        of: A class to look for, or a list of classes that count as one, such as a top box.
-        seed: For the rows that `held_out_tau` holds out. The search itself draws nothing.
-        **keywords: `columns`, `exclude`, `nominal`, `numeric`, `ordered`, `weights`, `counts`,
-            `missing` and `threads`, as everywhere; and the design's `groups` and `strata`.
     """
     check_target(target)
-    check_count("max_segments", max_segments, least=2)
-    check_count("seed", seed, least=0)
+    max_segments, of = options["max_segments"], options["of"]
     if max_segments is None or max_segments > MOST_SEGMENTS:
         raise OptionError(
             f"max_segments must be from 2 to {MOST_SEGMENTS}, not {max_segments}. For a finer "
@@ -238,12 +225,12 @@ def segments(
         exact_up_to=_EXACT_VALUES,
         round_cuts=True,
         borrow=False,
-        **keywords,
+        **of_table(options),
     )
     counter = open_counter(data, request)
     schema = counter.schema
     wanted = [] if of is None else _places(of, schema)
-    return Segments(Segmenting(counter, max_segments, wanted, seed, table_notes(schema)))
+    return Segments(Segmenting(counter, max_segments, wanted, options["seed"], table_notes(schema)))
 
 
 def _places(of: Any, schema: Schema) -> list[int]:

@@ -5,12 +5,10 @@ from __future__ import annotations
 import logging
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Literal, Unpack
+from typing import Any, Unpack
 
-from catsieve.api.arguments import check_count, check_target, checks_keywords
+from catsieve.api.arguments import check_target, takes_options
 from catsieve.api.modelling.by_hand import (
-    Monotone,
-    Points,
     breaks_at,
     check_direction,
     directions_of,
@@ -19,14 +17,14 @@ from catsieve.api.modelling.by_hand import (
 )
 from catsieve.api.modelling.discretization import Discretization
 from catsieve.api.modelling.profile import Profile
+from catsieve.api.options import Monotone, SearchOptions, SelectOptions, of_table
 from catsieve.binning.given import view_by_rule
 from catsieve.binning.rules import Cuts, Rule
-from catsieve.coding.request import DEFAULT_RESOLUTION, DesignKeywords, Names, Request, name_list
+from catsieve.coding.request import DEFAULT_RESOLUTION, Request, name_list
 from catsieve.counting.counter import Counter
 from catsieve.counting.opening import open_counter
 from catsieve.errors import OptionError
 from catsieve.fitting.shaping import Shaping
-from catsieve.measures.class_weights import ClassWeights
 from catsieve.report.wording.modelling.binning import direction_notes
 from catsieve.report.wording.notes import table_notes
 from catsieve.report.wording.words import counted
@@ -38,25 +36,8 @@ logger = logging.getLogger("catsieve")
 _EXACT_VALUES = 1024
 
 
-@checks_keywords
-def select(
-    data: Any,
-    target: Any,
-    *,
-    max_features: int | None = None,
-    k: int | None = None,
-    keep: Names = (),
-    class_weights: ClassWeights = "gk",
-    time: Hashable | Literal[False] | None = None,
-    pair_columns: int = DEFAULT_PAIR_COLUMNS,
-    interactions: bool = True,
-    binning: Discretization | None = None,
-    special: Points | None = None,
-    monotone: Monotone | None = None,
-    event: Any = None,
-    seed: int = 0,
-    **keywords: Unpack[DesignKeywords],
-) -> Profile:
+@takes_options
+def select(data: Any, target: Any, **options: Unpack[SelectOptions]) -> Profile:
     """Find the few columns that explain a target, and how to bin them.
 
     A column is chosen only if it beats chance, allowing for all the columns and binnings tried.
@@ -65,26 +46,10 @@ def select(
         data: A path or a table.
         target: A name, a list of names read jointly, or a value for each row. It may be classes,
             ordered classes or a quantity.
-        max_features: The most columns to choose.
-        k: Choose exactly this many, for a model downstream, even past the evidence.
-        keep: Columns to include whatever the evidence.
-        class_weights: How much each class counts in tau: "gk", "equal", "inverse" or a mapping.
-        time: A column of dates or numbers. It is then no predictor, and the figures for new rows
-            come from the later ones. A date that is chosen is checked so too, unless this is False.
-        pair_columns: Try all pairs of this many columns, for two that matter only together.
-        interactions: Whether columns may act together. If not, each has one table of its own.
-        binning: Bins to keep for its columns, if those are chosen.
-        special: Values that get a bin each, by column, such as -999 for "refused".
-        monotone: By column, whether its effect goes only "up", only "down", or either way
-            ("auto"). Just "auto" is for all columns with an order. These have no interactions.
-        event: The one of two classes whose rate goes up or down. By default, the second.
-        seed: For the rows that `held_out_tau` holds out. The search itself draws nothing.
-        **keywords: `columns`, `exclude`, `nominal`, `numeric`, `ordered`, `weights`, `counts`,
-            `missing` and `threads`, as everywhere; and the design's `groups` and `strata`.
     """
-    check_count("pair_columns", pair_columns, least=0)
-    asked = Asked(max_features, k, keep, time, binning, special, monotone, event)
-    training = asked.training(data, target, seed, keywords)
+    class_weights, pair_columns = options["class_weights"], options["pair_columns"]
+    asked = Asked(options, options["monotone"], options["event"])
+    training = asked.training(data, target, k=options["k"])
     if training.counter.schema.kind == "quantity" and class_weights != "gk":
         raise OptionError(
             "class_weights needs classes, but the target was taken for a quantity. "
@@ -93,35 +58,27 @@ def select(
     settings = replace(
         training.settings,
         class_weights=class_weights,
-        pair_columns=pair_columns,
-        interactions=interactions,
+        pair_columns=DEFAULT_PAIR_COLUMNS if pair_columns is None else pair_columns,
+        interactions=options["interactions"],
     )
     return Profile(replace(training, settings=settings))
 
 
 @dataclass(frozen=True)
 class Asked:
-    """The arguments that `select` and `scorecard` share."""
+    """The options that `select` and `scorecard` share, and two that each has in its own way."""
 
-    max_features: int | None
-    k: int | None
-    keep: Names
-    time: Hashable | Literal[False] | None
-    binning: Discretization | None
-    special: Points | None
+    options: SearchOptions
     monotone: Monotone | None
     event: Any
 
     def training(
-        self, data: Any, target: Any, seed: int, keywords: DesignKeywords, round_cuts: bool = False
+        self, data: Any, target: Any, k: int | None = None, round_cuts: bool = False
     ) -> Training:
         """The coded table with these settings, once both have been checked."""
-        max_features, k, time = self.max_features, self.k, self.time
+        max_features, time = self.options["max_features"], self.options["time"]
         check_target(target)
-        check_count("max_features", max_features)
-        check_count("k", k)
-        check_count("seed", seed, least=0)
-        kept = list(dict.fromkeys(name_list(self.keep)))
+        kept = list(dict.fromkeys(name_list(self.options["keep"])))
         if k and max_features:
             raise OptionError(
                 "Give k (exactly so many columns) or max_features (at most), not both."
@@ -139,7 +96,7 @@ class Asked:
             borrow=False,
             resolution=DEFAULT_RESOLUTION // (1 + round_cuts),  # round numbers add their own
             round_cuts=round_cuts,
-            **keywords,
+            **of_table(self.options),
         )
         counter = open_counter(data, self._with_own_bins(request))
         schema = counter.schema
@@ -161,22 +118,20 @@ class Asked:
         settings = Settings(max_features, k, positions, barred=barred, shaping=shaping)
         settings = replace(settings, time=next(iter(barred), None), checks_dates=time is None)
         notes = [*table_notes(schema), *direction_notes(schema, shaping.directions, shaping.event)]
-        return Training(counter, settings, seed, notes)
+        return Training(counter, settings, self.options["seed"], notes)
 
     @property
     def _rules(self) -> dict[Hashable, Rule]:
-        if not isinstance(self.binning, Discretization | None):
+        if not isinstance(binning := self.options["binning"], Discretization | None):
             raise OptionError(
                 f"binning must be what discretize gives, or a model's binning, not this "
-                f"{type(self.binning).__name__}. Open a saved one with catsieve.load."
+                f"{type(binning).__name__}. Open a saved one with catsieve.load."
             )
-        return (
-            {name: one.rule for name, one in self.binning.columns.items()} if self.binning else {}
-        )
+        return {name: one.rule for name, one in binning.columns.items()} if binning else {}
 
     def _with_own_bins(self, request: Request) -> Request:
         """A request under which no code spans a given bin or holds more than a special value."""
-        rules, special = self._rules, floats_by_column(self.special)
+        rules, special = self._rules, floats_by_column(self.options["special"])
         if both := [name for name in special if name in rules]:
             raise OptionError(
                 f"Column {both[0]!r} keeps its given bins, so its special values must be among "
@@ -200,7 +155,7 @@ class Asked:
                 given[at] = rule, view_by_rule(rule, name, at, schema.codings[at])
                 if at in directions and self.monotone != "auto":
                     check_direction(counter, *given[at], directions[at], event)
-        points = floats_by_column(self.special)
+        points = floats_by_column(self.options["special"])
         special = {at: points[name] for at, name in enumerate(schema.names) if name in points}
         return Shaping(given, special, directions, event)
 

@@ -9,14 +9,14 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from catsieve.api.arguments import check_count, checks_keywords
+from catsieve.api.arguments import check_count, takes_options
+from catsieve.api.options import ReductOptions, TableOptions, of_table
 from catsieve.api.reducing.results import Reduct, ReductList
 from catsieve.arrays import Floats
 from catsieve.coding.columns.codes import Nominal
-from catsieve.coding.request import Names, TableKeywords, name_list
+from catsieve.coding.request import Names, name_list
 from catsieve.errors import OptionError, TimeLimitError
-from catsieve.measures.class_weights import ClassWeights
-from catsieve.reduction.criteria import CriterionName, choose_criterion
+from catsieve.reduction.criteria import choose_criterion
 from catsieve.reduction.exact.clock import Clock
 from catsieve.reduction.exact.listing import Listing
 from catsieve.reduction.goal import Goal
@@ -24,25 +24,20 @@ from catsieve.reduction.rules import CellRule, label_of
 from catsieve.reduction.single import find_reduct, read_criterion
 from catsieve.reduction.table import ReductTable, open_table
 from catsieve.reduction.worth import appraise
-from catsieve.report.wording.reducing.reducts import ReductRule, ReductStep, change_reasons
+from catsieve.report.wording.reducing.reducts import (
+    ReductFigures,
+    ReductRule,
+    ReductStep,
+    change_reasons,
+)
 from catsieve.report.wording.words import counted, listed
 
 __all__ = ["Reduct", "is_reduct", "list_reducts", "reduct", "reducts"]
 
 
-@checks_keywords
+@takes_options
 def reduct(
-    data: Any,
-    target: Any = None,
-    smallest: bool = False,
-    *,
-    criterion: CriterionName | None = None,
-    class_weights: ClassWeights | None = None,
-    keep: float = 1.0,
-    costs: Mapping[Any, float] | None = None,
-    time_limit: float | None = None,
-    start: Names | Reduct | None = None,
-    **keywords: Unpack[TableKeywords],
+    data: Any, target: Any = None, smallest: bool = False, **options: Unpack[ReductOptions]
 ) -> Reduct:
     """Find columns that say all that the table does, none of which can be dropped.
 
@@ -51,14 +46,9 @@ def reduct(
             nearly all different are cut against the target.
         target: What the columns should explain. Without one, they must tell the rows apart.
         smallest: Whether to search on for a reduct of least size or cost, and prove it.
-        criterion: What ranks the columns: "entropy", "tau" (with a target) or "ep" (without).
-            By default it is "entropy", or "tau" if there are class weights.
-        class_weights: For tau: "gk", "equal", "inverse", or a positive weight for each class.
-        keep: The share of the association to keep, such as 0.99.
-        costs: With `smallest`, the cost of each column.
-        time_limit: With `smallest`, the seconds after which to return the best found so far.
-        start: An earlier reduct, or its columns, to mend for this table with few changes.
     """
+    keep, start = options["keep"], options["start"]
+    costs, time_limit = options["costs"], options["time_limit"]
     if not smallest and (costs is not None or time_limit is not None):
         raise OptionError(
             "Costs and a time limit belong to the search for the smallest reduct. "
@@ -69,11 +59,15 @@ def reduct(
         raise OptionError(
             f"keep must be a share above 0 and at most 1, such as 0.99, not {keep!r}."
         )
-    table = open_table(data, target, keywords)
+    table = open_table(data, target, of_table(options))
     schema, patterns = table.schema, table.patterns
-    ranking = choose_criterion(criterion, class_weights, schema.classes, table.class_totals)
+    ranking = choose_criterion(
+        options["criterion"], options["class_weights"], schema.classes, table.class_totals
+    )
     prices = _prices(costs, table)
-    earlier = list(dict.fromkeys(start.features if isinstance(start, Reduct) else name_list(start)))
+    earlier = list(
+        dict.fromkeys(start.features if isinstance(start, ReductFigures) else name_list(start))
+    )
     usable = sorted(schema.positions[name] for name in earlier if name in schema.positions)
     found = find_reduct(patterns.root, ranking, keep, prices, clock, usable)
     came, went = ({}, {}) if start is None else change_reasons(table, earlier, found)
@@ -126,7 +120,7 @@ def reduct(
     )
 
 
-@checks_keywords
+@takes_options
 def reducts(
     data: Any,
     target: Any = None,
@@ -134,7 +128,7 @@ def reducts(
     limit: int | None = None,
     max_size: int | None = None,
     time_limit: float | None = None,
-    **keywords: Unpack[TableKeywords],
+    **options: Unpack[TableOptions],
 ) -> Iterator[tuple[Hashable, ...]]:
     """Every reduct, each found when it is asked for. Without a target, the minimal keys.
 
@@ -144,7 +138,7 @@ def reducts(
         time_limit: The seconds to search for. If the list is not finished by then, asking for the
             next reduct raises a `TimeLimitError`, whose `found` has those given so far.
     """
-    table, listing = _listing(data, target, limit, max_size, time_limit, keywords)
+    table, listing = _listing(data, target, limit, max_size, time_limit, options)
     _warn_of_changed_columns(table)
     return islice(_all_or_error(table, listing, time_limit), limit)
 
@@ -155,10 +149,10 @@ def list_reducts(
     limit: int,
     max_size: int | None,
     time_limit: float | None,
-    **keywords: Unpack[TableKeywords],
+    **options: Unpack[TableOptions],
 ) -> ReductList:
     """The first of `reducts`, as a result that can be shown."""
-    table, listing = _listing(data, target, limit, max_size, time_limit, keywords)
+    table, listing = _listing(data, target, limit, max_size, time_limit, options)
     found = [tuple(table.names(columns)) for columns in islice(listing, limit + 1)]
     return ReductList(
         reducts=sorted(found[:limit], key=len),
@@ -170,13 +164,19 @@ def list_reducts(
     )
 
 
-@checks_keywords
+@takes_options
 def is_reduct(
-    data: Any, features: Names, target: Any = None, **keywords: Unpack[TableKeywords]
+    data: Any, features: Names, target: Any = None, **options: Unpack[TableOptions]
 ) -> bool:
-    """Whether these columns say all that the table does, and each of them is needed for that."""
+    """Whether these columns say all that the table does, and each of them is needed for that.
+
+    Args:
+        data: A path or a table.
+        features: The columns to check.
+        target: What they should explain. Without one, they must tell the rows apart.
+    """
     names = list(dict.fromkeys(name_list(features)))
-    table = open_table(data, target, keywords, required=names)
+    table = open_table(data, target, options, required=names)
     _warn_of_changed_columns(table)
     columns = [table.schema.positions[name] for name in names]
     root, goal = table.patterns.root, Goal()
@@ -189,12 +189,12 @@ def _listing(
     limit: int | None,
     max_size: int | None,
     time_limit: float | None,
-    keywords: TableKeywords,
+    options: TableOptions,
 ) -> tuple[ReductTable, Listing]:
     check_count("limit", limit, least=0)
     check_count("max_size", max_size, least=0)
     clock = _clock(time_limit)
-    table = open_table(data, target, keywords)
+    table = open_table(data, target, options)
     schema, most = table.schema, math.inf if max_size is None else max_size
     impurity = choose_criterion(None, None, schema.classes, table.class_totals).impurity
     return table, Listing(table.patterns.root, impurity, len(schema.names), most, clock)

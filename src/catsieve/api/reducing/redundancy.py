@@ -6,9 +6,10 @@ from collections.abc import Hashable, Iterable
 from numbers import Real
 from typing import TYPE_CHECKING, Any, Unpack
 
-from catsieve.api.arguments import check_count, checks_keywords
+from catsieve.api.arguments import takes_options
+from catsieve.api.options import RedundancyOptions, of_table
 from catsieve.api.result import Result
-from catsieve.coding.request import Request, TableKeywords
+from catsieve.coding.request import Request
 from catsieve.coding.target import label_text
 from catsieve.counting.local import LocalCounter
 from catsieve.counting.opening import open_counter
@@ -67,30 +68,26 @@ class Redundancy(RedundancyFigures, Result):
         )
 
 
-@checks_keywords
-def redundancy(
-    data: Any, *, min_tau: float = 0.9, seed: int = 0, **keywords: Unpack[TableKeywords]
-) -> Redundancy:
+@takes_options
+def redundancy(data: Any, **options: Unpack[RedundancyOptions]) -> Redundancy:
     """Find twins, recodes, roll-ups and columns that two or three others nearly determine.
 
     Args:
         data: A path or a table.
-        min_tau: The least share of a column, beyond chance, that its stand-ins must explain.
-        seed: For the sample that proposes stand-ins. They are then scored on all rows.
     """
+    min_tau = options["min_tau"]
     if not isinstance(min_tau, Real) or not 0.5 <= float(min_tau) <= 1:
         raise OptionError(
             f"min_tau must be a share from 0.5 to 1, such as 0.9, not {min_tau!r}. "
             "To see weaker links, use pairwise."
         )
-    check_count("seed", seed, least=0)
-    counter = open_counter(data, Request(exact_up_to=_MOST_EXACT_VALUES, **keywords))
+    counter = open_counter(data, Request(exact_up_to=_MOST_EXACT_VALUES, **of_table(options)))
     if not isinstance(counter, LocalCounter):
         raise DataError(
             "redundancy runs on one machine. Pass the path of the table's files, without a "
             "scheduler, or a sample such as table.sample(frac=0.01).compute()."
         )
-    schema, found = counter.schema, find_redundant(counter, float(min_tau), seed)
+    schema, found = counter.schema, find_redundant(counter, float(min_tau), options["seed"])
     names = schema.names
     twins = {(other, first) for first, *others in found.twins for other in others}
     redundant = [
