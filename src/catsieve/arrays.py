@@ -45,7 +45,14 @@ def first_best(scores: Floats) -> int:
 
 def best_first(scores: Floats) -> Ints:
     """The order from the largest score down. Scores that differ only by rounding keep theirs."""
-    return np.argsort(-scores.astype(np.float32), kind="stable")
+    return np.argsort(-to_24_bits(scores), kind="stable")
+
+
+def to_24_bits(values: Floats) -> Floats:
+    """Values rounded as in single precision, but without its limits of size."""
+    fractions, exponents = np.frexp(values)
+    rounded: Floats = np.ldexp(fractions.astype(np.float32).astype(np.float64), exponents)
+    return rounded
 
 
 def halves(array: Floats) -> tuple[Floats, Floats]:

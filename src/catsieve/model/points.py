@@ -13,6 +13,8 @@ from catsieve.model.predictor import Predictor
 
 # Lenders commonly give up to four reasons for a refusal.
 REASONS = 4
+# Points must stay whole in every engine's integers.
+LARGEST_SCALE = 1e6
 
 
 @dataclass(frozen=True)

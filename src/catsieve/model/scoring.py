@@ -49,13 +49,14 @@ class Score:
     Attributes:
         misses: By class, the squared errors of the model and, below, of the plain class shares.
         losses: The whole loss of each of the two.
-        moments: The sums of products of a row's two losses, under squared weights.
+        moments: The sums of products of a row's two losses, in `unit`s, under squared weights.
         guesses: At [s, t], the probability given to class t on rows of class s. For a quantity, the
             sums of the weights, the predictions and the values.
         choices: At [s, t], the weight of the rows of class s whose most likely class was t.
         surprise: Minus the log of the probability of the true class.
         ranks: With two classes, the distinct log-odds of the second, in order.
         ranked: The weight of each class at each of those.
+        unit: For a quantity, the largest loss of a row. Its fourth powers could otherwise overflow.
     """
 
     misses: Floats
@@ -66,6 +67,7 @@ class Score:
     surprise: float
     ranks: Floats
     ranked: Floats
+    unit: float = 1.0
 
     @classmethod
     def of(
@@ -107,21 +109,26 @@ class Score:
     ) -> Score:
         """Score predictions of a quantity, against the `plain` one that ignores all columns."""
         losses = np.stack([predicted - values, plain - values]) ** 2
-        total, moments = losses @ weight, losses * square @ losses.T
+        total, unit = losses @ weight, float(losses.max(initial=1e-300))
+        moments = losses / unit * square @ (losses / unit).T
         guesses = np.array([[weight.sum(), weight @ predicted, weight @ values]])
         unranked = np.empty(0), np.empty((0, 2))
-        return cls(np.empty((2, 0)), total, moments, guesses, np.empty((0, 0)), nan, *unranked)
+        return cls(
+            np.empty((2, 0)), total, moments, guesses, np.empty((0, 0)), nan, *unranked, unit
+        )
 
     def __add__(self, other: Score) -> Score:
         ranks, ranked = np.append(self.ranks, other.ranks), np.vstack([self.ranked, other.ranked])
+        unit = max(self.unit, other.unit)
         return Score(
             self.misses + other.misses,
             self.losses + other.losses,
-            self.moments + other.moments,
+            self.moments * (self.unit / unit) ** 2 + other.moments * (other.unit / unit) ** 2,
             self.guesses + other.guesses,
             self.choices + other.choices,
             self.surprise + other.surprise,
             *_in_order(ranks, ranked),
+            unit,
         )
 
     def scaled(self, factor: float) -> Score:
@@ -140,7 +147,7 @@ class Score:
     def standard_error(self) -> float:
         """That of tau, by the delta method, for independent rows."""
         slopes = np.array([1, self.tau - 1])
-        return sqrt(max(slopes @ self.moments @ slopes, 0)) / (self.losses[1] or nan)
+        return sqrt(max(slopes @ self.moments @ slopes, 0)) * self.unit / (self.losses[1] or nan)
 
     @property
     def vector(self) -> Floats:

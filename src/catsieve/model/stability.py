@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import chdtrc
 
-from catsieve.arrays import Floats
+from catsieve.arrays import Floats, to_24_bits
 from catsieve.binning.rules import Cuts
 from catsieve.coding.columns.codes import even_bins
 from catsieve.model.bins import ColumnBins
@@ -20,8 +20,8 @@ def scores_of(means: Floats) -> Floats:
 
 def score_bands(means: Floats, rows: Floats) -> Floats:
     """For about even bands of the score, where each starts and the rows in it."""
-    scores, places = np.unique(scores_of(means).astype(np.float32), return_inverse=True)
-    weights, scores = np.bincount(places, rows).astype(np.float64), scores.astype(np.float64)
+    scores, places = np.unique(to_24_bits(scores_of(means)), return_inverse=True)
+    weights = np.bincount(places, rows).astype(np.float64)
     firsts = np.flatnonzero(np.diff(even_bins(weights, _BANDS), prepend=-1))
     starts = (scores[np.maximum(firsts - 1, 0)] + scores[firsts]) / 2
     return np.column_stack([starts, np.add.reduceat(weights, firsts)])

@@ -22,16 +22,13 @@ from catsieve.arrays import Codes, Ints
 from catsieve.coding.target import label_text
 from catsieve.errors import DataError, OptionError
 from catsieve.fitting.shaping import Card
-from catsieve.model.points import REASONS, Scaling, main_reasons
+from catsieve.model.points import LARGEST_SCALE, REASONS, Scaling, main_reasons
 from catsieve.report.document import Document
 from catsieve.report.wording.modelling.scorecard import points_table, scorecard_document
 from catsieve.report.wording.words import listed
 
 if TYPE_CHECKING:
     import polars as pl
-
-# Points must stay whole in every engine's integers.
-_LARGEST_SCALE = 1e6
 
 
 class Scorecard(Profile):
@@ -166,7 +163,7 @@ def _checked_scale(pdo: Any, base: Any) -> tuple[float, float, float]:
     """The points that double the odds, the base score, and the odds there."""
 
     def is_number(value: Any) -> bool:
-        return isinstance(value, Real) and isfinite(value) and abs(float(value)) <= _LARGEST_SCALE
+        return isinstance(value, Real) and isfinite(value) and abs(float(value)) <= LARGEST_SCALE
 
     if not (is_number(pdo) and pdo >= 1):
         raise OptionError(f"pdo must be from 1 to a million points, not {pdo!r}.")

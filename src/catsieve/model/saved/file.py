@@ -23,6 +23,8 @@ def write_model(model: Bins | Record | CheckedSegments, path: str | os.PathLike[
     """Write the file whole, or leave what was there."""
     try:
         text = _indented(version_2.Model.of(model).model_dump(exclude_defaults=True))
+    except ValidationError as error:
+        raise FileError(f"This model cannot be saved ({_fault(error)}).") from None
     except ValueError as error:  # pydantic wraps the refusal of a label
         raise error.__cause__ or error from None
     with replacing(path) as draft:
@@ -56,10 +58,15 @@ def read_model(path: str | os.PathLike[str]) -> Bins | Record | CheckedSegments:
     except RecursionError:
         raise _damaged(path, "a label is nested too deeply") from None
     except ValidationError as error:
-        first = error.errors()[0]
-        fault = first["msg"].removeprefix("Value error, ")
-        place = ".".join(map(str, first["loc"]))
-        raise _damaged(path, f"{fault}, at {place!r}" if place else fault) from None
+        raise _damaged(path, _fault(error)) from None
+
+
+def _fault(error: ValidationError) -> str:
+    """The first thing that is wrong, and where."""
+    first = error.errors()[0]
+    fault = first["msg"].removeprefix("Value error, ")
+    place = ".".join(map(str, first["loc"]))
+    return f"{fault}, at {place!r}" if place else fault
 
 
 def _damaged(path: str | os.PathLike[str], fault: str) -> FileError:

@@ -7,7 +7,9 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
+import numpy as np
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -18,6 +20,7 @@ from pydantic import (
 )
 
 from catsieve.inputs.units import DAY, from_number, to_number, unit_of
+from catsieve.limits import MOST_COUNTED_ROWS
 from catsieve.model.saved.labels import label_from_json, label_to_json, level_to_json
 
 Label = Annotated[Any, BeforeValidator(label_from_json), PlainSerializer(label_to_json)]
@@ -26,12 +29,22 @@ Level = Annotated[Any, BeforeValidator(label_from_json), PlainSerializer(level_t
 Figure = Annotated[float, BeforeValidator(label_from_json), PlainSerializer(label_to_json)]
 Finite = Annotated[float, Field(allow_inf_nan=False)]
 Whole = PlainSerializer(lambda number: int(number) if number.is_integer() else number)
-Count = Annotated[Finite, Field(ge=0), Whole]
+# A quantity is at most 1e100, so no fit gives a larger sum over rows. Its square is still finite.
+_LARGEST = 1e120
+Amount = Annotated[Finite, Field(ge=-_LARGEST, le=_LARGEST)]
+Count = Annotated[Finite, Field(ge=0, le=_LARGEST), Whole]
+Rows = Annotated[Finite, Field(ge=0, le=2 * MOST_COUNTED_ROWS), Whole]
 Positive = Annotated[Finite, Field(gt=0), Whole]
+_ALL = 1 + 1e-6  # a sum of shares may be rounded up
+Share = Annotated[Finite, Field(ge=0, le=_ALL)]
+Chance = Annotated[Figure, AfterValidator(lambda one: _within(one, 0, _ALL))]
+Estimate = Annotated[Figure, AfterValidator(lambda one: _within(one, -_LARGEST, _LARGEST))]
 Point = Annotated[
     Finite, BeforeValidator(lambda one: _moment(one) if isinstance(one, dict) else one)
 ]
-Position = Annotated[int, Field(ge=0)]
+Position = Annotated[int, Field(ge=0, lt=2**63)]
+# No fit gives larger log-odds, and SQL could not hold them as whole numbers.
+_LARGEST_LOG_ODDS = 1e4
 Unit = Literal["number", "date", "datetime", "time", "duration"]
 
 
@@ -103,8 +116,8 @@ class GroupsRule(Record):
 
 
 class Means(Record):
-    values: list[Figure]
-    errors: list[Figure]
+    values: list[Estimate]
+    errors: list[Estimate]
     variance: Positive
     correlation: Annotated[float, Field(ge=0, le=1)]
 
@@ -112,11 +125,11 @@ class Means(Record):
 class Column(Record):
     name: Label
     rule: CutsRule | GroupsRule = Field(discriminator="kind")
-    counts: list[list[Count]]
+    counts: list[list[Rows]]
     convention: Literal[".", ",", "day-first", "month-first"] | None = None
     means: Means | None = None
     optimism: Count | None = None
-    rows: list[Count] | None = None
+    rows: list[Rows] | None = None
 
 
 class ForwardStep(Record):
@@ -154,6 +167,13 @@ class Binning(Record):
         require(steps == [one.name for one in self.columns], "the steps are of other columns")
         for by_class in (findings.class_shares, findings.class_scales, intercept):
             require(len(by_class) == self.width, "a list by class does not match the classes")
+        require(not self.classes or are_shares(findings.class_shares), "the shares do not add up")
+        self.check_effects([intercept])
+
+    def check_effects(self, effects: Iterable[Sequence[float]]) -> None:
+        """Refuse log-odds that are out of range. A quantity's effects may be of any size."""
+        largest = max((abs(one) for row in effects for one in row), default=0)
+        require(not self.classes or largest <= _LARGEST_LOG_ODDS, "an effect is too large")
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -178,7 +198,7 @@ class Cell(Record):
 
     bins: list[Position]
     classes: list[Position] = Field(min_length=1)
-    counts: list[Positive]
+    counts: list[Annotated[Count, Field(gt=0)]]
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -198,7 +218,7 @@ class WeightedCell(Cell):
 
 class ClassWeight(Record):
     label: Level
-    weight: Count
+    weight: Annotated[Finite, Field(ge=0), Whole]
 
 
 class Association(Record):
@@ -213,8 +233,11 @@ class Association(Record):
         """Refuse cells that do not match a binning."""
         require(self.columns <= len(sizes), "the association has too many columns")
         check_cells(self.cells, sizes[: self.columns], classes)
-        occurring = {klass for cell in self.cells for klass in cell.classes}
-        require(len(occurring) == classes, "a class is in none of the association's cells")
+        totals = np.zeros(classes)
+        for cell in self.cells:
+            totals[cell.classes] += cell.counts
+        require(bool(totals.all()), "a class is in none of the association's cells")
+        require(totals.max() < totals.sum(), "one class has all of the association's weight")
 
 
 class Design(Record):
@@ -237,13 +260,19 @@ class Findings(Record):
     unpaired: list[Label]
     titles: list[ColumnText]
     notes: list[str]
-    class_shares: list[Finite]
+    class_shares: list[Amount]
     class_scales: list[Count]
 
 
 def require(holds: bool, fault: str) -> None:
     if not holds:
         raise ValueError(fault)
+
+
+def _within(figure: float, low: float, high: float) -> float:
+    """A figure that is in its range, or undefined."""
+    require(not (figure < low or figure > high), f"{figure:g} is out of range")
+    return figure
 
 
 def _moment(tagged: dict[str, Any]) -> float:
@@ -258,6 +287,10 @@ def _is_rising(values: Iterable[Any]) -> bool:
 
 def are_distinct(labels: Sequence[Any]) -> bool:
     return len(set(labels)) == len(labels)
+
+
+def are_shares(shares: Sequence[float]) -> bool:
+    return min(shares) >= 0 and abs(sum(shares) - 1) <= 1e-5
 
 
 def has_shape(matrix: Sequence[Sequence[Any]], shape: list[int]) -> bool:

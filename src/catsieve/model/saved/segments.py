@@ -7,10 +7,20 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from catsieve.limits import MOST_COUNTED_ROWS
 from catsieve.model import segments as model
 from catsieve.model.bins import Bins, LeakKind
 from catsieve.model.saved import converting, records
-from catsieve.model.saved.records import Count, Figure, Finite, Label, Position, Record, require
+from catsieve.model.saved.records import (
+    Amount,
+    Figure,
+    Label,
+    Position,
+    Record,
+    Share,
+    Whole,
+    require,
+)
 
 
 class Question(Record):
@@ -21,9 +31,9 @@ class Question(Record):
 
 
 class Segment(Record):
-    rows: Annotated[int, Field(ge=0, lt=2**63)]
-    share: Count
-    means: list[Finite]
+    rows: Annotated[int, Field(ge=0, le=MOST_COUNTED_ROWS)]
+    share: Annotated[Share, Whole]
+    means: list[Amount]
     low: Figure
     high: Figure
 
@@ -78,11 +88,14 @@ class Segments(Record):
         fits = set(leaves) == set(range(len(self.segments)))
         fits &= sum(leaves.count(place) > 1 for place in set(leaves)) < 2
         require(fits, "the questions do not lead to the segments")
-        means = np.array([one.means for one in self.segments if len(one.means) == binning.width])
-        fits = len(means) == len(self.segments) and bool(self.focus) == bool(binning.classes)
+        fits = all(len(one.means) == binning.width for one in self.segments)
+        fits &= bool(self.focus) == bool(binning.classes)
         require(fits and max(self.focus, default=0) < binning.width, "a segment has other classes")
-        are_shares = means.min() >= 0 and np.allclose(means.sum(1), 1)
-        require(are_shares or not binning.classes, "a segment's class shares do not add up")
+        add_up = not binning.classes or all(records.are_shares(one.means) for one in self.segments)
+        require(add_up, "a segment's class shares do not add up")
+        shares = [one.share for one in self.segments]
+        require(records.are_shares(shares), "the segments' shares of the rows do not add up")
+        require(any(one.rows for one in self.segments), "the segments hold no rows")
 
     def restored(self, bins: Bins) -> model.Segmentation:
         rows, shares, means, *ends = (

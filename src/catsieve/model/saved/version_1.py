@@ -55,7 +55,7 @@ class Step(Record):
     gain: Figure
     tau: Figure | None
     cells: Position | None
-    p_value: Figure | None
+    p_value: records.Chance | None
     passed_guard: bool
     partner: Label
 
@@ -94,6 +94,7 @@ class Model(Record):
             require(
                 records.has_shape(term.effects, shape), "a term does not match its columns' bins"
             )
+            self.binning.check_effects(term.effects)
         records.check_cells(profile.predictor.cells, sizes, classes)
         profile.association.check(sizes, classes)
         return self

@@ -8,20 +8,32 @@ from pydantic import Field, model_validator
 
 from catsieve.model import points, predictor, record
 from catsieve.model.bins import Bins
+from catsieve.model.points import LARGEST_SCALE
 from catsieve.model.saved import converting, records
-from catsieve.model.saved.records import Count, Figure, Finite, Label, Position, Record, require
+from catsieve.model.saved.records import (
+    Amount,
+    Chance,
+    Figure,
+    Finite,
+    Label,
+    Position,
+    Record,
+    Share,
+    Whole,
+    require,
+)
 from catsieve.model.saved.segments import BinnedSegments, Segments
 from catsieve.model.segments import CheckedSegments
 
 Place = Annotated[int, Field(ge=0, lt=2**31)]
-Pair = Annotated[list[Finite], Field(min_length=2, max_length=2)]
+Pair = Annotated[list[Amount], Field(min_length=2, max_length=2)]
 
 
 class Term(Record):
     features: list[Position] = Field(min_length=1)
     indexes: list[list[Place]]
     keys: list[list[Place]]
-    effects: list[list[Finite]]
+    effects: list[list[Amount]]
 
     @classmethod
     def of(cls, term: predictor.Term) -> Self:
@@ -50,7 +62,7 @@ class Term(Record):
 
 
 class Predictor(Record):
-    intercept: list[Finite]
+    intercept: list[Amount]
     terms: list[Term]
     bounds: Pair | None = None
 
@@ -59,33 +71,40 @@ class Step(Record):
     column: Label
     gain: Figure
     tau: Figure | None
-    p_value: Figure | None
+    p_value: Chance | None
     passed_guard: bool
     partner: Label
-    chosen_in: Figure | None
+    chosen_in: Share | None
     cells: Position | None
 
 
 class HeldOut(Record):
     tau: Figure
     standard_error: Figure
-    auc: Figure | None
+    auc: Chance | None
     vector: list[Figure] | None
-    matrix: list[list[Figure]] | None
+    matrix: list[list[Chance]] | None
     folds: Position | None
     later: Label = None
     shuffled_tau: Figure | None = None
     tau_without_leaks: Figure | None = None
-    bands: list[Annotated[list[Finite], Field(min_length=5, max_length=5)]] | None = Field(
+    bands: list[Annotated[list[Amount], Field(min_length=5, max_length=5)]] | None = Field(
         default=None, min_length=1
     )
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        for _, _, first, second, predicted in self.bands or ():
+            fits = min(first, second, predicted) >= 0 and predicted <= (first + second) * 1.000001
+            require(fits, "a band's weights do not add up")
+        return self
 
 
 class Scaling(Record):
     event: Annotated[int, Field(ge=0, le=1)]
-    pdo: records.Positive
-    points: Finite
-    odds: records.Positive
+    pdo: Annotated[Finite, Field(ge=1, le=LARGEST_SCALE), Whole]
+    points: Annotated[Finite, Field(ge=-LARGEST_SCALE, le=LARGEST_SCALE)]
+    odds: Annotated[Finite, Field(gt=0, le=LARGEST_SCALE), Whole]
 
 
 class Dates(Record):
@@ -97,8 +116,8 @@ class Profile(records.Findings):
     steps: list[Step]
     held_out: HeldOut | None
     tau: Figure
-    importance: list[Count]
-    expected: list[list[list[Finite]]]
+    importance: list[Annotated[Share, Whole]]
+    expected: list[list[list[Amount]]]
     predictor: Predictor
     association: records.Association | None
     design: records.Design = records.Design()
@@ -182,6 +201,7 @@ class Model(Record):
         require(all(rows > 0 for _, rows in profile.score_bands or ()), "a score band is empty")
         for term in profile.predictor.terms:
             term.check(sizes, classes)
+            self.binning.check_effects(term.effects)
         if profile.scaling:
             are_single = all(len(term.features) == 1 for term in profile.predictor.terms)
             require(classes == 2 and bool(sizes) and are_single, "it cannot be a scorecard")

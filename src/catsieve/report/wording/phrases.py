@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain, compress, filterfalse
 from math import floor, isfinite, log10
 from operator import countOf
@@ -25,6 +26,8 @@ from catsieve.report.wording.words import counted, listed
 _MOST_LEVELS, _FEWEST_IN_A_RUN = 6, 4
 _LIKE_A_RULE = re.compile(r"[,;] | n?or |^(not|neither) |^(missing|\W*)$")
 _MOST_NAMED, _LONGEST_NAMES = 4, 80
+# Amounts outside these sizes are written with an exponent.
+_LEAST_IN_FULL, _MOST_IN_FULL = 1e-9, 1e15
 
 
 def worded(name: Hashable, titles: Mapping[Any, str]) -> str:
@@ -150,9 +153,14 @@ def measure_words(bins: Bins, focus: Sequence[int]) -> str:
 def amount_writer(values: Floats) -> Callable[[float], str]:
     """A way to write a quantity's values with enough digits to tell them apart."""
     finite = values[np.isfinite(values)]
-    size = (np.ptp(finite) or np.abs(finite).max()) if len(finite) else 0
-    decimals = max(2 - floor(log10(size)), 0) if size and isfinite(size) else 0
-    return lambda value: number(value, decimals)
+    largest = np.abs(finite).max(initial=0)
+    if not largest:
+        return partial(number, decimals=0)
+    last_place = floor(log10(min(np.ptp(finite) or largest, 1e308))) - 2
+    if _LEAST_IN_FULL <= largest < _MOST_IN_FULL:
+        return partial(number, decimals=max(-last_place, 0))
+    digits = max(floor(log10(largest)) - last_place, 2)
+    return lambda value: f"{value:z.{digits}e}" if isfinite(value) else number(value)
 
 
 def _is_question(name: Hashable, titles: Mapping[Any, str]) -> bool:
