@@ -9,16 +9,9 @@ from itertools import compress
 from typing import Any, Literal
 
 import numpy as np
-from sklearn.base import (
-    BaseEstimator,
-)
+from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
-from sklearn.utils.validation import (
-    check_array,
-    check_is_fitted,
-    column_or_1d,
-    validate_data,
-)
+from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
 from catsieve.api.arguments import check_choice
 from catsieve.api.options import TableOptions, defaults

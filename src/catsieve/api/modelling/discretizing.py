@@ -6,12 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, Unpack
 
-from catsieve.api.arguments import (
-    check_choice,
-    check_suits_target,
-    check_target,
-    takes_options,
-)
+from catsieve.api.arguments import check_choice, check_suits_target, check_target, takes_options
 from catsieve.api.modelling import by_hand
 from catsieve.api.modelling.discretization import Discretization
 from catsieve.api.options import DiscretizeOptions, of_table

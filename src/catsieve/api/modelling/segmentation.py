@@ -5,7 +5,6 @@ from __future__ import annotations
 import logging
 from collections.abc import Hashable, Iterable
 from functools import cached_property
-from itertools import compress
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
@@ -24,11 +23,12 @@ from catsieve.counting.opening import open_counter
 from catsieve.errors import OptionError
 from catsieve.inputs.matching import spelling
 from catsieve.model.bins import LeakKind
-from catsieve.model.segments import CheckedSegments, Segmentation
+from catsieve.model.segments import CheckedSegments
 from catsieve.model.stability import score_bands
 from catsieve.report.document import Document
 from catsieve.report.wording.modelling.evaluation import Promise
 from catsieve.report.wording.modelling.segments import (
+    exact_conditions,
     index_and_cases,
     rule_words,
     segments_document,
@@ -157,7 +157,7 @@ class Segments(Model):
                 f"p_{name}": shares
                 for name, shares in zip(class_names(self.classes), found.means.T, strict=False)
             },
-            "condition": list(_conditions(found)),
+            "condition": list(exact_conditions(found)),
         }
 
     def _standard(self) -> Standard:
@@ -184,19 +184,6 @@ class Segments(Model):
 
     def _record(self) -> CheckedSegments:
         return CheckedSegments(self.segmentation, self._parts.held_out, self._leak_kinds)
-
-
-def _conditions(found: Segmentation) -> Iterable[str]:
-    """Each segment's bins in their exact form."""
-    labels = [(label_text(name), one.rule.labels()) for name, one in found.bins.columns.items()]
-    for boxes in found.boxes:
-        yield " or ".join(
-            " and ".join(
-                f"{labels[at][0]} in {{{', '.join(compress(labels[at][1], allowed))}}}"
-                for at, allowed in box.items()
-            )
-            for box in boxes
-        )
 
 
 @takes_options

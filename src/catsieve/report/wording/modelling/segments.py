@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from itertools import compress
 from math import inf, isnan
 
 import numpy as np
 
 from catsieve.arrays import Floats
+from catsieve.coding.target import label_text
 from catsieve.model.segments import Box, CheckedSegments, Segmentation
 from catsieve.report.document import Bars, Document, Section, Table
 from catsieve.report.formatting import number, percent
@@ -39,6 +41,19 @@ def rule_words(found: Segmentation, is_full: bool = False) -> list[str]:
     return [
         "All other rows" if others else words(box) or "All rows" for box, *others in found.boxes
     ]
+
+
+def exact_conditions(found: Segmentation) -> Iterable[str]:
+    """Each segment's bins in their exact form."""
+    labels = [(label_text(name), one.rule.labels()) for name, one in found.bins.columns.items()]
+    for boxes in found.boxes:
+        yield " or ".join(
+            " and ".join(
+                f"{labels[at][0]} in {{{', '.join(compress(labels[at][1], allowed))}}}"
+                for at, allowed in box.items()
+            )
+            for box in boxes
+        )
 
 
 def sought_words(found: Segmentation) -> str | None:
