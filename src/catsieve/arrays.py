@@ -1,6 +1,7 @@
 """The array types that the layers exchange."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -36,6 +37,11 @@ def sum_rows(groups: Array, rows: Floats, size: int = 0) -> Floats:
     slots = np.add.outer(np.multiply(groups, width, dtype=np.int64), np.arange(width))
     sums = np.bincount(slots.ravel(), rows.ravel(), size * width)
     return sums.astype(np.float64, copy=False).reshape(-1, width)
+
+
+def runs(sizes: Sequence[int]) -> list[slice]:
+    """The places of runs of these sizes, one after another."""
+    return [slice(*ends) for ends in pairwise(accumulate(sizes, initial=0))]
 
 
 def first_best(scores: Floats) -> int:

@@ -109,10 +109,13 @@ def test_bad_options_are_refused(options, message):
 
 
 def test_forward_passes_over_noise_that_has_missing_values():
-    rng = np.random.default_rng(0)
-    columns = noise_columns(rng, "numbers", 2000, 6) | {"x": rng.random(2000)}
-    y = rng.random(2000) < 0.2 + 0.5 * (columns["x"] > 0.5)
-    assert list(cs.discretize(columns, y, forward=True).columns) == ["x"]
+    def chosen(seed):
+        rng = np.random.default_rng(seed)
+        columns = noise_columns(rng, "numbers", 2000, 6) | {"x": rng.random(2000)}
+        y = rng.random(2000) < 0.2 + 0.5 * (columns["x"] > 0.5)
+        return list(cs.discretize(columns, y, forward=True).columns)
+
+    assert np.mean([chosen(seed) == ["x"] for seed in range(60)]) >= 0.95
 
 
 def test_levels_that_tie_exactly_are_grouped_alike_in_any_row_order():

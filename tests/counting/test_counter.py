@@ -2,14 +2,13 @@ from collections import Counter as Tally
 
 import numpy as np
 import pytest
-from hypothesis import assume, given
+from hypothesis import given
 from hypothesis import strategies as st
 
 from catsieve.coding.request import Request
 from catsieve.counting.counts import View
 from catsieve.counting.folds import Fold
 from catsieve.counting.opening import open_counter
-from catsieve.counting.pairs.reuse import PairCounts
 
 
 @st.composite
@@ -48,13 +47,11 @@ def assert_cells(cells, columns, target, mass, squares):
 
 
 @given(counted_tables())
-def test_refined_and_merged_cells_match_a_naive_count(case):
+def test_refined_cells_match_a_naive_count(case):
     counter, codes, target, mass, squares = case
     halves = (np.arange(counter.view(1).size) % 2).astype(np.uint8)
     cells = counter.cells([counter.view(0), View(1, 2, halves), counter.view(2)])
     assert_cells(cells, [codes[0], codes[1] % 2, codes[2]], target, mass, squares)
-    again = counter.refine(counter.without(cells, 0), counter.view(0))
-    assert_cells(again, [codes[1] % 2, codes[2], codes[0]], target, mass, squares)
 
 
 @given(counted_tables())
@@ -123,27 +120,6 @@ def test_cross_leaves_out_a_fold_on_a_table_of_many_runs(levels, threads):
     counts = outside.cross(views)
     assert (counts[:levels, levels:] == expected).all()
     assert (counts == counts.transpose(1, 0, 2)).all()
-
-
-@given(counted_tables())
-def test_pair_counts_recall_what_a_scan_counts(case):
-    counter = case[0]
-    assume(not counter.schema.weighted and counter.schema.sizes.sum() < 700)
-    columns = np.arange(len(counter.schema.sizes))
-    backward = [
-        View(at, size, np.arange(size, dtype=np.uint32)[::-1])
-        for at, size in enumerate(counter.schema.sizes.tolist())
-    ]
-    known = PairCounts(backward, counter.cross(backward))
-    halves = View(0, 2, (np.arange(counter.view(0).size) % 2).astype(np.uint8))
-    cells = counter.cells([halves])
-    for column, table in zip(columns, known.tables(cells, columns).each(), strict=True):
-        counted = counter.count(cells, counter.view(column))
-        for field in ("state", "level", "weight"):
-            assert getattr(table, field).tolist() == getattr(counted, field).tolist()
-    if counter.view(0).size > 2:
-        merged = [halves, *backward[1:]]
-        assert PairCounts(merged, counter.cross(merged)).tables(cells, columns[1:]) is None
 
 
 def test_a_long_table_of_few_levels_is_counted_exactly():

@@ -18,12 +18,12 @@ import pytest
 from distributed import Client, LocalCluster, wait
 
 import catsieve as cs
+from catsieve import budgets
 from catsieve.coding.request import Request
 from catsieve.counting.distributed import DistributedCounter
 from catsieve.counting.opening import open_counter
 from catsieve.reduction.counting import distributed as reduct_counting
 from catsieve.runtime.dask_workers import DaskWorkers
-from catsieve.selection import thinning
 from tests.scale.tables import answers, assert_same, awkward_table
 
 TABLE = awkward_table()
@@ -130,7 +130,7 @@ def test_the_same_groups_are_held_out(client):
 
 def test_a_quantity_is_fitted_checked_and_scored_alike(client, monkeypatch):
     for name, value in {"MANY_CELLS": 100, "FEWEST_KEPT": 1000, "CLEAR_NATS": 0.01}.items():
-        monkeypatch.setattr(thinning, name, value)
+        monkeypatch.setattr(budgets, name, value)
     table = TABLE.assign(amount=3 * TABLE.noise + TABLE.age.fillna(0) / 4 + TABLE.index % 7)
     keywords = {"columns": ["noise", "age"], "groups": "home", "weights": "w", "time": "day"}
     parts = partitioned(table, 50, 1700)

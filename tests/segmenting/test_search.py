@@ -63,10 +63,10 @@ def noise(seed, kind):
 def test_noise_is_one_segment(kind):
     tables = (
         clustered(seed, 40, "alike outcomes") if kind == "groups" else noise(seed, kind)
-        for seed in range(40)
+        for seed in range(200)
     )
     sizes = [len(cs.segments(table, target, **design)) for table, target, design in tables]
-    assert sum(size > 1 for size in sizes) <= 2
+    assert sum(size > 1 for size in sizes) <= 10
 
 
 def test_a_real_effect_is_found_among_groups():
@@ -95,7 +95,7 @@ def effects(kind, rng, rows):
 def test_the_best_segments_rate_holds_on_new_rows(kind):
     """Counting the fitted rows would be 8 to 19 points too high in the first three."""
     errors, covered = [], []
-    for seed in range(40):
+    for seed in range(160):
         rng = np.random.default_rng(seed)
         x, rates = effects(kind, rng, 8000)
         found = cs.segments(x[:2000], rng.random(2000) < rates[:2000], of=True, groups=False)

@@ -15,7 +15,7 @@ def draw(rng, chance):
 @pytest.mark.parametrize("kind", simulations.NOISE_KINDS)
 def test_noise_is_chosen_in_at_most_one_run_in_twenty(kind, weights):
     classes = list(simulations.CLASS_SHARES)
-    runs = [simulations.chooses_noise(run, kind, classes[run % 3], weights) for run in range(60)]
+    runs = [simulations.chooses_noise(run, kind, classes[run % 3], weights) for run in range(240)]
     assert np.mean(runs) <= 0.05
 
 
@@ -284,7 +284,7 @@ def test_three_columns_that_act_together_get_a_table():
 
 
 def test_a_table_with_too_many_combinations_is_searched_on_a_sample(monkeypatch):
-    monkeypatch.setattr("catsieve.selection.stage.MOST_CELLS", 5000)
+    monkeypatch.setattr("catsieve.budgets.CELLS", 5000)
     rng = np.random.default_rng(0)
     x = rng.normal(size=(40_000, 4))
     y = x[:, :2].sum(1) + rng.logistic(size=len(x)) > 0

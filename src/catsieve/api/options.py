@@ -101,6 +101,16 @@ _ClassWeights = Annotated[
 _Seed = Annotated[
     int, Option(0, "For the rows that are held out. The search itself draws nothing.", least=0)
 ]
+_Time = Annotated[
+    Hashable | Literal[False] | None,
+    Option(
+        None,
+        "A column of dates or numbers. It is then no predictor, and the figures for new rows "
+        "come from the later ones. By default, a date that is chosen is checked so too.",
+        form="name",
+        if_false="Never check on the later rows.",
+    ),
+]
 _Special = Annotated[
     Points | None,
     Option(
@@ -132,16 +142,7 @@ class SearchOptions(DesignOptions, total=False):
 
     max_features: Annotated[int | None, Option(None, "The most columns to choose.", least=1)]
     keep: Annotated["Names", Option((), "Columns to include whatever the evidence.", form="names")]
-    time: Annotated[
-        Hashable | Literal[False] | None,
-        Option(
-            None,
-            "A column of dates or numbers. It is then no predictor, and the figures for new rows "
-            "come from the later ones. By default, a date that is chosen is checked so too.",
-            form="name",
-            if_false="Never check on the later rows.",
-        ),
-    ]
+    time: _Time
     binning: Annotated[
         "Bins | None",
         Option(
@@ -232,6 +233,7 @@ class SegmentsOptions(DesignOptions, total=False):
             form="classes",
         ),
     ]
+    time: _Time
     seed: _Seed
 
 

@@ -1,4 +1,4 @@
-"""The one chooser of a column's bins: even runs, steps or groups, whichever has most evidence."""
+"""The bins that a column may have in a table: even runs, steps or groups."""
 
 from __future__ import annotations
 
@@ -11,14 +11,12 @@ import numpy as np
 from scipy.special import ndtri
 
 from catsieve import tuning
-from catsieve.arrays import Floats, first_best, sum_rows
+from catsieve.arrays import Floats, Ints, first_best, sum_rows
 from catsieve.binning import cutting, grouping
 from catsieve.binning.levels import Binning, Levels
 from catsieve.coding.columns.codes import Ordered, even_bins
 from catsieve.counting.counts import View, run_starts
 from catsieve.measures.evidence import weigh
-
-_MOST_CURVES = 16
 
 
 @dataclass(frozen=True)
@@ -61,6 +59,15 @@ class Axis:
         repeat_well = levels.total >= tuning.ROWS_A_CELL * len(levels)
         return coding.may_be_codes or (repeat_well and coding.is_whole)
 
+    @cached_property
+    def tests(self) -> list[tuple[Binning, int]]:
+        """The bins in which the guard looks at the column, and how many of them have an order."""
+        if not self.is_ordered:
+            return [(self.apart, 0)]
+        fine = self.even(tuning.FINE_BINS)
+        tests = [(fine, int(fine.bins.max(initial=-1)) + 1)]
+        return tests + [(self.apart, 0)] * (self.may_be_codes and fine is not self.apart)
+
     def even(self, most: int) -> Binning:
         """At most so many bins, without a look at the target: even runs, or the commonest."""
         levels = self.levels
@@ -75,6 +82,17 @@ class Axis:
             self._even[most] = Binning(levels, bins, self.is_ordered)
         return self._even[most]
 
+    @cached_property
+    def fine(self) -> Binning:
+        """The bins of a curve. They are even on the arcsine scale of the ranks, so finest in the
+        tails, where values change fastest."""
+        levels = self.levels
+        if len(levels) <= tuning.FINE_BINS:
+            return self.even(tuning.FINE_BINS)
+        ranks = np.append(0, levels.weight.cumsum()) / levels.weight.sum()
+        lengths = np.diff(np.arcsin(np.sqrt(ranks.clip(max=1))))
+        return Binning(levels, even_bins(lengths, tuning.FINE_BINS), self.is_ordered)
+
     def curves(self, binning: Binning) -> tuple[Floats, Floats]:
         """A line and ever faster waves along the bins, orthonormal over the rows; and their pace.
 
@@ -84,9 +102,11 @@ class Axis:
             weights = np.bincount(binning.bins, self.levels.weight)
             count = len(weights)
             places = (np.arange(count) + 0.5) / count
-            paces = np.arange(min(count, _MOST_CURVES + 1), dtype=np.float64)
+            paces = np.arange(min(count, tuning.WAVES + 1), dtype=np.float64)
             waves = np.cos(np.pi * np.outer(places, paces))
-            waves[:, 1:2] = ndtri(places)[:, None]
+            ranks = (weights.cumsum() - weights / 2) / weights.sum()
+            is_binned = count < len(self.levels)
+            waves[:, 1:2] = ndtri(ranks if is_binned else places)[:, None]
             roots = np.sqrt(weights / weights.sum())[:, None]
             waves = (np.linalg.qr(waves * roots)[0] / roots).T[1:]
             apart = len(self.levels.special) + self.levels.coding.has_missing
@@ -100,7 +120,7 @@ class Axis:
         """The evidence for unrelated effects of some bins."""
         binned = sum_rows(binning.view.bin_of_each_code(), margin.reshape(len(margin), -1))
         freedom *= 1 - 1 / max(binning.size, 2)
-        nats = weigh(binned.reshape(-1, margin.shape[2]), freedom).nats
+        nats = weigh(binned.reshape(-1, margin.shape[2]), freedom)[0]
         return Choice(binning, log_ways, nats - log_ways)
 
     def steps(self, margin: Floats, freedom: float) -> Choice:
@@ -110,11 +130,11 @@ class Axis:
         starts, log_ways = run_starts(runs), log(runs[-1] + 1)
         # A further bin also pays for its effects, as the evidence would charge for small ones.
         price = log_ways + sums.shape[1] * freedom * log(1 + curvatures.sum(0).mean() / 16) / 2
-        cuts = cutting.priced_cuts(sums, curvatures, starts, price, is_wary=True)
+        cuts = _best_cuts(sums, curvatures, starts, price)
         if len(cuts) and len(starts) < len(levels):
             beside = np.isin(runs, [*runs[cuts - 1], *runs[cuts]])
             starts = np.union1d(starts, np.flatnonzero(beside))
-            cuts = cutting.priced_cuts(sums, curvatures, starts, price, is_wary=True)
+            cuts = _best_cuts(sums, curvatures, starts, price)
             cuts = cutting.without_slivers(cuts, levels)
         binning = Binning(levels, cutting.bins_between(cuts, len(levels)), is_cut=True)
         return self.judge(binning, margin, freedom, log_ways * len(cuts))
@@ -136,10 +156,15 @@ class Axis:
         levels, sums = self.levels, effects * curvatures
         if is_cut:
             starts = np.flatnonzero(np.append(True, np.diff(effects, axis=0).any(1)))
-            cuts = cutting.priced_cuts(sums, curvatures, starts, price)
+            cuts = _best_cuts(sums, curvatures, starts, price)
             return Binning(levels, cutting.bins_between(cuts, len(levels)), is_cut)
         points, weights = grouping.points(sums, curvatures, shrink=False)
         whole = weights @ ((points - weights @ points / weights.sum()) ** 2).sum(1)
         ladder = [*grouping.merged_groups(points, weights), (np.arange(len(levels)), whole)]
         net = np.array([spread / 2 - price * groups.max() for groups, spread in ladder])
         return Binning(levels, ladder[first_best(net)][0], is_cut)
+
+
+def _best_cuts(sums: Floats, variances: Floats, starts: Ints, price: float) -> Ints:
+    """Those of `starts` at which to cut levels with these residuals, at a price for each cut."""
+    return starts[cutting.Chooser(cutting.effect_scores(sums, variances, starts)).best(price)]

@@ -13,7 +13,7 @@ from scipy.special import gammaln
 
 from catsieve.arrays import Floats, Ints, sum_rows
 from catsieve.binning import kernels
-from catsieve.binning.levels import MOST_LEVELS_TO_MERGE, Levels
+from catsieve.binning.levels import MOST_LEVELS_TO_MERGE
 
 
 def points(sums: Floats, curvatures: Floats, shrink: bool = True) -> tuple[Floats, Floats]:
@@ -45,10 +45,10 @@ def merged_groups(points: Floats, weights: Floats) -> Iterator[tuple[Ints, float
         yield group[box], losses[0] - loss
 
 
-def without_small(groups: Ints, points: Floats, levels: Levels, least: float) -> Ints:
+def without_small(groups: Ints, points: Floats, weights: Floats, least: float) -> Ints:
     """Merge each group of less than `least` weight into its nearest, smallest first."""
-    while groups.max() > 0 and (sizes := np.bincount(groups, levels.weight)).min() < least:
-        centres = _centres(groups, points, levels.weight)
+    while groups.max() > 0 and (sizes := np.bincount(groups, weights)).min() < least:
+        centres = _centres(groups, points, weights)
         small = int(sizes.argmin())
         distances = ((centres - centres[small]) ** 2).sum(1)
         distances[small] = np.inf

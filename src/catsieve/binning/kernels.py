@@ -129,23 +129,30 @@ def merge_closest(distances: Floats, weights: Floats, groups: Ints, losses: Floa
 
 
 @summing_kernel
-def cheapest_runs(
-    sums: Floats, curvatures: Floats, price: float, wariness: float, firsts: Ints
-) -> None:
-    """Split atoms into the runs that gain most, less a price for each, from running sums.
-
-    `firsts[i]` gets the start of the last run in the best split that ends with atom i. As in
-    Bernstein's inequality, `wariness` discounts a sum that is large beside its curvature.
-    """
-    best = np.zeros(len(sums) + 1)
-    for last in range(len(sums)):
-        best[last + 1] = -np.inf
-        for first in range(last + 1):
-            gain, before, is_inside = 0.0, max(first - 1, 0), 1.0 if first else 0.0
+def score_runs(sums: Floats, variances: Floats, scores: Floats) -> None:
+    """At [i, j], the gain of one effect for atoms i to j - 1, from running sums that start at 0."""
+    for first in range(len(sums)):
+        for stop in range(first + 1, len(sums)):
+            gain = 0.0
             for field in range(sums.shape[1]):
-                total = sums[last, field] - is_inside * sums[before, field]
-                curvature = curvatures[last, field] - is_inside * curvatures[before, field]
-                gain += total * total / (curvature + wariness * (abs(total) + 1) + 1e-9)
-            score = best[first] + gain / 2 - price
-            if score > best[last + 1] + 1e-9 * (1 + abs(score)):
-                best[last + 1], firsts[last] = score, first
+                total = sums[stop, field] - sums[first, field]
+                gain += total * total / (variances[stop, field] - variances[first, field] + 1e-9)
+            scores[first, stop] = gain / 2
+
+
+@kernel
+def extend_runs(
+    scores: Floats, later: Floats, price: float, tolerance: float, best: Floats, stops: Ints
+) -> None:
+    """Bellman's step: from each atom, the best run followed by the `later` score at its end.
+
+    If `best` is `later`, any number of runs may follow. Ties go to the shortest run.
+    """
+    for first in range(len(scores) - 2, -1, -1):
+        most, stops[first] = -np.inf, len(scores) - 1
+        for stop in range(first + 1, len(scores)):
+            total = scores[first, stop] + later[stop]
+            if total > most + tolerance:
+                most = total
+                stops[first] = stop
+        best[first] = most - price

@@ -31,8 +31,7 @@ class Levels:
     column: int
     coding: Coding
     codes: Ints
-    weight: Floats
-    total: float
+    by_code: Floats
     special: tuple[float, ...] = ()
 
     @classmethod
@@ -50,10 +49,20 @@ class Levels:
         if isinstance(coding, Nominal) and not coding.ranked and len(codes) <= MOST_LEVELS_TO_MERGE:
             # Codes follow the rows' order, which must not decide between levels that tie exactly.
             codes = np.array(sorted(codes, key=lambda code: label_order(coding.levels[code])), int)
-        return cls(int(table.columns[0]), coding, codes, weight[codes], weight.sum(), special)
+        return cls(int(table.columns[0]), coding, codes, weight, special)
 
     def __len__(self) -> int:
         return len(self.codes)
+
+    @cached_property
+    def weight(self) -> Floats:
+        """That of each level. `by_code` has that of every code."""
+        return self.by_code[self.codes]
+
+    @cached_property
+    def total(self) -> float:
+        """The weight of all the rows."""
+        return float(self.by_code.sum())
 
     def halves(self, margin: Floats) -> tuple[Floats, Floats]:
         """Each level's sums and its curvatures, from `margin[code, context, field]`."""

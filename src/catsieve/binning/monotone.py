@@ -6,7 +6,6 @@ from itertools import zip_longest
 import numpy as np
 
 from catsieve.arrays import Array, Floats, Ints
-from catsieve.binning.cutting import bins_between
 
 _ROUNDING = 1e-11
 
@@ -14,7 +13,7 @@ _ROUNDING = 1e-11
 def monotone_cuts(
     scores: Floats, sums: Floats, weights: Floats, sign: int
 ) -> Iterator[tuple[Ints, float]]:
-    """As `cutting.optimal_cuts`, if the bins' `sums` over their `weights` must follow a sign.
+    """The best cuts for 1 bin, 2 bins and so on, if `sums` over `weights` must follow a sign.
 
     With a sign of 0, each number of bins takes the better direction.
     """
@@ -47,7 +46,7 @@ def _rising_cuts(scores: Floats, sums: Floats, weights: Floats) -> Iterator[tupl
         ends = [count, int(best[:, count].argmax())]
         for starts in reversed(earlier):
             ends.append(int(starts[ends[-1], ends[-2]]))
-        yield bins_between(np.array(ends[-2:0:-1]), count), float(score)
+        yield np.array(ends[-2:0:-1], np.int64), float(score)
         arriving = np.take_along_axis(best.T, order, 1)
         leading = np.maximum.accumulate(arriving, axis=1)
         places = np.arange(count + 1, dtype=np.int16) * (arriving == leading)

@@ -6,10 +6,13 @@ from fractions import Fraction
 
 import numpy as np
 
-from catsieve.arrays import Floats
+from catsieve import tuning
+from catsieve.arrays import Flags, Floats, Ints, best_first
+from catsieve.coding.columns.codes import Ordered
 from catsieve.inputs.units import DAY, SECOND, Unit
 
 _TIME_STEPS = (DAY, 3600 * SECOND, 60 * SECOND, SECOND, SECOND // 1000, 1)
+_CUT_INTERVAL = 7.35 / 2  # half of Hansen's critical value at 95%
 _LARGEST = float(np.finfo(np.float64).max)
 
 
@@ -35,12 +38,25 @@ def roundest_cut(below: float, above: float, unit: Unit) -> float:
         )
 
 
-def roundest_gap(below: Floats, above: Floats, unit: Unit) -> int:
-    """The first of some gaps between values that holds a cut as round as any of them does."""
-    return int(roundness(below, above, unit).argmax()) if len(below) else 0
+def near_best(gains: Floats, best: float, unit: float = 1.0) -> Flags:
+    """Which cuts gain about as much as the best, in `unit`s to a nat.
+
+    They are those in a 95% interval for the cut (Hansen, 2000) or, among very many rows, those that
+    lose next to nothing. None loses more than a tenth of the gain.
+    """
+    loss = max(_CUT_INTERVAL * unit, tuning.LEAST_SPLIT_SHARE * best)
+    return gains >= best - min(loss, best / 10) - 1e-9 * abs(best)
 
 
-def roundness(below: Floats, above: Floats, unit: Unit) -> Floats:
+def roundest_place(coding: Ordered, below: Ints, above: Ints, gains: Floats) -> int:
+    """Of some gaps between codes, the one with most gain among those with the roundest cut."""
+    order = best_first(gains)
+    return int(
+        order[_roundness(coding.high[below[order]], coding.low[above[order]], coding.unit).argmax()]
+    )
+
+
+def _roundness(below: Floats, above: Floats, unit: Unit) -> Floats:
     """For each gap, the longest step that has a multiple in it, or else half the shortest."""
     sizes = np.abs(np.append(below, above))
     largest = math.floor(math.log10(sizes[np.isfinite(sizes)].max(initial=0) or 1))

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, TypeVar
 
 import numpy as np
 
-from catsieve.arrays import Codes, Flags, Floats, Ints, code_type
+from catsieve.arrays import Codes, Flags, Floats, Ints
 from catsieve.coding.schema import Schema
 from catsieve.counting import folds
-from catsieve.counting.counts import Cells, States, Tables, View, run_starts
+from catsieve.counting.counts import Cells, States, Tables, View
 from catsieve.counting.pairs.tiles import PairTables
 from catsieve.counting.piece import Piece
 from catsieve.counting.units import Terms, Units, sum_by_unit
@@ -80,10 +81,6 @@ class Counter(ABC):
     def _refine_rows(self, cells: Cells, view: View, table: Tables) -> Any:
         """Each row's new state: the number of its entry in the view's table."""
 
-    @abstractmethod
-    def _merge_rows(self, cells: Cells, lookup: Codes) -> Any:
-        """Each row's new state: the entry of `lookup` for its present one."""
-
     @cached_property
     def root(self) -> Cells:
         """All rows in one cell. It has a state for every class, even one that a fold lacks."""
@@ -114,7 +111,7 @@ class Counter(ABC):
         """Each state's number of rows, whatever their weights."""
         if not self.schema.weighted:
             return cells.weight
-        return self.total(partial(Piece.rows_by_state, states=len(cells.states)), cells)
+        return self.total(partial(Piece.weights_by_state, states=len(cells.states), power=0), cells)
 
     def by_unit(self, cells: Cells, terms: Terms) -> tuple[Floats, Ints | None]:
         """Sums at [unit, slot, field], and each unit's stratum if there are strata.
@@ -163,19 +160,7 @@ class Counter(ABC):
     def refine(self, cells: Cells, view: View, table: Tables | None = None) -> Cells:
         """Split the cells by one more view, whose `table` may have been counted already."""
         table = table or self.count(cells, view)
-        parent = cells.states.cell[table.state]
-        starts = run_starts(parent * view.size + table.level)
-        cell = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(parent)))
-        bins = table.level[starts].astype(code_type(view.size))
-        return Cells(
-            views=(*cells.views, view),
-            keys=np.column_stack([cells.keys[parent[starts]], bins]),
-            states=States(cell, cells.states.klass[table.state]),
-            weight=table.weight,
-            square=table.square,
-            classes=cells.classes,
-            rows=self._refine_rows(cells, view, table),
-        )
+        return replace(cells.split(view, table), rows=self._refine_rows(cells, view, table))
 
     def telling_apart(self, columns: Iterable[int], cells: Cells | None = None) -> Cells:
         """Cells within which these columns' codes are constant, by splitting some if need be."""
@@ -187,29 +172,6 @@ class Counter(ABC):
 
     def _split(self, cells: Cells, view: View) -> Cells:
         return self.refine(cells, view)
-
-    def without(self, cells: Cells, column: int) -> Cells:
-        """The cells without a column's view."""
-        place = [view.column for view in cells.views].index(column)
-        views = cells.views[:place] + cells.views[place + 1 :]
-        if not views:
-            return self.root
-        keys = np.delete(cells.keys, place, axis=1)
-        # As big-endian text, a cell's bins compare at once and in the same order.
-        big_endian = keys.astype(keys.dtype.newbyteorder(">"), order="C")
-        text = big_endian.view(f"S{len(views) * keys.itemsize}").ravel()
-        _, firsts, merged = np.unique(text, return_index=True, return_inverse=True)
-        slots = merged[cells.states.cell] * cells.classes + cells.states.klass
-        slots, lookup = np.unique(slots, return_inverse=True)
-        return Cells(
-            views=views,
-            keys=keys[firsts],
-            states=States(*np.divmod(slots, cells.classes)),
-            weight=np.bincount(lookup, cells.weight).astype(np.float64),
-            square=np.bincount(lookup, cells.square).astype(np.float64),
-            classes=cells.classes,
-            rows=self._merge_rows(cells, np.append(lookup, len(slots)).astype(np.uint32)),
-        )
 
 
 def _unscored(tables: Tables) -> Tables:

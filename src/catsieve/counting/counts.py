@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from catsieve.arrays import Array, Codes, Floats, Ints
+from catsieve.arrays import Array, Codes, Floats, Ints, code_type
 from catsieve.counting import kernels
 from catsieve.limits import check_limit
 
@@ -95,6 +95,15 @@ class Cells:
     classes: int
     rows: Any
 
+    @classmethod
+    def of_counts(cls, view: View, counts: Floats) -> Cells:
+        """The cells of one column, from unweighted `counts[code, class]`. They know no rows."""
+        codes = np.flatnonzero(counts.any(1))
+        cell, klass = np.nonzero(counts := counts[codes])
+        weight = counts[cell, klass]
+        keys = codes.astype(np.uint32)[:, None]
+        return cls((view,), keys, States(cell, klass), weight, weight, counts.shape[1], None)
+
     def __len__(self) -> int:
         return len(self.keys)
 
@@ -105,6 +114,23 @@ class Cells:
     def bins(self, column: int) -> Codes:
         """Each cell's bin in such a column."""
         return self.keys[:, [view.column for view in self.views].index(column)]
+
+    def split(self, view: View, table: Tables) -> Cells:
+        """The cells that one more view makes of these, from its table. They know no rows."""
+        parent = self.states.cell[table.state]
+        starts = run_starts(parent * view.size + table.level)
+        cell = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(parent)))
+        bins = table.level[starts].astype(code_type(view.size))
+        keys = np.column_stack([self.keys[parent[starts]], bins])
+        states = States(cell, self.states.klass[table.state])
+        return Cells(
+            (*self.views, view), keys, states, table.weight, table.square, self.classes, None
+        )
+
+    def binned(self, views: Sequence[View]) -> Codes:
+        """At [cell, view], the bins in some views of such columns, which must be whole."""
+        columns = [view.bin_of_each_code().take(self.bins(view.column)) for view in views]
+        return np.array(columns, np.uint32).reshape(len(views), len(self)).T
 
     def within(self, coarse: Cells) -> Ints:
         """The cell that each lies in, among those from which these were split."""

@@ -27,7 +27,6 @@ from catsieve.counting.pairs.tile_counts import count_tile
 from catsieve.counting.pairs.tiles import PairTables, Tile, plan_tiles
 from catsieve.counting.piece import Piece, plan_batches
 from catsieve.runtime.dask_workers import DaskWorkers
-from catsieve.runtime.recoding import translate
 
 # Few large pieces keep the tasks of a request few. This bounds what a lost piece costs.
 _MOST_PIECE_BYTES = 2**30
@@ -151,10 +150,6 @@ class DistributedCounter(Counter):
     def _refine_rows(self, cells: Cells, view: View, table: Tables) -> RowStates:
         refine = partial(Piece.refine, states=cells.states, view=view, table=table)
         return self._row_states(refine, cells.rows.futures)
-
-    def _merge_rows(self, cells: Cells, lookup: Codes) -> RowStates:
-        tasks = self.workers.map(partial(translate, lookup=lookup), cells.rows.futures)
-        return RowStates(self.workers.keep(tasks))
 
     def _row_states(self, step: Callable[..., Codes], *arguments: Sequence[Any]) -> RowStates:
         return RowStates(self.workers.keep(self.each(step, *arguments)))

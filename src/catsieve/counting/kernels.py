@@ -167,6 +167,47 @@ def sum_by_code(
 
 
 @kernel
+def look_up_by_code(
+    addresses: Ints,
+    widths: Ints,
+    sizes: Ints,
+    tables: Floats,
+    lanes: Lanes,
+    pack_slots: int,
+    out: Floats,
+) -> None:
+    """Add to each row of `out` its codes' entries in `tables`, which lie one under another.
+
+    Columns are packed as in `count_dense`: their entries are added up in a joint table first.
+    """
+    keys, spare = np.empty(_BLOCK, np.uint32), np.empty(_BLOCK, np.uint32)
+    zeros, fields = np.zeros(_BLOCK, np.uint32), out.shape[1]
+    width, step = row_width(fields, lanes), np.uint64(len(lanes))
+    first = done = len(sizes) * 0  # a literal would compile the helpers twice
+    while first < len(sizes):
+        last, size = _pack(sizes, first, first * 0 + 1, pack_slots)
+        joint, filled = np.zeros((size, fields)), 1
+        for column in range(first, last):
+            for slot in range(filled * sizes[column] - 1, -1, -1):
+                before, code = divmod(slot, sizes[column])
+                for field in range(fields):
+                    joint[slot, field] = joint[before, field] + tables[done + code, field]
+            filled, done = filled * sizes[column], done + sizes[column]
+        for start in range(0, len(out), _BLOCK):
+            rows, stride, base = min(_BLOCK, len(out) - start), size, zeros
+            for column in range(first, last):
+                stride //= sizes[column]
+                address = addresses[column] + start * widths[column]
+                _add_codes(keys[:rows], base, address, widths[column], stride)
+                base, keys, spare = keys, spare, keys
+            for row in range(np.uint64(rows)):
+                own = (np.uint64(start) + row) * width
+                for at in range(np.uint64(0), width, step):
+                    add_to(out, own + at, load(joint, base[row] * width + at, lanes))
+        first = last
+
+
+@kernel
 def list_entries(
     dense: Floats,
     dense_squares: Floats,

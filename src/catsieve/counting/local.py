@@ -19,7 +19,6 @@ from catsieve.counting.pairs import crossing
 from catsieve.counting.pairs.tile_counts import count_tile
 from catsieve.counting.pairs.tiles import PairTables, Tile, plan_tiles
 from catsieve.counting.piece import Piece, plan_batches
-from catsieve.runtime.recoding import translate
 from catsieve.runtime.threads import parallel_map
 
 _FEW_ROWS, _MOST_ROW_CELLS, _CHEAP_NUMBERS = 2**12, 2**21, 2**24
@@ -100,9 +99,6 @@ class LocalCounter(Counter):
 
     def _refine_rows(self, cells: Cells, view: View, table: Tables) -> Codes:
         return self.piece.refine(cells.rows, cells.states, view, table)
-
-    def _merge_rows(self, cells: Cells, lookup: Codes) -> Codes:
-        return translate(cells.rows, lookup)
 
 
 def copy_of_states(counter: Counter, cells: Cells, factors: Floats) -> LocalCounter:

@@ -81,6 +81,14 @@ class Columns:
         )
         return out
 
+    def look_up(self, tables: Floats) -> Floats:
+        """Each row's sum of its codes' entries, from a table for each column, one under another."""
+        rows, width = len(self.arrays[0]), tables.shape[1]
+        out, pack_slots = np.zeros((rows, width)), min(_PACK_SUMS // width, rows // 16)
+        where = self.addresses, self.widths, self.sizes
+        kernels.look_up_by_code(*where, tables, lanes_for(width), pack_slots, out)
+        return out
+
     def _count_by_bits(self, chosen: Ints, row_states: Codes, states: int) -> Floats:
         sizes = self.sizes[chosen]
         places, levels = bit_kernels.every_level(sizes)
@@ -166,9 +174,12 @@ class Piece(RowFacts):
             return counts[:, :-1] @ values
         return self.columns.sums(columns, values, row_states=row_states, mass=self.mass)
 
-    def rows_by_state(self, row_states: Codes, states: int) -> Floats:
-        """The rows in each state, with their repeats but without their weights."""
-        return np.bincount(row_states, self.counts, states + 1)[:states].astype(np.float64)
+    def weights_by_state(self, row_states: Codes, states: int, power: int) -> Floats:
+        """The sum of a power of the weights in each state. Power 0 counts the rows."""
+        terms = self.counts
+        if power and self.weights is not None:
+            terms = self.weights**power * (1 if terms is None else terms)
+        return np.bincount(row_states, terms, states + 1)[:states].astype(np.float64)
 
     def moments(self, row_states: Codes, states: int, centre: float, powers: int = 3) -> Floats:
         """At [0, p, state], the weighted sum of (value - centre)**p. At 1, with squared weights."""

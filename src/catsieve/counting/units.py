@@ -58,6 +58,10 @@ class Units:
         strata = self.keys >> max(_GROUP_BITS - self.shift, 0)
         return np.unique(strata, return_inverse=True)[1]
 
+    def are_pooled_in(self, count: int) -> bool:
+        """Whether sums over so many units are over pools of groups."""
+        return bool(self.shift) or count < len(self)
+
     def within(self, pooled: Units) -> Ints:
         """The place of each unit among fewer."""
         return np.searchsorted(pooled.keys, self.keys >> (pooled.shift - self.shift))

@@ -1,201 +1,252 @@
-"""A sum of small tables, fitted to cells by Newton's method."""
+"""A sum of small tables that minimises a penalised loss.
+
+    objective = loss / dispersion + sum of coefficient**2 / (2 * its prior variance)
+
+It is minimised by conjugate gradients (Polak and Ribière), preconditioned by the Hessian's blocks.
+Each step has Newton's length, and is halved until it goes downhill. Between descents, the prior
+variances and the dispersion move towards their marginal likelihood (MacKay, 1992).
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from math import log
 
 import numpy as np
 
 from catsieve import tuning
 from catsieve.arrays import Floats
 from catsieve.counting.counts import View
-from catsieve.fitting import kernels
+from catsieve.fitting.hessian import DenseBlock
+from catsieve.fitting.layout import Layout, sum_of
 from catsieve.fitting.residuals import Residuals
-from catsieve.fitting.samples import Sample, sample_of
-from catsieve.fitting.tables import Lens, Shape, Table
-from catsieve.measures.evidence import weigh
+from catsieve.fitting.sample import Sample
+from catsieve.fitting.tables import Offer, Shape, Table
 
-_FLAT_PRIOR = 1e8
-_MOST_STEPS = 12
-# Tables that are fitted in turn settle sooner if each steps a little too far.
-_OVERSHOOT = 0.3
+_FLAT_PRIOR, _NOTHING = 1e8, 1e-8
+_MOST_ROUNDS, _MOST_STEPS, _MOST_HALVINGS = 12, 200, 40
 
 
+@dataclass(frozen=True, eq=False)
 class Fit:
-    """Some tables, and the means that they give each cell. The first is the intercept."""
+    """Some tables, their sum `eta` in each cell, and the means and the loss that it gives.
 
-    def __init__(self, sample: Sample, tables: Iterable[Table], means: Floats) -> None:
-        self.sample, self.tables, self.means = sample, list(tables), means
+    `blocks` has the Hessian as it was last counted: of the tables by field, and of the trends.
+    """
+
+    sample: Sample
+    tables: tuple[Table, ...]
+    eta: Floats
+    means: Floats
+    loss: float
+    dispersion: float = 1.0
+    blocks: dict[bool, DenseBlock] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, sample: Sample, tables: Sequence[Table] = ()) -> Fit:
-        """These tables on some cells, or else only an intercept."""
-        if not tables:
-            tables = [
-                Table.empty(Shape((), sample.lenses[0], np.ones(1)), _FLAT_PRIOR, sample.width)
-            ]
-            tables[0].effects[:] = tables[0].weights[:] = sample.intercept()
-        fit = cls(sample, tables, np.tile(sample.means(tables[0].effects), (len(sample.rows), 1)))
-        for table in tables[1:]:
-            fit._shift(table.shape, table.effects)
-        return fit
+    def start(cls, sample: Sample) -> Fit:
+        """The fit of an intercept."""
+        target, one = sample.target, np.ones(1)
+        intercept = target.intercept()[None]
+        tables = [Table(Shape((), one), _FLAT_PRIOR, intercept, np.ones_like(intercept))]
+        if target.scores is not None:  # the trends' block needs one too
+            shape = Shape((), one, is_trend=True, freedom=0.0)
+            tables.append(Table(shape, _FLAT_PRIOR, np.zeros((1, 1)), np.ones((1, 1))))
+        return cls.of(sample, tables).reweighed()
+
+    @classmethod
+    def of(cls, sample: Sample, tables: Sequence[Table], dispersion: float = 1.0) -> Fit:
+        """These tables as they are, on any cells."""
+        eta = sum_of(sample, tables)
+        means, loss = sample.target.evaluate(sample.moments, eta)
+        return cls(sample, tuple(tables), eta, means, loss, dispersion)
 
     def telling_apart(self, columns: Iterable[int]) -> Fit:
-        """The fit on cells that can take tables of these columns too."""
-        sample, before = self.sample, self.sample.cells
-        if (cells := sample.counter.telling_apart(columns, before)) is before:
+        """The same fit on cells that can take tables of these columns too."""
+        if (sample := self.sample.telling_apart(columns)) is self.sample:
             return self
-        means = self.means.take(cells.within(before), axis=0)
-        return Fit(sample_of(sample.counter, cells), self.tables, means)
+        parents = sample.cells.within(self.sample.cells)
+        eta, means = self.eta.take(parents, axis=0), self.means.take(parents, axis=0)
+        return replace(self, sample=sample, eta=eta, means=means)
 
-    def copy(self) -> Fit:
-        """One that may be changed."""
-        return Fit(self.sample, self.tables, self.means.copy())
+    def adding(self, offer: Offer) -> Fit:
+        """The fit with one more table, which is still 0."""
+        shape = offer.shape
+        curvatures = self.residuals[shape.is_trend].curvatures
+        information = shape.information(self.sample.columns([shape]).sums(_FIRST, curvatures))
+        variance = max(offer.variance, tuning.NARROWEST_PRIOR)
+        table = Table(shape, variance, np.zeros_like(information), information)
+        table = replace(table, freedom=_freedom(table, 1 / (information + table.precision)))
+        return replace(self, tables=(*self.tables, table))
 
     def without(self, column: int) -> Fit:
-        """A copy without a column's tables. The others have not yet made up for them."""
-        kept = [table for table in self.tables if column not in table.shape.columns]
-        other = Fit(self.sample, kept, self.means.copy())
-        for table in self.tables:
-            if column in table.shape.columns:
-                other._shift(table.shape, -table.effects)
-        return other
+        """The fit without a column's tables. The others have not yet made up for them."""
+        gone = [table for table in self.tables if column in table.shape.columns]
+        kept = [table for table in self.tables if table not in gone]
+        return self._at(kept, self.eta - sum_of(self.sample, gone)) if gone else self
 
     def holding(self, view: View, effects: Floats) -> Fit:
-        """A copy in which a column's tables have given way to these effects, which stay put."""
-        other, sample = self.without(view.column), self.sample
-        shape = Shape((view,), sample.lenses[0], np.ones(view.size))
-        table = Table.empty(shape, float((effects**2).mean()), sample.width)
-        other.tables.append(replace(table, effects=effects, is_held=True))
-        other._shift(shape, effects)
-        return other
+        """The fit in which a column's tables have given way to these effects, which stay put."""
+        other, shape = self.without(view.column), Shape((view,), np.ones(view.size))
+        table = Table(shape, _FLAT_PRIOR, effects, np.zeros_like(effects), is_held=True)
+        return other._at([*other.tables, table], other.eta + effects[self.sample.bins(view)])
+
+    def settled(self) -> Fit:
+        """The minimum of the objective, under priors and a dispersion that suit it."""
+        fit = self.descended()
+        for _ in range(_MOST_ROUNDS):
+            before = fit.reweighed()
+            fit = before.descended()
+            if before.objective - fit.objective < 10 * fit.tolerance:
+                break
+        return fit
+
+    def descended(self, only: Collection[Shape] | None = None, steps: int = _MOST_STEPS) -> Fit:
+        """The minimum under the present priors, over all the tables or `only` some."""
+        tables = [one for one in self.tables if not one.is_held and (not only or one.shape in only)]
+        layout, sample = Layout(self.sample, tables), self.sample
+        target, tolerance = sample.target, self.tolerance
+        coefficients = layout.flat([table.coefficients for table in tables])
+        precision = layout.flat([one.precision + 0 * one.coefficients for one in tables])
+        eta, means, loss = self.eta, self.means, self.loss
+        direction = last_gradient = np.zeros_like(coefficients)
+        last_decrement = np.inf
+        for step in range(steps):
+            gradient = layout.residuals(means) / self.dispersion - precision * coefficients
+            newton = layout.solve(gradient, () if only else self.blocks.values())
+            # One step is always taken: a column like those of the fit would magnify what is left.
+            if (decrement := float(gradient @ newton)) <= (2 * tolerance if step else _NOTHING):
+                break
+            turn = max(decrement - float(last_gradient @ newton), 0) / last_decrement
+            direction, last_gradient, last_decrement = (
+                newton + turn * direction,
+                gradient,
+                decrement,
+            )
+            change = layout.eta(direction)
+            curvature = target.curvature_along(sample.weight, means, change) / self.dispersion
+            length = gradient @ direction / (curvature + precision @ direction**2)
+            objective = loss / self.dispersion + precision @ coefficients**2 / 2
+            for _ in range(_MOST_HALVINGS):
+                moved, new_eta = coefficients + length * direction, length * change
+                new_eta += eta
+                with np.errstate(all="ignore"):  # a step that overflows is not downhill
+                    new_means, new_loss = target.evaluate(sample.moments, new_eta)
+                if -np.inf < new_loss / self.dispersion + precision @ moved**2 / 2 < objective:
+                    break
+                length /= 2
+            else:
+                break
+            coefficients, eta, means, loss = moved, new_eta, new_means, new_loss
+        found = layout.by_shape(coefficients)
+        tables = [
+            replace(one, coefficients=found[one.shape]) if one.shape in found else one
+            for one in self.tables
+        ]
+        return replace(self, tables=tuple(tables), eta=eta, means=means, loss=loss)
+
+    def reweighed(self) -> Fit:
+        """The fit with its Hessian counted anew, and one update of its priors and dispersion."""
+        sample, new, blocks = self.sample, dict[Shape, Table](), {}
+        dispersion = sample.target.dispersion(self.loss, sample.all_rows - self.freedom)
+        fit = replace(self, dispersion=dispersion)
+        for residuals in fit.residuals:
+            tables = [
+                one
+                for one in self.tables
+                if one.shape.is_trend == residuals.is_trend and not one.is_held
+            ]
+            block = DenseBlock.count(sample, tables, residuals.curvatures)
+            blocks[residuals.is_trend] = block
+            columns = sample.columns([table.shape for table in tables])
+            sums = columns.sums(np.arange(len(tables)), residuals.curvatures)
+            for table, own in zip(tables, np.split(sums, columns.sizes.cumsum()), strict=False):
+                new[table.shape] = _updated(table, table.shape.information(own), block)
+        tables = [new.get(table.shape, table) for table in self.tables]
+        return replace(fit, tables=tuple(tables), blocks=blocks)
 
     @cached_property
     def residuals(self) -> list[Residuals]:
-        """Through each lens that is of use."""
-        return [Residuals(self.sample, self.means, one, self.tables[:]) for one in self._lenses]
+        """By field and then, if the classes may have an order, along it."""
+        return Residuals.of(self.sample, self.means, self.dispersion, self.freedom)
 
     @property
-    def _lenses(self) -> list[Lens]:
-        """An order that was only guessed is dropped if the first table does not follow it."""
-        sample = self.sample
-        if (
-            len(sample.lenses) == 1
-            or len(self.tables) == 1
-            or sample.counter.schema.kind != "scale"
-        ):
-            return sample.lenses
-        effects, shares, scores = self.tables[1].effects, sample.overall, sample.lenses[1].scores
-        assert scores is not None
-        effects = effects - effects.mean(0)
-        along = ((effects @ (shares * scores)) ** 2).sum()
-        whole = ((effects - (effects @ shares)[:, None]) ** 2 @ shares).sum()
-        return sample.lenses if along >= tuning.ORDER_SHARE * whole else sample.lenses[:1]
-
-    @cached_property
-    def loss(self) -> float:
-        """Minus the log-likelihood."""
-        return self.sample.loss(self.means)
+    def intercept(self) -> Floats:
+        scores = self.sample.target.scores
+        return sum(
+            (one.effects(scores)[0] for one in self.tables if not one.shape.views), np.zeros(1)
+        )
 
     @property
-    def initial_loss(self) -> float:
-        """The loss without columns, in the units of present gains."""
-        return self.sample.losses(self.loss)[0]
+    def objective(self) -> float:
+        return self.loss / self.dispersion + sum(table.penalty for table in self.tables)
+
+    @property
+    def freedom(self) -> float:
+        """The effective degrees of freedom."""
+        return sum(table.freedom for table in self.tables)
+
+    @property
+    def tolerance(self) -> float:
+        """How far above its minimum the objective may be left, by Newton's decrement."""
+        return tuning.TOLERANCE * max(self.freedom, 1)
+
+    @property
+    def cost(self) -> float:
+        """Minus the log marginal likelihood, by Laplace's method on the Hessian's diagonal."""
+        cost = self.objective + self.sample.all_rows * log(self.dispersion) / 2
+        return cost + sum(complexity(table) for table in self.tables if table.shape.views)
 
     @property
     def share_left(self) -> float:
         """The part of the initial loss that the tables leave."""
-        initial, left = self.sample.losses(self.loss)
-        return left / initial if initial > 0 else 1.0
+        return self.loss / initial if (initial := self.sample.plain[1]) > 0 else 1.0
 
     @property
     def stake(self) -> float:
         """The yardstick for a gain: the loss that has been removed, or that left if it is less."""
-        initial, left = self.sample.losses(self.loss)
-        return max(min(initial - left, left), initial / 50)
+        initial = self.sample.plain[1]
+        return max(min(initial - self.loss, self.loss), initial / 50) / self.dispersion
 
-    @property
-    def is_exact(self) -> bool:
-        """Whether so little loss is left that the columns determine the target."""
-        return self.share_left < 1 / 500
+    def cost_of_dropping(self, column: int) -> float:
+        """About how far the objective would rise without a column, once the others had adjusted."""
+        own, cost = [table for table in self.tables if column in table.shape.columns], 0.0
+        for block in self.blocks.values():
+            if dense := [table for table in own if table.shape in block.places]:
+                cost += block.cost_of_dropping(dense)
+                own = [table for table in own if table not in dense]
+        return cost + sum(float((one.information * one.coefficients**2).sum()) / 2 for one in own)
 
-    def cost(self, known: int = 1) -> float:
-        """Minus the log marginal likelihood, taking the first so many tables as given."""
-        # A tempered table has a narrower prior, and pays as if for that many times the parameters.
-        cost = self.loss + sum(table.penalty for table in self.tables[1:])
-        for table in self.tables[known:]:
-            shape, doubt = table.shape, np.log1p(table.certainty).sum()
-            cost += shape.noise * doubt / 2 + shape.log_ways * shape.lens.temper
-        return cost
+    def _at(self, tables: Sequence[Table], eta: Floats) -> Fit:
+        means, loss = self.sample.target.evaluate(self.sample.moments, eta)
+        return replace(self, tables=tuple(tables), eta=eta, means=means, loss=loss)
 
-    def evidence(self, column: int) -> float:
-        """The evidence for a column's tables, if the others stay as they are."""
-        return sum(
-            weigh(table.margin, table.shape.noise, table.shape.spread).nats
-            for table in self.tables
-            if column in table.shape.columns
-        )
 
-    def add(self, shape: Shape, variance: float) -> None:
-        """Add a table, and take the first step of fitting it."""
-        self.tables.append(Table.empty(shape, variance, self.sample.width))
-        self._step(len(self.tables) - 1)
+def complexity(table: Table) -> float:
+    """What a table's free coefficients and the search for its shape cost, in nats."""
+    shape = table.shape
+    doubt = float(np.log1p(table.information / table.precision).sum())
+    return (shape.freedom * doubt / 2 + shape.log_ways) * shape.design_effect
 
-    def loosen(self, columns: frozenset[int]) -> None:
-        """Widen the priors of these columns' tables, where their effects have outgrown them.
 
-        A prior is first set from the residuals of a fit without the table, which understate a
-        strong effect. Another table would otherwise be added for the rest.
-        """
-        places = [at for at, table in enumerate(self.tables) if table.shape.columns == columns]
-        tolerance = self._tolerance
-        for at in places:
-            for _ in range(_MOST_STEPS):
-                old, shape = self.tables[at], self.tables[at].shape
-                best = weigh(old.margin, shape.noise, shape.spread).variance
-                self.tables[at] = replace(old, variance=max(old.variance, best))
-                if self._step(at, tolerance / len(self.tables) / 2) < tolerance:
-                    break
+_FIRST = np.zeros(1, np.int64)
 
-    def settle(self, sweeps: int, resting: int = 0, tolerance: float | None = None) -> None:
-        """Fit each table in turn while it still moves. Interactions before `resting` stay put."""
-        tolerance = tolerance or self._tolerance
-        places = [(at, table) for at, table in enumerate(self.tables) if not table.is_held]
-        moving = [at for at, table in places if at >= resting or len(table.shape.views) < 2]
-        for _ in range(sweeps):
-            gains = [self._step(at, tolerance / len(self.tables) / 2, _OVERSHOOT) for at in moving]
-            if sum(gains) < tolerance:
-                break
-            least = sum(gains) / len(self.tables) / 2
-            moving = [at for at, gain in zip(moving, gains, strict=True) if gain > least or not at]
 
-    @property
-    def _tolerance(self) -> float:
-        return max(0.1, 2 * tuning.DETAIL_SHARE * self.stake)
+def _freedom(table: Table, variances: Floats) -> float:
+    """The degrees of freedom, given each coefficient's posterior variance."""
+    return table.shape.freedom * max(float((1 - table.precision * variances).sum()), 0)
 
-    def _step(self, at: int, least: float = 0.0, overshoot: float = 0.0) -> float:
-        """The gain of one step for a table. One that gains too little is not worth a pass."""
-        table = self.tables[at]
-        shape, lens, weights = table.shape, table.shape.lens, table.weights.copy()
-        margin = self.sample.margin(shape, self.means)
-        step, reach = np.empty((len(margin), lens.width)), (lens.length + overshoot, lens.longest)
-        if shape.basis is None:
-            gain = kernels.step_levels(margin, table.prior, *reach, weights, step)
-        else:
-            curves, own = (shape.basis, len(shape.views) == 1), np.empty_like(table.margin)
-            gain = kernels.step_curves(margin, *curves, table.prior, *reach, weights, step, own)
-            margin = own
-        if gain < least:
-            self.tables[at] = Table(shape, table.variance, table.effects, table.weights, margin)
-            return gain
-        step = step if lens.scores is None else step * lens.scores
-        self.tables[at] = Table(shape, table.variance, table.effects + step, weights, margin)
-        self._shift(shape, step)
-        return gain
 
-    def _shift(self, shape: Shape, effects: Floats) -> None:
-        self.sample.shift(self.means, self.sample.grid.slots(shape), effects)
-        for name in ("residuals", "loss"):
-            vars(self).pop(name, None)
+def _updated(table: Table, information: Floats, block: DenseBlock) -> Table:
+    """The table after MacKay's update: its coefficients' mean square for each degree of freedom."""
+    shape = table.shape
+    is_dense = shape in block.places
+    variances = block.variances(shape) if is_dense else 1 / (information + table.precision)
+    freedom, variance = _freedom(table, variances), table.variance
+    if shape.views:
+        # A diagonal overstates the degrees of freedom, so it can only show a prior is too narrow.
+        least = tuning.NARROWEST_PRIOR if is_dense else variance
+        variance *= 2 * table.penalty / (freedom * shape.design_effect + 1e-12)
+        variance = min(max(variance, least), tuning.WIDEST_PRIOR)
+    return Table(shape, variance, table.coefficients, information, freedom)

@@ -13,42 +13,27 @@ from catsieve.counting.counts import View
 
 
 @dataclass(frozen=True, eq=False)
-class Lens:
-    """How a slot acts on the target: through `width` effects, which `scores` spread over classes.
-
-    Attributes:
-        tie: The factor on curvatures that allows for the classes' odds being tied to each other.
-        length: The part of Newton's step to take, if that is no more than `longest`.
-        temper: How many rows tell as much as one independent row would.
-    """
-
-    width: int
-    tie: float
-    length: float
-    longest: float
-    scores: Floats | None = None
-    temper: float = 1.0
-
-
-@dataclass(frozen=True, eq=False)
 class Shape:
-    """What a table's effects may look like.
+    """The effects that a table may have, as a sum of *components* with independent priors.
 
     Attributes:
         views: Its axes. A *slot* is a bin of each.
-        lens: How each slot acts.
         spread: Each component's share of the prior variance.
-        basis: A row for each component, if they are curves over the slots and not the slots.
-        freedom: The share of the components that smaller tables do not already account for.
+        basis: A row of values over the slots for each component. Without one, each is a slot.
+        is_trend: Whether a component has one coefficient along the classes' order, or one a field.
+        freedom: The share of the coefficients that are not tied down by smaller tables or by each
+            other.
         log_ways: The log of how many shapes like it were searched.
+        design_effect: How many rows tell as much of it as one independent row would.
     """
 
     views: tuple[View, ...]
-    lens: Lens
     spread: Floats
     basis: Floats | None = None
+    is_trend: bool = False
     freedom: float = 1.0
     log_ways: float = 0.0
+    design_effect: float = 1.0
 
     @cached_property
     def columns(self) -> frozenset[int]:
@@ -59,67 +44,65 @@ class Shape:
         """The number of slots."""
         return prod(view.size for view in self.views)
 
-    @property
-    def noise(self) -> float:
-        """The part of the components' curvature that noise fills."""
-        return self.freedom * self.lens.temper / self.lens.tie
+    def components(self) -> Floats:
+        """The basis, even if there is none."""
+        return np.eye(self.size) if self.basis is None else self.basis
+
+    def by_slot(self, coefficients: Floats) -> Floats:
+        """The effects that some coefficients give."""
+        return coefficients if self.basis is None else self.basis.T @ coefficients
+
+    def by_component(self, sums: Floats) -> Floats:
+        """The components' sums, from those of the slots."""
+        return sums if self.basis is None else self.basis @ sums
+
+    def information(self, curvatures: Floats) -> Floats:
+        """The components' curvatures, from those of the slots."""
+        return curvatures if self.basis is None else self._squared_basis @ curvatures
+
+    @cached_property
+    def _squared_basis(self) -> Floats:
+        assert self.basis is not None
+        return self.basis**2
 
 
 @dataclass(frozen=True)
 class Offer:
-    """A shape, its best prior variance, and its evidence net of the search for it.
-
-    If `is_checked`, the evidence allows for a design that the likelihood does not.
-    """
+    """A shape, its best prior variance, and its evidence net of the search for it."""
 
     shape: Shape
     variance: float
     nats: float
-    is_checked: bool = False
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Log-odds or amounts to add, as `effects[slot]`, under a prior of some variance.
+    """A shape's `coefficients[component, field]`, under a Gaussian prior of some variance.
 
-    `weights` are the effects by component, and `margin` the components' residuals without them.
-    A table that `is_held` is not fitted any further.
+    Attributes:
+        information: The curvature of the loss in each coefficient alone.
+        freedom: How many of the coefficients the rows have decided, and not the prior.
+        is_held: Whether it is left as it is while the others are fitted.
     """
 
     shape: Shape
     variance: float
-    effects: Floats
-    weights: Floats
-    margin: Floats
+    coefficients: Floats
+    information: Floats
+    freedom: float = 0.0
     is_held: bool = False
 
-    @classmethod
-    def empty(cls, shape: Shape, variance: float, width: int) -> Table:
-        """A table with no effects yet, for a target whose vector has this width."""
-        count, own = len(shape.spread), shape.lens.width
-        sizes = (shape.size, width), (count, own), (count, 2 * own)
-        effects, weights, margin = map(np.zeros, sizes)
-        return cls(shape, variance, effects, weights, margin)
-
-    @property
-    def prior(self) -> Floats:
-        """The prior variance of each component."""
-        return self.variance * self.shape.spread
-
     @cached_property
-    def degrees_of_freedom(self) -> float:
-        """How many of the components the rows have decided, for an average class."""
-        undecided = (1 / (1 + self.certainty)).sum() / self.shape.lens.width
-        return float(len(self.margin) - undecided) * self.shape.freedom
-
-    @property
-    def certainty(self) -> Floats:
-        """What the rows say of each component, over what the prior does."""
-        return self.margin[:, self.shape.lens.width :] * self.prior[:, None]
+    def precision(self) -> Floats:
+        """A column with 1 over each component's prior variance, even if that is 0."""
+        return 1 / (self.variance * self.shape.spread[:, None] + 1e-30)
 
     @cached_property
     def penalty(self) -> float:
-        """What the effects cost under the prior, in nats."""
-        return float(
-            np.einsum("ij,ij,i", self.weights, self.weights, 1 / (self.prior + 1e-300)) / 2
-        )
+        """What the coefficients cost under the prior, in nats."""
+        return float((self.precision * self.coefficients**2).sum()) / 2
+
+    def effects(self, scores: Floats | None) -> Floats:
+        """What it adds at [slot, field], given the classes' scores."""
+        effects = self.shape.by_slot(self.coefficients)
+        return effects * scores if self.shape.is_trend and scores is not None else effects

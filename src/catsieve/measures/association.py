@@ -193,9 +193,9 @@ class Measures:
     @cached_property
     def _gains(self) -> Gains:
         """The cells, scored as the levels of one column that splits the root."""
-        table, levels = cells_as_levels(self.counts), np.arange(self.cells)
+        table = cells_as_levels(self.counts)
         gains = level_gains(self._baseline, table, np.array([self.cells]))
-        return under_design(gains, self._baseline, table, self.units, [levels])
+        return under_design(gains, self._baseline, table, self.units)
 
 
 def cells_as_levels(cells: Cells, total: Floats | None = None) -> Tables:

@@ -1,67 +1,53 @@
-"""The one criterion by which columns, bins and interactions are chosen.
+"""The criterion by which shapes, bins and interactions are chosen.
 
 A table's effects are made of *components*, such as its levels or some curves along its bins. Each
-has a sum of residuals and a curvature for each class. Under a Gaussian prior on the effects, the
-*evidence* is the log of the marginal likelihood ratio against no effects, at the prior variance
-that makes it largest. It pays for every free number, so a table of noise has none.
+has a sum of residuals U and a variance V in each field. Under a Gaussian prior of variance v, the
+log of the marginal likelihood ratio against no effects is
+
+    sum of (U**2 * v / (1 + V * v) - freedom * log(1 + V * v)) / 2
+
+and the *evidence* is its largest value over v. It pays for every free number, so noise has little.
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from math import log1p, sqrt
+from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import log_ndtr
 
 from catsieve import tuning
-from catsieve.arrays import Floats, Ints
+from catsieve.arrays import Floats, Ints, halves
 from catsieve.runtime.kernels import summing_kernel
 
 _ROUNDS = 6
 
 
-@dataclass(frozen=True)
-class Evidence:
-    """For one table: the evidence, the prior variance, and by class the gain to expect."""
+def weigh(sums: Floats, freedom: float, spread: Floats | None = None) -> tuple[float, float]:
+    """The evidence and the prior variance, from `sums[component]`: each field's U, then its V.
 
-    nats: float
-    variance: float
-    gains: Floats
-
-
-def weigh(margin: Floats, freedom: float, spread: Floats | None = None) -> Evidence:
-    """The evidence in `margin[component]`, which holds each class's sum and then its curvature.
-
-    `spread` is each component's share of the prior variance. `freedom` is the part of the
-    curvature that noise fills, which is less than 1 because the sums are constrained.
+    `spread` is each component's share of the prior variance. `freedom` is the share of the
+    coefficients that are free, which is less than 1 where the sums are constrained.
     """
-    found = weigh_each(margin, np.array([0, len(margin)]), np.array([freedom]), spread)[0]
-    return Evidence(found[0], found[1], found[2:])
+    found = weigh_each(sums, np.array([0, len(sums)]), np.array([freedom]), spread)[0]
+    return found[0], found[1]
 
 
-def weigh_each(
-    margins: Floats, starts: Ints, freedom: Floats, spread: Floats | None = None
-) -> Floats:
-    """A row of `Evidence`'s fields for each run of components."""
-    out = np.zeros((len(freedom), 2 + margins.shape[1] // 2))
-    spread = np.ones(len(margins)) if spread is None else spread
-    _weigh(np.ascontiguousarray(margins), starts, freedom, spread, tuning.WIDEST_PRIOR, out)
+def weigh_each(sums: Floats, starts: Ints, freedom: Floats, spread: Floats | None = None) -> Floats:
+    """For each run of components: the evidence, the prior variance, and each field's gain."""
+    out = np.zeros((len(freedom), 2 + sums.shape[1] // 2))
+    spread = np.ones(len(sums)) if spread is None else spread
+    _weigh(np.ascontiguousarray(sums), starts, freedom, spread, tuning.WIDEST_PRIOR, out)
     return out
 
 
-def log_p_values(nats: Floats) -> Floats:
-    """The log chance of this much evidence from noise, as for any variance that may be 0."""
-    return np.where(nats > 0, log_ndtr(-np.sqrt(2 * np.abs(nats))), 0.0)
-
-
-def sharpened(nats: float, dimensions: int) -> float:
-    """The evidence whose `log_p_values` is exact, if only one table of so many effects was tried.
-
-    It is Barndorff-Nielsen's correction. Where several shapes are tried, its absence pays for them.
-    """
-    root = sqrt(4 * max(nats, 0) / max(dimensions, 1))
-    return nats + log1p(root / 3 + root**2 / 36)
+def without_margins(sums: Floats, sizes: Sequence[int]) -> Floats:
+    """A table's sums, changed in place to leave out what an effect of each axis would take."""
+    totals, variances = halves(sums.reshape(*sizes, -1))
+    for axis in range(len(sizes)):
+        others = tuple(other for other in range(len(sizes)) if other != axis)
+        means = totals.sum(others, keepdims=True) / (variances.sum(others, keepdims=True) + 1e-300)
+        totals -= variances * means
+    return sums
 
 
 @summing_kernel

@@ -16,9 +16,9 @@ from catsieve.measures import intervals
 from catsieve.measures.association import cells_as_levels
 from catsieve.measures.design.unit_sums import UnitSums
 from catsieve.measures.gains.baseline import Baseline
+from catsieve.measures.gains.counting import GainCounter, has_wild_values
 from catsieve.measures.gains.design_effects import under_design
 from catsieve.measures.gains.gain import Gains, level_gains
-from catsieve.measures.gains.target import Target, has_wild_values
 from catsieve.measures.intervals import Interval
 from catsieve.measures.losses import beyond_chance
 
@@ -38,15 +38,15 @@ class VarianceShare:
     @classmethod
     def of(cls, counter: Counter, cells: Cells) -> VarianceShare:
         """The share for cells of a counter whose target is a quantity."""
-        target = Target.of(counter)
-        baseline, gains, units = _scored(target, cells)
+        source = GainCounter.of(counter)
+        baseline, gains, units = _scored(source, cells)
         tested = gains
         if has_wild_values(counter):
-            tested = _scored(Target.of(counter, is_tamed=True), cells)[1]
+            tested = _scored(GainCounter.of(counter, is_tamed=True), cells)[1]
         share = np.clip(gains.cellwise.gain / baseline.initial, 0, 1) * (len(cells) > 1)
         tau, rows = float(share[0]), float(cells.weight.sum())
         effect = float(gains.design.chance[0]) if gains.design else 1.0
-        spread = _variance(target.counter, cells, units, tau)
+        spread = _variance(source.counter, cells, units, tau)
         freedom = units.freedom if units else math.inf
         return cls(
             tau=tau,
@@ -67,13 +67,13 @@ class VarianceShare:
         return Interval.between(*ends)
 
 
-def _scored(target: Target, cells: Cells) -> tuple[Baseline, Gains, UnitSums | None]:
-    counter = target.counter
-    baseline = target.baseline(counter.root, np.ones(cells.classes))
+def _scored(source: GainCounter, cells: Cells) -> tuple[Baseline, Gains, UnitSums | None]:
+    counter = source.counter
+    baseline = source.baseline(counter.root, np.ones(cells.classes))
     table = cells_as_levels(cells, counter.moments(cells, centre=0.0)[0, 1])
     gains = level_gains(baseline, table, np.array([len(cells)]))
     units = UnitSums.of(counter, cells, centre=0.0)
-    return baseline, under_design(gains, baseline, table, units, [np.arange(len(cells))]), units
+    return baseline, under_design(gains, baseline, table, units), units
 
 
 def _variance(counter: Counter, cells: Cells, units: UnitSums | None, tau: float) -> float:

@@ -11,8 +11,8 @@ import numpy as np
 from catsieve.arrays import Flags, Floats, Ints
 from catsieve.counting.counts import Cells, States, Tables, View, run_starts
 from catsieve.measures.gains.baseline import Baseline
+from catsieve.measures.gains.counting import GainCounter
 from catsieve.measures.gains.gain import Gains, level_gains
-from catsieve.measures.gains.target import Target
 from catsieve.measures.information_value import chance_value, information_values
 from catsieve.measures.losses import beyond_chance, cell_losses, total_loss
 
@@ -28,7 +28,7 @@ class Ranker:
     are not `complete` out of every score.
     """
 
-    target: Target
+    source: GainCounter
     cells: Cells
     complete: Flags
     binned: Mapping[int, View]
@@ -38,9 +38,9 @@ class Ranker:
 
     def score(self, columns: Ints) -> Floats:
         """Five rows: the measure, tau_adjusted, tau, the p-value and the cells with the column."""
-        target, sizes = self.target, self.target.counter.schema.sizes
+        source, sizes = self.source, self.source.counter.schema.sizes
         apart = self.dropped[columns] | np.isin(columns, list(self.binned)) | ~self.complete.all()
-        apart |= target.has_design
+        apart |= source.has_design
         baseline = self._baseline(self.cells)
 
         def score_together(tables: Tables) -> Floats:
@@ -48,46 +48,46 @@ class Ranker:
                 baseline, tables, level_gains(baseline, tables, sizes[tables.columns])
             )
 
-        batches = target.scan(self.cells, columns[~apart], score_together)
-        batches += target.scan(self.cells, columns[apart], partial(self._score_apart, baseline))
+        batches = source.scan(self.cells, columns[~apart], score_together)
+        batches += source.scan(self.cells, columns[apart], partial(self._score_apart, baseline))
         scores = np.empty((5, len(columns)))
         scores[:, np.argsort(apart, kind="stable")] = np.hstack([scores[:, :0], *batches])
         return scores
 
     def _baseline(self, cells: Cells) -> Baseline:
         totals = cells.by_class(cells.weight)
-        return self.target.baseline(cells, self.scales(totals / totals.sum()))
+        return self.source.baseline(cells, self.scales(totals / totals.sum()))
 
     def _score_apart(self, baseline: Baseline, tables: Tables) -> Floats:
         """Columns that need bins, rows or a pass of their own, one at a time."""
         return np.column_stack([self._score_one(baseline, table) for table in tables.each()])
 
     def _score_one(self, baseline: Baseline, codes: Tables) -> Floats:
-        target, column = self.target, int(codes.columns[0])
-        view = self.binned.get(column) or target.counter.view(column)
+        source, column = self.source, int(codes.columns[0])
+        view = self.binned.get(column) or source.counter.view(column)
         table = codes.binned(self.cells.states, view)
         used = self.complete[self.cells.states.cell[table.state]]
         used &= table.level < view.size - self.dropped[column]
         if used.any() and not used.all():
-            if target.is_quantity or target.has_design:
+            if source.is_quantity or source.has_design:
                 return self._on_complete_rows(view).score(codes.columns)[:, 0]
             cells, table = _restricted(self.cells, table.entries(0, used))
             baseline = self._baseline(cells)
         if not (used.any() and baseline.initial > _ROUNDING):
             return np.full(5, np.nan)
         gains = level_gains(baseline, table, np.array([view.size]))
-        gains = target.under_design(gains, baseline, codes, [view.bin_of_each_code()])
+        gains = source.under_design(gains, baseline, codes, view)
         return self._score(baseline, table, gains)[:, 0]
 
     def _on_complete_rows(self, view: View) -> Ranker:
         """A ranker of the rows that have this column and the given ones, which counts anew."""
-        counter = self.target.counter
+        counter = self.source.counter
         for one in (*self.cells.views, view):
             if self.dropped[one.column]:
                 counter = counter.having(one.column, one.bin_of_each_code() < one.size - 1)
-        cells, target = counter.cells(self.cells.views), replace(self.target, counter=counter)
+        cells, source = counter.cells(self.cells.views), replace(self.source, counter=counter)
         complete, dropped = np.ones(len(cells), bool), np.zeros_like(self.dropped)
-        return replace(self, target=target, cells=cells, complete=complete, dropped=dropped)
+        return replace(self, source=source, cells=cells, complete=complete, dropped=dropped)
 
     def _score(self, baseline: Baseline, tables: Tables, gains: Gains) -> Floats:
         cells = baseline.cells

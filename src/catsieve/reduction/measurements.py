@@ -11,11 +11,12 @@ from functools import partial
 import numpy as np
 
 from catsieve.arrays import Floats, Ints
-from catsieve.binning.discretizing import Recipe, bin_each
 from catsieve.binning.rounding import roundest_cut
 from catsieve.binning.rules import Cuts
 from catsieve.coding.columns.codes import Ordered
 from catsieve.counting.counter import Counter
+from catsieve.discretizing.recipe import Recipe
+from catsieve.discretizing.search import bin_each
 from catsieve.inputs.batches import Batches, Frame
 from catsieve.inputs.raw import as_floats
 from catsieve.inputs.series import raw_column

@@ -8,19 +8,14 @@ from math import inf
 
 import numpy as np
 
+from catsieve import budgets, tuning
 from catsieve.arrays import Floats, best_first, first_best
-from catsieve.counting.counter import Counter
-from catsieve.model.scoring import Yardstick
 from catsieve.segmenting.luck import trust
 from catsieve.segmenting.nodes import Grove, Node, Split, margin_of_error
+from catsieve.shaping.screening import Screen
 
-_MOST_TRIES = 12
-# Larger tables try fewer splits. Work is counted in codes read, and a level costs as many.
-_WORK, _WORK_A_LEVEL = 2**30, 100
-# A split must be worth this share of those before it, or it only lengthens the rules.
-_LEAST_SHARE = 0.002
-# Leaves that are alike may share a last segment, "all other rows", if that gains this share.
-_REST_SHARE = 0.03
+# Keeping and scoring one count costs as much as reading so many codes.
+_WORK_A_LEVEL = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,11 +38,13 @@ class _Growth:
     made: dict[Node, Split]
     worth: float = 0.0
 
-    def moves(self, most: int) -> list[tuple[Node, Split]]:
+    def moves(self, most: int, are_guarded: bool = True) -> list[tuple[Node, Split]]:
         """The best splits of any leaves."""
-        moves = [(leaf, split) for leaf in self.leaves for split in leaf.splits(most)]
+        moves = [(leaf, split) for leaf in self.leaves for split in leaf.splits(most, are_guarded)]
         moves.sort(key=lambda move: -np.float32(move[1].worth))
-        return [move for move in moves[:most] if move[1].worth > _LEAST_SHARE * self.worth]
+        return [
+            move for move in moves[:most] if move[1].worth > tuning.LEAST_SPLIT_SHARE * self.worth
+        ]
 
     def after(self, leaf: Node, split: Split, is_last: bool) -> _Growth:
         """The tree with one more split. Counting the sides of the last would be wasted."""
@@ -56,9 +53,12 @@ class _Growth:
         return _Growth(leaves, self.made | {leaf: split}, self.worth + split.worth)
 
     def finished(self, splits: int) -> _Growth:
-        """The tree of at most so many splits, if each further one is the best at the time."""
+        """The tree of at most so many splits, if each further one is the best at the time.
+
+        It is only a look ahead, so its splits need not pass the guard.
+        """
         growth = self
-        while moves := growth.moves(1):
+        while moves := growth.moves(1, are_guarded=False):
             growth = growth.after(*moves[0], len(growth.made) + 1 == splits)
         return growth
 
@@ -70,34 +70,39 @@ class _Growth:
 
     def with_rest(self, most_leaves: int, aim: Floats | None) -> tuple[_Growth, list[Node]]:
         """The tree with up to half as many leaves again, and the alike ones that count as one."""
-        growth, best, bar = self, (self, list[Node]()), self.worth * (1 + _REST_SHARE)
+        growth, best, bar = self, (self, list[Node]()), self.worth * (1 + tuning.REST_SHARE)
         while len(growth.leaves) < most_leaves * 3 // 2 and (moves := growth.moves(1)):
             growth = growth.after(*moves[0], is_last=False)
             loss, rest = _most_alike(growth.leaves, len(growth.leaves) - most_leaves + 1, aim)
             if growth.worth - loss > bar:
-                best, bar = (growth, rest), (growth.worth - loss) * (1 + _REST_SHARE / 2)
+                best, bar = (growth, rest), (growth.worth - loss) * (1 + tuning.REST_SHARE / 2)
         return best
 
 
 def grow(
-    counter: Counter,
-    yardstick: Yardstick,
+    screen: Screen,
     most_leaves: int,
-    only: Sequence[int] | None,
+    looks_ahead: bool,
     aim: Floats | None,
 ) -> Fork | bool:
     """The best tree that was found, or False if no split passes the guard.
 
     `aim` picks the fields whose mean will be shown, if that is known before the search.
     """
-    schema, splits = counter.schema, most_leaves - 1
-    columns = np.flatnonzero(schema.sizes > 1)
-    columns = columns if only is None else columns[np.isin(columns, only)]
+    schema, splits, columns = screen.counter.schema, most_leaves - 1, screen.columns
     if not len(columns):
         return False
-    root = Grove(counter, yardstick, columns).node(())
+    if len(columns) > budgets.SHORTLIST and schema.sizes[columns].sum() > budgets.NODE_CODES:
+        columns = columns[best_first(screen.alone.worth)]
+        count = np.count_nonzero(schema.sizes[columns].cumsum() <= budgets.NODE_CODES)
+        columns = np.sort(columns[: max(count, budgets.SHORTLIST)])
+    root = Grove(screen, columns).node(())
     work = schema.rows.used * len(columns) + _WORK_A_LEVEL * root.table.size
-    tries = int(np.clip(_WORK // (work * most_leaves), 1, _MOST_TRIES if only is None else 1))
+    tries = int(
+        np.clip(
+            budgets.LOOK_AHEAD_WORK // (work * most_leaves), 1, budgets.TRIES if looks_ahead else 1
+        )
+    )
     growth = _Growth((root,), {})
     while len(growth.made) < splits and (moves := growth.moves(tries)):
         options = [growth.after(*move, len(growth.made) + 1 == splits) for move in moves]

@@ -22,11 +22,6 @@ _TINY = 1e-300
 _TURNS = 3
 
 
-def scale_of(coding: Coding) -> range:
-    """The codes that have an order. Missing values and words stand apart from them."""
-    return range(len(coding.words) if isinstance(coding, Ordered) else 0, coding.ranked)
-
-
 @dataclass(frozen=True, eq=False)
 class Sweep:
     """For each place in the lanes, its code and the gain of the split that ends there.
@@ -139,7 +134,7 @@ class Lanes:
 
 
 def _orders(coding: Coding) -> Iterator[tuple[bool, Ints]]:
-    codes, scale = np.arange(coding.size), np.array(scale_of(coding), np.int64)
+    codes, scale = np.arange(coding.size), np.array(coding.in_order, np.int64)
     may_group = not isinstance(coding, Ordered) or (coding.is_whole and not coding.words)
     if not len(scale) or (coding.may_be_codes and may_group and len(scale) > 2):
         yield True, codes

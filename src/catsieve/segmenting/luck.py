@@ -15,9 +15,6 @@ from catsieve import tuning
 from catsieve.arrays import Floats
 from catsieve.segmenting.nodes import Node, Split
 
-# A split that trails by so many standard errors still counts as a third of a rival, and a segment
-# by so many. Both were set on simulations; `benchmarks/segments.py` checks them on real tables.
-_CLOSE_SPLIT, _CLOSE_SEGMENT = 2.5, 2
 # Neighbouring cuts are much alike: a unit of the log-odds of their shares holds so many rivals.
 _CUTS_A_UNIT = 2
 _TINY = 1e-12
@@ -36,7 +33,7 @@ def trust(node: Node, split: Split) -> float:
     overlaps = (joint - shares * share) ** 2 / (shares * (1 - shares) * share * (1 - share))
     apart = (1 - overlaps).clip(_TINY, 1)
     gaps = (split.strength - np.sqrt(sweep.gains[places] * split.precision)).clip(0)
-    closeness = apart * np.exp(-((gaps / _CLOSE_SPLIT) ** 2) / apart)
+    closeness = apart * np.exp(-((gaps / tuning.CLOSE_SPLIT) ** 2) / apart)
     lane = lanes.of_places[places]
     is_own, others = lanes.columns[lane] == split.column, np.zeros(lanes.columns.max() + 1)
     np.maximum.at(others, lanes.columns[lane], closeness * ~is_own)
@@ -64,7 +61,7 @@ def drawn_together(means: Floats, variances: Floats) -> Floats:
     """Segments' means, each drawn towards those of others that it cannot be told from."""
     gaps, both = means[:, None] - means, variances[:, None] + variances + 1e-300
     with np.errstate(over="ignore"):
-        closeness = np.exp(-(gaps**2) / both / _CLOSE_SEGMENT**2)
+        closeness = np.exp(-(gaps**2) / both / tuning.CLOSE_SEGMENT**2)
     drawn: Floats = means - (closeness * gaps * variances[:, None] / both).sum(1) / closeness.sum(1)
     return drawn
 

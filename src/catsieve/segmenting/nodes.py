@@ -11,22 +11,19 @@ from typing import Any
 
 import numpy as np
 
+from catsieve import tuning
 from catsieve.arrays import Codes, Flags, Floats, Ints, best_first
-from catsieve.binning.rounding import roundest_gap
+from catsieve.binning.rounding import near_best, roundest_place
 from catsieve.coding.columns.codes import Ordered
-from catsieve.counting.counter import Counter
+from catsieve.counting.counts import Cells
 from catsieve.counting.piece import Piece
-from catsieve.model.scoring import Yardstick
+from catsieve.fitting.sample import Sample
+from catsieve.fitting.within import Within
+from catsieve.measures.guard import Verdict
 from catsieve.runtime.recoding import translate
-from catsieve.segmenting.guard import Verdicts, design_effect, judge
-from catsieve.segmenting.lanes import Lanes, Sweep, scale_of
+from catsieve.segmenting.lanes import Lanes, Sweep
+from catsieve.shaping.screening import Screen
 
-FEWEST_ROWS = 20
-# A rounder cut may lose so many times the noise, as any cut in a 95% interval for the best one
-# does (Hansen, 2000), or else this share of the gain.
-_ROUNDING_NOISE, _ROUNDING_LOSS = 7, 0.002
-# A list of numbers reads worse than a cut, so it must be worth this many times as much.
-_GROUPING_LEAD = 1.1
 # So few of the rows are quicker to copy than the others are to pass over.
 _GATHERED_SHARE = 0.2
 
@@ -39,24 +36,31 @@ class Split:
 
     Attributes:
         is_cut: Whether it keeps to the column's order.
-        worth: The squared errors that it should remove from as many new rows.
-        strength: The difference between its sides, in standard errors.
+        gain: The squared errors that it removes.
+        worth: Those that it should remove from as many new rows.
         precision: The chi-square of a unit of gain in its rows, under the design.
     """
 
     column: int
     codes: Flags
     is_cut: bool
+    gain: float
     worth: float
-    strength: float = 0.0
-    precision: float = 0.0
+    precision: float
+
+    @property
+    def strength(self) -> float:
+        """The difference between its sides, in standard errors."""
+        return sqrt(self.gain * self.precision)
 
 
 class Grove:
     """All the nodes that a search has looked at. Each is counted once, however it was reached."""
 
-    def __init__(self, counter: Counter, yardstick: Yardstick, columns: Ints) -> None:
-        self.counter, self.columns = counter, columns
+    def __init__(self, screen: Screen, columns: Ints) -> None:
+        """Only `columns` are tried, but the guard allows for all the screen's candidates."""
+        self.screen, self.counter, self.columns = screen, screen.counter, columns
+        counter, yardstick = screen.counter, screen.target.yardstick
         self.lanes = Lanes(counter.schema, columns)
         self.vectors = np.array([[0.0], [0], [1], [0]])
         if counter.schema.kind != "quantity":
@@ -95,6 +99,7 @@ class Node:
     path: Path
     table: Floats
     _passed: list[Split] = field(default_factory=list)
+    _lasting: list[Split] = field(default_factory=list)
     _children: dict[Split, tuple[Node, Node]] = field(default_factory=dict)
 
     @cached_property
@@ -112,11 +117,23 @@ class Node:
         square = shares[3] if is_quantity else shares @ (vectors**2).sum(1)
         return max(float(square - ((shares @ vectors) ** 2).sum()), 0.0)
 
-    def counter_of(self, column: int) -> Counter:
-        """A counter of only these rows, and only one column."""
-        counter, schema = self.grove.counter, self.grove.counter.schema
+    def test(self, column: int) -> tuple[Verdict, float]:
+        """The guard's verdict on a column within these rows, and the column's design effect."""
+        screen, sample = self.grove.screen, self._sample(column)
+        within, [axis] = Within.of(sample), screen.axes([column])
+        return within.test(axis).among(len(screen.columns)), within.design_effect(axis)
+
+    def _sample(self, column: int) -> Sample:
+        """These rows by the codes of a column."""
+        counter, target = self.grove.counter, self.grove.screen.target
+        schema, view = counter.schema, counter.view(column)
+        if Sample.needs_no_rows(schema):
+            return Sample(counter, target, Cells.of_counts(view, self.levels(column)[:, 2:]))
         narrow = replace(schema, names=[schema.names[column]], codings=[schema.codings[column]])
-        return counter.changed(partial(_narrowed, self.path, column, counter.root.classes), narrow)
+        counter = counter.changed(
+            partial(_narrowed, self.path, column, counter.root.classes), narrow
+        )
+        return Sample(counter, target, replace(counter.cells([counter.view(0)]), views=(view,)))
 
     def levels(self, column: int) -> Floats:
         """The part of the table for one column."""
@@ -124,10 +141,13 @@ class Node:
         lane = int((lanes.columns == column).argmax())
         return self.table[lanes.firsts[lane] :][: lanes.sizes[lane]]
 
-    def splits(self, most: int) -> list[Split]:
-        """The best splits that pass the guard, one for each column."""
-        self._passed += islice(self._passing, max(most - len(self._passed), 0))
-        return self._passed[:most]
+    def splits(self, most: int, are_guarded: bool) -> list[Split]:
+        """The best splits, one for each column: of those that beat luck, and perhaps the guard."""
+        found, source = (
+            (self._passed, self._passing) if are_guarded else (self._lasting, self._ranked)
+        )
+        found += islice(source, max(most - len(found), 0))
+        return found[:most]
 
     def children(self, split: Split) -> tuple[Node, Node]:
         """The rows that have the split's codes, and the others."""
@@ -143,60 +163,84 @@ class Node:
 
     def sweep(self) -> Sweep:
         """Every split's gain. It is as large as the table, so it is not kept."""
-        return self.grove.lanes.sweep(self.table, self.whole, self.grove.vectors, FEWEST_ROWS)
+        return self.grove.lanes.sweep(
+            self.table, self.whole, self.grove.vectors, tuning.FEWEST_IN_SEGMENT
+        )
+
+    @cached_property
+    def _ranked(self) -> Iterator[Split]:
+        return self._candidates()
 
     @cached_property
     def _passing(self) -> Iterator[Split]:
-        return self._candidates()
+        return self._guarded()
+
+    def _guarded(self) -> Iterator[Split]:
+        for split in self._candidates():
+            found, effect = self.test(split.column)
+            if (
+                found.p_value <= tuning.FALSE_ALARM_RATE
+                and (1 - split.worth / split.gain) * effect < 1
+            ):
+                yield replace(split, precision=split.precision / effect)
 
     def _candidates(self) -> Iterator[Split]:
-        grove, lanes = self.grove, self.grove.lanes
-        if self.whole[0] < 2 * FEWEST_ROWS or self.noise < 1e-12:
+        """Each column's best split, if it gains more than the best of as many would by luck."""
+        lanes, chances = self.grove.lanes, len(self.grove.screen.columns)
+        if self.whole[0] < 2 * tuning.FEWEST_IN_SEGMENT or self.noise < 1e-12:
             return
-        sweep = self.sweep()
-        verdicts = judge(grove.counter.schema, lanes, sweep, self.whole, FEWEST_ROWS)
-        gains, tried = sweep.gains[sweep.best], set()
-        passed = np.flatnonzero(verdicts.passes & (gains > 0))
-        passed = passed[np.argsort(lanes.columns[passed], kind="stable")]
-        worths = gains * verdicts.lasting / np.where(lanes.breaks_order, _GROUPING_LEAD, 1)
-        for lane in passed[best_first(worths[passed])].tolist():
+        sweep, tried, precision = self.sweep(), set[int](), self._freedom / self.noise
+        squares = sweep.gains[sweep.best] * precision
+        luck = self._freedom + 2 * log(chances) + 2 * self._log_ways(sweep, squares)
+        lasting = 1 - luck / (squares + 1e-300)
+        hopeful = np.flatnonzero(lasting > 0)
+        hopeful = hopeful[np.argsort(lanes.columns[hopeful], kind="stable")]
+        worths = squares * lasting / np.where(lanes.breaks_order, tuning.LIST_LEAD, 1)
+        for lane in hopeful[best_first(worths[hopeful])].tolist():
             if (column := int(lanes.columns[lane])) not in tried:
                 tried.add(column)
-                if split := self._checked(sweep, verdicts, lane):
-                    yield split
+                codes, gain = self._sides(sweep, lane)
+                yield Split(
+                    column, codes, not lanes.is_free[lane], gain, gain * lasting[lane], precision
+                )
 
-    def _checked(self, sweep: Sweep, verdicts: Verdicts, lane: int) -> Split | None:
-        """A lane's best split with its strength and its worth, if the design bears it out."""
-        schema, split = self.grove.counter.schema, self._split(sweep, lane)
-        effect: float | None = 1.0
-        if schema.weighted or schema.design.has_groups or schema.kind == "quantity":
-            effect = design_effect(self.counter_of(split.column), split.codes, verdicts.bars[lane])
-        if effect is None or verdicts.strengths[lane] / effect <= verdicts.luck[lane]:
-            return None
-        precision = verdicts.strengths[lane] / effect / sweep.gains[sweep.best[lane]]
-        worth, strength = split.worth * verdicts.lasting[lane], sqrt(split.worth * precision)
-        return replace(split, worth=worth, strength=strength, precision=precision)
+    @cached_property
+    def _freedom(self) -> float:
+        """In how many directions the target's vector varies here, by Satterthwaite's count."""
+        if (vectors := self.grove.vectors).shape[1] == 1:
+            return 1.0
+        shares = self.whole / self.whole[1]
+        centred = vectors[2:] - shares @ vectors
+        return self.noise**2 / float((((centred.T * shares[2:]) @ centred) ** 2).sum())
 
-    def _split(self, sweep: Sweep, lane: int) -> Split:
-        """A lane's best split. Codes that tell nothing of their side go to the larger one."""
+    def _log_ways(self, sweep: Sweep, squares: Floats) -> Floats:
+        """The log of how many splits each lane's best was chosen from."""
+        # Neighbouring cuts are much alike, so many count as few (Miller and Siegmund, 1982).
+        cuts = np.minimum(
+            sweep.splits, 1 + squares * log(max(self.whole[0] / tuning.FEWEST_IN_SEGMENT - 1, 1))
+        )
+        groupings = np.maximum(sweep.sides - 2, 0) * log(2)
+        return np.where(self.grove.lanes.is_free, groupings, np.log(np.maximum(cuts, 1)))
+
+    def _sides(self, sweep: Sweep, lane: int) -> tuple[Flags, float]:
+        """A lane's best split and its gain. Codes that have no rows go to the larger side."""
         lanes = self.grove.lanes
         column, span, first = int(lanes.columns[lane]), lanes.span(lane), lanes.firsts[lane]
         coding, is_cut = self.grove.counter.schema.codings[column], not lanes.is_free[lane]
         order, gains = sweep.codes[span] - first, sweep.gains[span]
-        end, scale = int(sweep.best[lane]) - span.start, scale_of(coding)
+        end, scale = int(sweep.best[lane]) - span.start, coding.in_order
         if is_cut and isinstance(coding, Ordered) and order[end] in scale[:-1]:
             is_gap = (order >= scale.start) & (order < scale.stop - 1)
-            loss = max(_ROUNDING_NOISE * self.noise, _ROUNDING_LOSS * gains[end])
-            is_good = gains >= max(gains[end] - loss, 0.9 * gains[end])
+            is_good = near_best(gains, gains[end], 2 * self.noise)
             # Having a value or not is plainer than any cut.
             [seams] = np.nonzero(np.diff((order >= scale.start) & (order < scale.stop)))
             if len(seams) and is_good[seams[0]]:
                 end = int(seams[0])
             else:
                 places = np.flatnonzero(is_gap & is_good)
-                places = places[best_first(gains[places])]
-                below, above = coding.high[order[places]], coding.low[order[places] + 1]
-                end = int(places[roundest_gap(below, above, coding.unit)])
+                end = int(
+                    places[roundest_place(coding, order[places], order[places] + 1, gains[places])]
+                )
         codes = np.zeros(len(order), bool)
         codes[order[: end + 1]] = True
         rows, weight = self.levels(column)[:, :2].T
@@ -204,7 +248,7 @@ class Node:
         if is_cut:
             is_open[scale.start : scale.stop] = False
         codes[is_open] = weight[codes].sum() > self.whole[1] / 2
-        return Split(column, codes, is_cut, float(gains[end]))
+        return codes, float(gains[end])
 
 
 def margin_of_error(node: Node, tried: int) -> float:

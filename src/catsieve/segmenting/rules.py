@@ -8,16 +8,15 @@ from itertools import chain
 
 import numpy as np
 
-from catsieve.arrays import Flags, Floats, Ints
+from catsieve.arrays import Codes, Flags, Floats, Ints
 from catsieve.binning.levels import Binning, Levels
 from catsieve.binning.rules import Cuts, Rule
 from catsieve.coding.columns.codes import Coding, Ordered
 from catsieve.counting.counter import Counter
-from catsieve.counting.counts import Cells, View
+from catsieve.counting.counts import View
 from catsieve.model.predictor import distinct_rows
 from catsieve.model.segments import Question, Tree, locate
 from catsieve.segmenting.growing import Fork
-from catsieve.segmenting.lanes import scale_of
 from catsieve.segmenting.nodes import Split
 
 
@@ -56,9 +55,9 @@ class Ruled:
         """Whether the last segment is all other rows."""
         return any(_ends(self.fork))
 
-    def leaves(self, cells: Cells) -> Ints:
-        """The leaf of each of the views' cells. Leaves are numbered depth first."""
-        return locate(self.tree(np.ones(self.size), list(range(self.size))), cells.keys)
+    def leaves(self, bins: Codes) -> Ints:
+        """The leaf of each row of the views' bins. Leaves are numbered depth first."""
+        return locate(self.tree(np.ones(self.size), list(range(self.size))), bins)
 
     def expected(
         self, weights: Floats, totals: Floats, moments: Callable[[Floats], tuple[Floats, Floats]]
@@ -122,7 +121,7 @@ def _ends(fork: Fork | bool) -> Iterator[bool]:
 def _binning(column: int, coding: Coding, splits: list[Split]) -> Binning:
     """The fewest bins that no split divides."""
     is_cut = isinstance(coding, Ordered) and all(split.is_cut for split in splits)
-    words = scale_of(coding).start
+    words = coding.in_order.start
     special = tuple(coding.low[:words].tolist()) if isinstance(coding, Ordered) else ()
     codes = np.arange(words, coding.size - coding.has_missing)
     sides = np.column_stack([split.codes[codes] for split in splits])
@@ -130,5 +129,5 @@ def _binning(column: int, coding: Coding, splits: list[Split]) -> Binning:
         bins = np.append(0, (sides[1:] != sides[:-1]).any(1).cumsum())
     else:
         bins = distinct_rows(sides.astype(np.uint8))[1]
-    levels = Levels(column, coding, codes, np.ones(len(codes)), len(codes), special)
+    levels = Levels(column, coding, codes, np.ones(coding.size), special)
     return Binning(levels, bins, is_cut)

@@ -5,27 +5,24 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from math import hypot, inf
+from math import inf
 from typing import Any
 
 import numpy as np
 from scipy.special import stdtrit
 
-from catsieve.arrays import Array, Floats, Ints, best_first, first_best, sum_rows
-from catsieve.coding.columns.codes import Ordered
+from catsieve.arrays import Array, Codes, Floats, Ints, best_first, first_best, sum_rows
 from catsieve.counting.counter import Counter
-from catsieve.counting.counts import Cells
+from catsieve.counting.counts import Cells, View
 from catsieve.counting.piece import Piece
-from catsieve.fitting.holding import random_splits, score_cells, standard_error
-from catsieve.fitting.scaling import Scale
+from catsieve.fitting.targets import Target, target_of
+from catsieve.fitting.validation import Validator
 from catsieve.measures.design.means import Means
 from catsieve.measures.design.unit_sums import UnitSums
 from catsieve.model.bins import Bins, ColumnBins, telling_classes
-from catsieve.model.scoring import Score, Yardstick
 from catsieve.model.segments import HeldOutSegments, Segmentation
-from catsieve.runtime.workers import add_up
+from catsieve.runtime.blas import serial_blas
 from catsieve.segmenting.growing import grow
-from catsieve.segmenting.lanes import scale_of
 from catsieve.segmenting.luck import (
     amount_moments,
     angle_moments,
@@ -34,8 +31,8 @@ from catsieve.segmenting.luck import (
     drawn_together,
 )
 from catsieve.segmenting.rules import Ruled
-
-_EARLIER_TENTHS = 7
+from catsieve.shaping.constraints import Shaping
+from catsieve.shaping.screening import Screen
 
 
 @dataclass(frozen=True)
@@ -43,7 +40,7 @@ class Segmenting:
     """The coded rows, and how to search them.
 
     `of` are the places of the classes to look for. `columns` are the only ones to try, in a quick
-    search that does not look ahead.
+    search that does not look ahead. A `time` orders the check on new rows, and is never split.
     """
 
     counter: Counter
@@ -52,12 +49,14 @@ class Segmenting:
     seed: int = 0
     notes: Sequence[str] = ()
     columns: Sequence[int] | None = None
+    time: int | None = None
+    checks_dates: bool = True
 
     @cached_property
     def segmentation(self) -> Segmentation:
         counter, schema = self.counter, self.counter.schema
         leaves = _Leaves(counter, self._search(self.searched))
-        weights, means, is_quantity = leaves.weights, leaves.means, schema.kind == "quantity"
+        weights, means, is_quantity = leaves.weights, leaves.by_segment, schema.kind == "quantity"
         focus = list(self.of) or self._focus(leaves)
         rates = means[:, focus or [0]].sum(1)
         order, ruled = best_first(rates / (np.abs(rates).max() or 1)), leaves.ruled
@@ -87,19 +86,10 @@ class Segmenting:
 
         They are those of later rows if a rule asks about a date, and does clearly worse on them.
         """
-        schema, splits = self.counter.schema, random_splits(self.searched, self.seed)
-        scores = [score for fitting, held in splits for score in self._scores(fitting, [held])]
-        total: Score = add_up(scores)
-        found = shuffled = HeldOutSegments(
-            total.tau, standard_error(scores, not schema.design.has_groups)
-        )
-        for name in self.segmentation.bins.columns:
-            if len(periods := _periods(self.searched, schema.positions[name])) > 1:
-                total = add_up(scores := self._scores(periods[0], periods[1:]))
-                margin = 2 * hypot(total.standard_error, shuffled.standard_error)
-                if total.tau < min(shuffled.tau - margin, found.tau):
-                    found = HeldOutSegments(total.tau, standard_error(scores, False), name)
-        return found
+        positions = self.counter.schema.positions
+        columns = [positions[name] for name in self.segmentation.bins.columns if self.checks_dates]
+        found = Validator(self.searched, self._learn).check(self.seed, self.time, columns).held_out
+        return HeldOutSegments(found.tau, found.standard_error, found.later)
 
     @cached_property
     def searched(self) -> Counter:
@@ -110,11 +100,6 @@ class Segmenting:
         lookup = np.append(np.isin(range(len(schema.classes)), self.of), 2).astype(np.uint32)
         schema = replace(schema, classes=[False, True], kind="classes")
         return self.counter.changed(partial(_looked_up, "classes", lookup), schema)
-
-    @property
-    def _yardstick(self) -> Yardstick:
-        schema = self.searched.schema
-        return Yardstick(np.ones(len(schema.classes)), schema.kind == "ordered")
 
     @cached_property
     def _sought(self) -> list[int] | None:
@@ -128,33 +113,34 @@ class Segmenting:
         """The classes to show. All other rows must not be the ones that have most of them."""
         if self._sought is not None:
             return self._sought
-        schema, counts = self.counter.schema, leaves.means * leaves.weights[:, None]
+        schema, counts = self.counter.schema, leaves.by_segment * leaves.weights[:, None]
         focus, leads = (
             telling_classes(counts, schema.kind, schema.classes),
-            leaves.means[-1] - leaves.overall,
+            leaves.by_segment[-1] - leaves.overall,
         )
         if leaves.ruled.has_rest and leads[focus].sum() > 0:
-            spreads = leaves.weights @ (leaves.means - leaves.overall) ** 2 / leaves.weights.sum()
+            spreads = (
+                leaves.weights @ (leaves.by_segment - leaves.overall) ** 2 / leaves.weights.sum()
+            )
             return [first_best(np.where(leads <= 0, spreads, -1))]
         return focus
 
+    @serial_blas()
     def _search(self, counter: Counter) -> Ruled:
-        scaled, aim, sought = Scale.of(counter).applied(counter), None, self._sought
+        target, aim, sought = target_of(counter), None, self._sought
+        barred = [] if self.time is None else [self.time]
+        if self.columns is not None:
+            barred += [*{*range(len(counter.schema.names))} - {*self.columns}]
+        screen = Screen(target.standardised(counter), target, Shaping(), barred)
         if sought is None and counter.schema.kind == "scale":  # it is likely to be the upper half
             sought = telling_classes(counter.root.weight[None], "ordered", counter.schema.classes)
         if sought is not None:  # fields begin with rows and weight
             sums = np.isin(range(counter.root.classes), sought) if sought else [1, 0]
             aim = np.append([0.0, 0.0], sums)
-        return Ruled.of(counter, grow(scaled, self._yardstick, self.most, self.columns, aim))
+        return Ruled.of(counter, grow(screen, self.most, self.columns is None, aim))
 
-    def _scores(self, fitting: Counter, parts: Sequence[Counter]) -> list[Score]:
-        """Search some rows, and score the answer on each part of the others."""
-        leaves, scores = _Leaves(fitting, self._search(fitting)), []
-        for held in parts:
-            cells = held.cells(leaves.ruled.views)
-            means = leaves.means[leaves.ruled.segments[leaves.ruled.leaves(cells)]]
-            scores.append(score_cells(held, cells, means, leaves.overall, self._yardstick))
-        return scores
+    def _learn(self, counter: Counter) -> _Leaves:
+        return _Leaves(counter, self._search(counter))
 
 
 class _Leaves:
@@ -163,14 +149,30 @@ class _Leaves:
     def __init__(self, counter: Counter, ruled: Ruled) -> None:
         self.counter, self.ruled = counter, ruled
         self.cells: Cells = counter.cells(ruled.views)
-        leaves, pools = ruled.leaves(self.cells), ruled.segments
+        leaves, pools = ruled.leaves(self.cells.keys), ruled.segments
         self._of_states = pools[leaves][self.cells.states.cell]
         by_cell = self.cells.by_cell(self.cells.weight)[:, None]
         self.by_leaf = sum_rows(leaves, by_cell)[:, 0]
         self.weights = self._summed(self.cells.weight)
-        self.means, self.overall = (
+        self.by_segment, self.overall = (
             self._amounts(leaves) if counter.schema.kind == "quantity" else self._shares(leaves)
         )
+
+    @cached_property
+    def target(self) -> Target:
+        return target_of(self.counter)
+
+    @property
+    def views(self) -> list[View]:
+        return self.ruled.views
+
+    def means(self, bins: Codes) -> Floats:
+        """The prediction for rows of the views' bins."""
+        return self.by_segment[self.ruled.segments[self.ruled.leaves(bins)]]
+
+    @property
+    def training_tau(self) -> float:
+        return self.target.score(self.counter, self.cells, self.means(self.cells.keys)).tau
 
     @property
     def rows(self) -> Ints:
@@ -234,18 +236,6 @@ class _Leaves:
 
     def _summed(self, by_state: Floats) -> Floats:
         return sum_rows(self._of_states, by_state[:, None])[:, 0]
-
-
-def _periods(counter: Counter, column: int) -> list[Counter]:
-    """The earlier rows by a date, and then a few periods after them. Other columns have none."""
-    coding = counter.schema.codings[column]
-    if not (isinstance(coding, Ordered) and coding.is_date):
-        return []
-    table, scale = counter.count(counter.root, counter.view(column)), scale_of(coding)
-    rows = np.bincount(table.level, table.weight, coding.size)[scale.start : scale.stop]
-    periods = np.full(coding.size, -1)
-    periods[scale] = np.maximum(10 * (rows.cumsum() - rows) // rows.sum() - _EARLIER_TENTHS + 1, 0)
-    return [counter.having(column, periods == one) for one in np.unique(periods[scale][rows > 0])]
 
 
 def _looked_up(field: str, by_class: Array, piece: Piece, _: int) -> dict[str, Any]:

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from itertools import combinations
-from math import log
 
 import numpy as np
 
 from catsieve import tuning
-from catsieve.fitting.interactions import add_tables
-from catsieve.fitting.samples import sample_of
+from catsieve.fitting.sample import Sample
+from catsieve.measures.guard import Verdict
 from catsieve.model.record import LeakKind
 from catsieve.selection.stage import Stage
 
@@ -19,19 +18,24 @@ Leak = tuple[int, LeakKind, float]
 # Honest measurements come nearer to a quantity than to a class.
 _TAU_OF_CLASSES, _TAU_OF_QUANTITY = 0.9, 0.98
 _PURE, _ORDINARY = 0.98, 0.75
-_LOG_P_BEYOND_DOUBT = log(1e-9)
+_NATS_BEYOND_DOUBT = 18
 _FIRST_PICKS = 4
 
 
 def find_leaks(stage: Stage) -> list[Leak]:
     """The columns that give the target away, each with how it does and the tau that it has."""
     screen, start = stage.screen, Stage.start(stage.screen)
-    least = _TAU_OF_QUANTITY if stage.fit.sample.width == 1 else _TAU_OF_CLASSES
-    strong = screen.columns[screen.alone.worth > least / 2 * screen.start.initial].tolist()
-    taus = {column: _tau(start, [column]) for column in strong}
+    least = _TAU_OF_QUANTITY if screen.target.has_dispersion else _TAU_OF_CLASSES
+    is_near_exact = stage.fit.sample.tau(stage.fit.means) >= least
+    firsts = list(stage.picks)[:_FIRST_PICKS] if is_near_exact else []
+    # A first look shrinks what it shows, most of all of a rare class.
+    error = screen.target.error(start.fit.sample.moments, start.fit.means)
+    strong = {*screen.columns[screen.alone.worth > least * error * 2 / 3].tolist()}
+    strong |= {one for column in firsts[:1] for one in (column, *stage.picks[column].rivals)}
+    taus = {column: _tau(start, [column]) for column in sorted(strong)}
     leaks: list[Leak] = [(column, "alone", tau) for column, tau in taus.items() if tau >= least]
-    if not leaks and stage.fit.sample.tau(stage.fit.means, screen.yardstick) >= least:
-        for pair in combinations(list(stage.picks)[:_FIRST_PICKS], 2):
+    if not leaks:
+        for pair in combinations(firsts, 2):
             if _most_tau(stage, pair) >= least and (tau := _tau(start, pair)) >= least:
                 leaks = [(column, "pair", tau) for column in pair]
                 break
@@ -41,26 +45,25 @@ def find_leaks(stage: Stage) -> list[Leak]:
 
 
 def _tau(start: Stage, columns: Sequence[int]) -> float:
-    trial = start.trying(columns)
-    trial.evidence()
-    stage = trial.accept()
-    if len(columns) > 1:
-        add_tables(stage.fit, stage.features, columns, interactions=True)
-    return stage.fit.sample.tau(stage.fit.means, stage.screen.yardstick)
+    stage = start
+    for column in columns:
+        stage = stage.adding(column, Verdict(1, 0))
+    fit = stage.with_tables(columns, interactions=True).fit if len(columns) > 1 else stage.fit
+    return fit.sample.tau(fit.means)
 
 
 def _most_tau(stage: Stage, columns: Sequence[int]) -> float:
     """That of the columns' own cells, which no table of them can beat."""
     counter = stage.screen.counter
-    sample = sample_of(counter, counter.cells(map(counter.view, columns)))
-    return sample.tau(sample.own_means, stage.screen.yardstick)
+    sample = Sample(counter, stage.screen.target, counter.cells(map(counter.view, columns)))
+    return sample.tau(sample.totals / np.maximum(sample.weight, 1e-300))
 
 
 def _filled_for_one_class(stage: Stage) -> Iterator[int]:
     """The columns whose values lie in one class, which the other rows do not."""
     screen, counter = stage.screen, stage.screen.counter
     schema, totals = counter.schema, counter.root.weight
-    clear = screen.columns[screen.alone.log_p < _LOG_P_BEYOND_DOUBT].tolist()
+    clear = screen.columns[screen.alone.nats > _NATS_BEYOND_DOUBT].tolist()
     gappy = np.array([column for column in clear if schema.codings[column].has_missing], np.int64)
     if schema.kind == "quantity" or not len(gappy):
         return

@@ -1,32 +1,29 @@
-"""The search for the few columns that explain a target: add, revisit, look for interactions."""
+"""The search for the few columns that explain a target.
+
+It adds the best column that passes the guard while there is one, looks for interactions, and drops
+any column that no longer passes beside the others.
+"""
 
 from __future__ import annotations
 
 import logging
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
-from itertools import chain
-from math import inf
+from dataclasses import dataclass, field
+from math import log
 
 import numpy as np
 
-from catsieve import tuning
-from catsieve.arrays import Ints
-from catsieve.fitting.interactions import add_tables
-from catsieve.fitting.shaping import Shaping
+from catsieve import budgets, tuning
+from catsieve.arrays import Ints, best_first
 from catsieve.measures.class_weights import ClassWeights
-from catsieve.selection.guard import Guard, Lead
+from catsieve.measures.guard import Verdict
 from catsieve.selection.pairs import PairSearch
-from catsieve.selection.screening import Screen
-from catsieve.selection.stage import Proof, Stage, Trial
+from catsieve.selection.stage import Stage
 from catsieve.selection.thinning import thinned
+from catsieve.shaping.constraints import Shaping
+from catsieve.shaping.screening import Look, Screen
 
 logger = logging.getLogger("catsieve")
-
-DEFAULT_PAIR_COLUMNS = 128
-
-_MOST_ROUNDS = 3
-_NEAR_EQUAL = 0.9
 
 
 @dataclass(frozen=True)
@@ -40,7 +37,7 @@ class Settings:
     k: int | None = None
     keep: tuple[int, ...] = ()
     class_weights: ClassWeights = "gk"
-    pair_columns: int = DEFAULT_PAIR_COLUMNS
+    pair_columns: int | None = None
     interactions: bool = True
     barred: tuple[int, ...] = ()
     time: int | None = None
@@ -48,205 +45,193 @@ class Settings:
     shaping: Shaping = field(default_factory=Shaping)
 
 
-def search_stepwise(screen: Screen, pairs: PairSearch, settings: Settings) -> Stepwise:
-    """The finished search.
-
-    When `max_features` cuts it short, the first columns can lead to a set that no single swap
-    improves, though another is better. So it runs once more from elsewhere.
-    """
-    search = Stepwise(screen, pairs, settings)
-    search.run()
-    room = (settings.max_features or 0) - len(settings.keep)
-    # One place short of the limit, a pair no longer fits.
-    if room >= 2 and len(search.now.picks) - len(settings.keep) >= room - 1:
-        other = Stepwise(screen, pairs, settings)
-        other.start_without(search.now.picks)
-        other.run()
-        is_other = other.now.picks.keys() != search.now.picks.keys()
-        if is_other and other.now.on(screen).fit.cost() < search.now.on(screen).fit.cost() - 1:
-            return other
-    return search
-
-
 class Stepwise:
-    """One search of one counter."""
+    """One search of one counter. `now` is where it stands."""
 
-    def __init__(self, screen: Screen, pairs: PairSearch, settings: Settings) -> None:
-        self.pairs, self.settings = pairs, settings
-        self.now, self.stop_reason = Stage.start(screen), ""
-        self._barred: set[int] = set()
-        self._promising: set[int] = set()
-        self._refused: dict[tuple[int, bool], float] = {}  # the rough evidence for another try
-        self._tried_pairs: set[tuple[int, int]] = set()
+    def __init__(self, screen: Screen, settings: Settings) -> None:
+        self.settings, self.now = settings, Stage.start(screen)
+        self.pairs = PairSearch(screen, settings.pair_columns if settings.interactions else 0)
+        self._limit = settings.k or settings.max_features or len(screen.counter.schema.names)
+        self._dropped: set[int] = set()
+        self._shortlist = np.empty(0, np.int64)
+        self._tried_pairs: set[tuple[int, ...]] = set()
         self._was_too_small = False
         for column in settings.keep:
-            trial = self.now.trying([column])
-            proof = trial.evidence()
-            self.now = trial.accept(proof.gain, Guard(self.now, 1).p_value(proof.nats))
+            stage = self.now.telling_apart([column])
+            self.now = stage.adding(column, stage.test(column))
 
-    @property
-    def screen(self) -> Screen:
-        return self.now.screen
-
-    def start_without(self, columns: Iterable[int]) -> None:
-        """Take two steps without these columns, which may come in later."""
-        self._barred = set(columns)
-        self._advance(len(self.now.picks) + 2)
-        self._barred = set()
+    def run(self) -> None:
+        """Search until nothing changes."""
+        self._add_singles(self._limit)
+        first, done = self.now, set[int]()
+        # The first columns need not be the best few, which only shows once later ones are in.
+        most = self._limit + tuning.SPARE_COLUMNS
+        if len(first.picks) == self._limit:
+            self._add_singles(most)
+        while (new := [one for one in self.now.picks if one not in done]) or self._add_pairs(
+            most + tuning.SPARE_COLUMNS
+        ):
+            if not new:
+                self._add_singles(most)
+                continue
+            done.update(new)
+            logger.info("Looking for interactions among %d columns", len(done))
+            before = self.now
+            self.now = larger = before.with_tables(new, self.settings.interactions)
+            self._drop_the_failing()
+            for table in larger.fit.tables:  # others may take over a dropped column's interactions
+                if not table.shape.columns <= self.now.picks.keys():
+                    done -= table.shape.columns
+            if self.now.fit is not before.fit:
+                self._add_singles(most)
+        if len(self.now.picks) > self._limit:
+            self._return_to_limit(first)
 
     def go_on_without(self, columns: Iterable[int]) -> None:
         """Drop these columns for good, and look for others in their place."""
         for column in columns:
-            self._barred.add(column)
+            self._dropped.add(column)
             self.now = self.now.without(column)
-        self._advance(self._most)
-        self.stop_reason = self._why_it_stopped(self._most)
+        self._add_singles(self._limit)
 
     @property
-    def _most(self) -> int:
-        settings = self.settings
-        return settings.k or settings.max_features or len(self.screen.counter.schema.names)
-
-    def run(self) -> None:
-        """Add columns and revisit them; then add interactions, and columns that these uncover."""
-        most = self._most
-        done: set[int] = set()
-        for _ in range(_MOST_ROUNDS):
-            self._advance(most)
-            if not self._revisit():
-                break
-        else:
-            self._advance(most)
-        while new := self.now.picks.keys() - done:
-            done |= new
-            logger.info("Looking for interactions among %d columns", len(done))
-            added = add_tables(self.now.fit, self.now.features, new, self.settings.interactions)
-            if added and self.now.cells is None:  # the test within cells has allowed for them all
-                self._advance(most)
-        self.stop_reason = self._why_it_stopped(most)
-
-    def _advance(self, most: int) -> None:
-        """Keep adding the best column or pair. Columns that have looked like noise come last."""
-        while (room := most - len(self.now.picks)) > 0 and len(free := self._free()):
-            promising = np.array(sorted(self._promising.intersection(free.tolist())), np.int64)
-            are_few = room > 1 and 0 < len(promising) < len(free) / 2
-            self._was_too_small = False
-            found = self._with_best(promising) if are_few else None
-            if not (found := found or self._with_best(free) or self._with_pair(room)):
-                return
-            self.now = thinned(found)
-            if self.now is not found:
-                self._refused.clear()
-            name = self.screen.counter.schema.names[list(found.picks)[-1]]
-            logger.info("Column %d: %r", len(found.picks), name)
-
-    def _free(self) -> Ints:
-        is_free = np.ones(len(self.screen.values), bool)
-        is_free[[*self.now.picks, *self._barred]] = False
-        return self.screen.columns.compress(is_free[self.screen.columns])
-
-    def _with_best(self, columns: Ints) -> Stage | None:
-        guard = Guard.of_singles(self.now)
-        for leads in guard.leads(columns):
-            self._promising |= {lead.column for lead in leads}
-            for lead in leads:
-                if self._is_worth_trying(guard, lead) and (stage := self._with(guard, lead)):
-                    return stage
-        return None
-
-    def _is_worth_trying(self, guard: Guard, lead: Lead) -> bool:
-        """A column that was refused must look clearly better than it did then."""
-        schema = self.screen.counter.schema
-        if lead.interacts and not schema.design.has_groups:
-            return True
-        if lead.nats < self._refused.get((lead.column, lead.interacts), -inf):
-            return False
-        is_small = not lead.interacts and not guard.may_matter(lead)
-        self._was_too_small |= is_small
-        return not is_small
-
-    def _with(self, guard: Guard, lead: Lead) -> Stage | None:
-        trial, stage = guard.trying([lead.column], lead.nats), None
-        if not trial.is_recode(lead.column):
-            proof = trial.evidence()
-            if lead.interacts and self.settings.interactions and not guard.passes(proof):
-                trial.add_interaction()
-                proof = trial.evidence()
-            stage = self._accepted(guard, trial, proof)
-        if stage is None and guard.stage is self.now:
-            self._refused[lead.column, lead.interacts] = 1.5 * lead.nats
-        return stage
-
-    def _with_pair(self, room: int) -> Stage | None:
-        """The stage with two columns that matter only together, of which one may be there."""
-        now, screen = self.now, self.screen
-        for views in self.pairs.standing_out if self.settings.interactions else ():
-            pair = views[0].column, views[1].column
-            new = [column for column in pair if column not in now.picks]
-            if not 0 < len(new) <= room or pair in self._tried_pairs or self._barred & {*new}:
-                continue
-            self._tried_pairs.add(pair)
-            guard = Guard.of_pairs(now, len(self.pairs.columns))
-            if not guard.is_hopeful(np.array(nats := now.rough_evidence(views))):
-                continue
-            trial = guard.trying(new, nats)
-            cells = now.split(now.cells, [trial.features[column] for column in new[:-1]])
-            if cells is None or guard.is_sure(screen.within(cells, np.array(new[-1:])))[0]:
-                trial.add_interaction(pair)
-                if stage := self._accepted(guard, trial, trial.evidence(), pair):
-                    return stage
-        return None
-
-    def _accepted(
-        self, guard: Guard, trial: Trial, proof: Proof, pair: tuple[int, ...] = ()
-    ) -> Stage | None:
-        if guard.passes(proof):
-            return trial.accept(proof.gain, guard.p_value(proof.nats), pair)
-        self._was_too_small |= guard.p_value(proof.nats) <= tuning.FALSE_ALARM_RATE
-        return None
-
-    def _revisit(self) -> bool:
-        """Given all the others, keep each column, swap it or drop it. True if any left."""
-        before = list(self.now.picks)
-        for column in before:
-            rivals = self._promising & {*self._free().tolist()}
-            if column not in self.settings.keep and self.now.may_give_way(column, sorted(rivals)):
-                self.now = self._best_in_place_of(column, rivals)
-        return before != list(self.now.picks)
-
-    def _best_in_place_of(self, column: int, rivals: set[int]) -> Stage:
-        now, others = self.now, self.now.without(column)
-        # It beat all the candidates' chances once. To stay, it need only beat its own.
-        looks = Guard(others, 1).leads(np.array(sorted({column, *rivals})))
-        leads = next((some for some in looks if column in [lead.column for lead in some]), [])
-        own = next((lead for lead in leads if lead.column == column), None)
-        if own is None and (others.cells is not None or now.picks[column].partner is None):
-            self._barred.add(column)
-            return others
-        if own is None:
-            return now
-        guard = Guard.of_singles(others)
-        if leads[0].worth > 1.02 * abs(own.worth):
-            for lead in chain.from_iterable(guard.leads(np.array([leads[0].column]))):
-                if stage := self._with(guard, lead):
-                    order = [lead.column if one == column else one for one in now.picks]
-                    return replace(stage, picks={one: stage.picks[one] for one in order})
-        alternatives = {
-            lead.column: min(lead.worth / own.worth, 1.0)
-            for lead in leads
-            if lead is not own and lead.worth >= _NEAR_EQUAL * own.worth > 0
-        }
-        pick = replace(now.picks[column], alternatives=alternatives)
-        return replace(now, picks=now.picks | {column: pick})
-
-    def _why_it_stopped(self, most: int) -> str:
+    def stop_reason(self) -> str:
         now = self.now
         if now.picks and now.fit.share_left < 1 / 50:
             return "the chosen columns determine the target"
-        if not np.setdiff1d(self.screen.columns, list(now.picks)).size:
+        if not np.setdiff1d(now.screen.columns, list(now.picks)).size:
             return "there are no more columns to try"
-        if len(now.picks) >= most:
+        if len(now.picks) >= self._limit:
             return "the limit on the number of columns was reached"
         if self._was_too_small:
             return "the best remaining gain is too small to matter"
         return f"no {'other ' if now.picks else ''}column does better than chance"
+
+    def _add_singles(self, most: int) -> None:
+        """Keep adding the best column that passes, until there are so many."""
+        while len(self.now.picks) < most:
+            free = np.setdiff1d(self.now.screen.columns, [*self.now.picks, *self._dropped])
+            shortlist = np.intersect1d(free, self._shortlist)
+            is_dear = len(free) * self.now.screen.counter.schema.rows.used > budgets.SCREENED_CODES
+            found = self._with_best(shortlist) if is_dear and len(shortlist) else None
+            if not (found := found or self._with_best(free)):
+                return
+            self.now = thinned(found)
+            name = found.screen.counter.schema.names[list(found.picks)[-1]]
+            logger.info("Column %d: %r", len(found.picks), name)
+
+    def _with_best(self, columns: Ints) -> Stage | None:
+        """The stage with the first of some columns that passes, in the order of a quick look."""
+        now, refusals, chances = self.now, 0, self._chances(self.now)
+        look, slack = now.screen.look(now.fit, columns), -log(tuning.FALSE_ALARM_RATE)
+        order, is_clear = best_first(look.worth), look.nats > log(chances) + slack
+        self._shortlist = columns[order[look.nats[order] > slack][: budgets.SHORTLIST]]
+        may_matter = look.nats + slack > tuning.ROUGH_SHARE * _least_gain(now)
+        self._was_too_small = bool((is_clear & ~may_matter).any())
+        for at in order[may_matter[order]].tolist():
+            column = int(columns[at])
+            stage = now.telling_apart([column])
+            if stage.is_recode(column):
+                continue
+            found = stage.test(column).among(chances).gaining(look.nats[at])
+            if self._passes(now, found):
+                larger = stage.adding(column, found)
+                return larger.noting(column, rivals=_displaced(look, at, larger))
+            # Under a design, noise may look clear. That says nothing of the columns below it.
+            refusals += found.p_value <= tuning.FALSE_ALARM_RATE or not is_clear[at]
+            if refusals == tuning.MOST_REFUSALS:
+                break
+        return None
+
+    def _add_pairs(self, most: int) -> bool:
+        """Add columns that matter only with another, which may be there already. True if any do."""
+        before, count = self.now, len(self.pairs.columns)
+        if len(before.picks) >= most:
+            return False
+        chances = count * (count - 1) / 2 / tuning.PAIR_SHARE
+        for views in self.pairs.best(before.picks, self._dropped):
+            now, pair = self.now, tuple(view.column for view in views)
+            new = [column for column in pair if column not in now.picks]
+            if not 0 < len(new) <= most - len(now.picks) or pair in self._tried_pairs:
+                continue
+            self._tried_pairs.add(pair)
+            stage = now.telling_apart(new)
+            if any(map(stage.is_recode, new)):
+                continue
+            if self._passes(now, found := stage.test_table(views).among(chances)):
+                self.now = stage.adding_pair(pair, found)
+        return self.now is not before
+
+    def _chances(self, stage: Stage) -> float:
+        """The factor on the p-value of a stage's next column, by Benjamini and Hochberg's rule."""
+        kept = len(self.settings.keep)
+        count, found = max(len(stage.screen.columns) - kept, 1), len(stage.picks) - kept
+        return (
+            count
+            / min(found + 1, tuning.MOST_EASING)
+            / (1 - tuning.PAIR_SHARE * (len(self.pairs.columns) > 1))
+        )
+
+    def _passes(self, stage: Stage, found: Verdict) -> bool:
+        """Whether a column beats chance, and gains enough to matter."""
+        beats_chance = found.p_value <= tuning.FALSE_ALARM_RATE
+        matters = found.gain > _least_gain(stage)
+        self._was_too_small |= beats_chance and not matters
+        return beats_chance and matters
+
+    def _drop_the_failing(self) -> None:
+        """Judge each column again, given all the others, if they have taken half of its gain."""
+        costs = self._costs_of_dropping()
+        for column in sorted(costs, key=costs.__getitem__):
+            now = self.now
+            # A column that is this dear to drop needs no test.
+            dear = max(log(self._chances(now) / tuning.FALSE_ALARM_RATE), _least_gain(now))
+            dear = min(dear / tuning.ROUGH_SHARE, now.picks[column].verdict.gain / 2)
+            stands_in = now.stands_in(column)
+            if not stands_in and now.fit.cost_of_dropping(column) >= dear:
+                continue
+            others = now.without(column)
+            if not stands_in:
+                lost = others.fit.cost - now.fit.cost
+                found = others.test(column).among(self._chances(others)).gaining(lost)
+                if lost >= dear or self._passes(others, found):
+                    continue
+            self._dropped.add(column)
+            self.now = others
+
+    def _return_to_limit(self, first: Stage) -> None:
+        """Drop the columns that are missed least, unless the `first` ones would do better."""
+        interactions = self.settings.interactions
+        while len(self.now.picks) > self._limit:
+            costs = self._costs_of_dropping()
+            cheapest = sorted(costs, key=costs.__getitem__)[: tuning.SPARE_COLUMNS]
+            self.now = min(map(self.now.without, cheapest), key=_expected_error)
+        stages = [self.now] if self.now.picks.keys() == first.picks.keys() else [first, self.now]
+        stages = [one.with_tables(list(one.picks), interactions) for one in stages]
+        self.now = min(stages, key=_expected_error)
+
+    def _costs_of_dropping(self) -> dict[int, float]:
+        columns = [column for column in self.now.picks if column not in self.settings.keep]
+        return {one: float(np.float32(self.now.fit.cost_of_dropping(one))) for one in columns}
+
+
+def _least_gain(stage: Stage) -> float:
+    """The gain that matters: a share of an average column's, as if there were a few more."""
+    return tuning.COLUMN_SHARE * stage.fit.stake / (len(stage.picks) + 5)
+
+
+def _displaced(look: Look, at: int, larger: Stage) -> list[int]:
+    """The columns that lost half as much worth as the one at some place had, when it came in."""
+    half = look.worth[at] / 2
+    near = np.flatnonzero((look.worth > half) & (look.columns != look.columns[at]))
+    after = larger.screen.look(larger.fit, look.columns[near])
+    return list(after.columns[look.worth[near] - after.worth > half].tolist())
+
+
+def _expected_error(stage: Stage) -> float:
+    """The share of the squared errors that would be left on new rows, by Mallows's correction."""
+    fit, sample = stage.fit, stage.fit.sample
+    fields = sample.target.width * sample.target.free_share
+    return float(
+        np.float32((1 - sample.tau(fit.means)) * (1 + 2 * fit.freedom / fields / sample.all_rows))
+    )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from catsieve.arrays import sum_rows
 from catsieve.coding.columns.codes import Ordered
 from catsieve.coding.target import label_text
 from catsieve.counting.counter import Counter
+from catsieve.fitting.validation import Validation, Validator
 from catsieve.model.attribution import importance
 from catsieve.model.bins import Bins, ColumnBins
 from catsieve.model.predictor import Predictor
@@ -21,8 +22,8 @@ from catsieve.model.stability import score_bands
 from catsieve.runtime.blas import serial_blas
 from catsieve.selection.leaks import find_leaks
 from catsieve.selection.outcome import Outcome, search_columns
+from catsieve.selection.steps import Path
 from catsieve.selection.stepwise import Settings
-from catsieve.selection.validation import validate
 
 logger = logging.getLogger("catsieve")
 
@@ -56,7 +57,7 @@ class Training:
                 f"The columns have so many combinations that a random {len(outcome.counter):,} of "
                 "the rows were searched and fitted."
             )
-        if outcome.scale.is_held and (bounds := outcome.scale.bounds):
+        if bounds := outcome.target.held_within:
             notes.append(
                 "A few values of the target lie far from all the others. In fitting they were held "
                 f"between {bounds[0]:.6g} and {bounds[1]:.6g}."
@@ -67,7 +68,7 @@ class Training:
             for column in outcome.idle
         ]
         card = self.settings.shaping.card
-        is_nominal = schema.kind == "ordered" and not screen.yardstick.is_cumulative
+        is_nominal = schema.kind == "ordered" and not screen.target.yardstick.is_cumulative
         return Findings(
             features=features,
             stop_reason=outcome.stop_reason,
@@ -81,8 +82,8 @@ class Training:
             unpaired=[names[column] for column in outcome.unpaired.tolist()],
             titles={name: title for name, title in schema.titles.items() if name in features},
             notes=notes,
-            class_shares=outcome.plain,
-            class_scales=screen.yardstick.scales,
+            class_shares=outcome.target.plain,
+            class_scales=screen.target.yardstick.scales,
             kind="scale" if is_nominal else schema.kind,
             design=schema.design,
             scaling=card.scaling if card else None,
@@ -114,17 +115,17 @@ class Training:
     @serial_blas()
     def fitted(self) -> Fitted:
         counter, finished, findings = self.counter, self.outcome.finished, self.findings
-        sample, predictor, scale = finished.fit.sample, finished.predictor, self.outcome.scale
-        bins = finished.bins(sample)
+        sample, predictor = finished.fit.sample, finished.predictor
+        bins, weight = sample.cells.binned(finished.views), sample.weight[:, 0]
         means = predictor.means(bins)
-        tau = sample.tau((means - scale.origin) / scale.unit, findings.yardstick)
-        sizes = sample.rows * counter.schema.rows.used / sample.rows.sum()
+        tau = sample.tau(sample.target.by_field(means))
+        sizes = weight * counter.schema.rows.used / sample.all_rows
         rows = means * sizes[:, None]
         return Fitted(
             bins=self.bins,
             predictor=predictor,
             tau=max(round(tau, 6), 0.0),
-            importance=importance(predictor, bins, sample.rows, findings.yardstick),
+            importance=importance(predictor, bins, weight, findings.yardstick),
             expected=[
                 sum_rows(column, rows, view.size)
                 for column, view in zip(bins.T, finished.views, strict=True)
@@ -135,24 +136,23 @@ class Training:
     @cached_property
     def checked(self) -> Checked:
         outcome, names = self.outcome, self.counter.schema.names
-        found = validate(
-            self.counter,
-            self.settings,
-            outcome.columns,
-            self.seed,
-        )
-        gains, steps = np.diff(found.taus, prepend=0).tolist(), []
+        found = self._validate(self.settings, outcome.columns)
+        paths: list[Path] = found.notes
+        taus = 1 - np.sum([path.errors for path in paths], 0) / (found.score.losses[1] or np.nan)
+        taus = [*taus.tolist(), found.held_out.tau]
+        gains, steps = np.diff(taus, prepend=0).tolist(), []
         for at, column in enumerate(outcome.columns):
             pick = outcome.stage.picks.get(column)
             steps.append(
                 Step(
                     column=names[column],
                     gain=gains[at],
-                    tau=found.taus[at],
-                    p_value=pick.p_value if pick else None,
-                    passed_guard=pick is not None and pick.p_value <= tuning.FALSE_ALARM_RATE,
+                    tau=taus[at],
+                    p_value=pick.verdict.p_value if pick else None,
+                    passed_guard=pick is not None
+                    and pick.verdict.p_value <= tuning.FALSE_ALARM_RATE,
                     partner=None if not pick or pick.partner is None else names[pick.partner],
-                    chosen_in=found.chosen_in[at],
+                    chosen_in=float(np.mean([column in path.columns for path in paths])),
                 )
             )
         return Checked(steps, replace(found.held_out, tau_without_leaks=self._without_leaks()))
@@ -165,4 +165,9 @@ class Training:
         keep = tuple(column for column in self.settings.keep if column not in leaks)
         settings = replace(self.settings, k=None, keep=keep, barred=(*self.settings.barred, *leaks))
         columns = search_columns(self.counter, settings).columns if self.findings.dates else []
-        return validate(self.counter, settings, columns, self.seed).held_out.tau
+        return self._validate(settings, columns).held_out.tau
+
+    def _validate(self, settings: Settings, columns: list[int]) -> Validation:
+        learn, note = partial(search_columns, settings=settings), partial(Path.of, columns)
+        dates = columns if settings.checks_dates else []
+        return Validator(self.counter, learn, note).check(self.seed, settings.time, dates)

@@ -37,7 +37,7 @@ def test_a_two_by_two_table_gets_rao_and_scotts_f_test(sample):
     influence = products - mean_of(sample, products)
     statistic = (products @ sample["weights"]) ** 2 / variance_of_total(sample, influence)
     test = cs.associate(sample, "y", "x", **DESIGN)._gains.design
-    assert np.exp(test.cellwise_log_p[0]) == pytest.approx(stats.f.sf(statistic, 1, 30), rel=0.25)
+    assert np.exp(test.log_p[0]) == pytest.approx(stats.f.sf(statistic, 1, 30), rel=0.25)
 
 
 def test_a_lone_group_is_compared_with_zero():

@@ -22,7 +22,7 @@ from catsieve.counting.opening import open_counter
 from catsieve.counting.piece import Piece
 from catsieve.errors import DataError, no_such_column
 from catsieve.limits import check_limit
-from catsieve.measures.gains.target import Target
+from catsieve.measures.gains.counting import GainCounter
 from catsieve.measures.pairs import MEASURES, pair_matrix
 from catsieve.measures.ranking import Ranker
 from catsieve.report.document import Document
@@ -125,7 +125,7 @@ def _adjust_for_design(
                 partial(_as_target, view), replace(counter.schema, classes=classes)
             )
             ranker = Ranker(
-                Target(own), own.root, np.ones(1, bool), binned, dropped, np.ones_like, "tau"
+                GainCounter(own), own.root, np.ones(1, bool), binned, dropped, np.ones_like, "tau"
             )
             values[columns, view.column] = ranker.score(columns)[1]
 

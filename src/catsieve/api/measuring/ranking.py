@@ -18,7 +18,7 @@ from catsieve.coding.target import label_text
 from catsieve.counting.opening import open_counter
 from catsieve.errors import DataError, OptionError
 from catsieve.measures.class_weights import class_alphas, class_scales
-from catsieve.measures.gains.target import Target, has_wild_values
+from catsieve.measures.gains.counting import GainCounter, has_wild_values
 from catsieve.measures.ranking import MEASURES, Ranker
 from catsieve.report.document import Document
 from catsieve.report.wording.measuring.blind import bin_counts
@@ -104,7 +104,7 @@ def rank(
         return class_scales(class_alphas(class_weights, schema.classes, shares), shares)
 
     def score(is_tamed: bool) -> Floats:
-        vector = Target.of(counter, is_tamed, has_order=class_weights == "gk")
+        vector = GainCounter.of(counter, is_tamed, has_order=class_weights == "gk")
         return Ranker(vector, cells, complete, binned, dropped, scales, measure).score(columns)
 
     values = score(is_tamed=False)

@@ -11,6 +11,7 @@ import numpy as np
 from catsieve.api.options import Monotone, Points
 from catsieve.binning.merging import Merges
 from catsieve.binning.rules import Cuts, Rule
+from catsieve.coding.request import name_list
 from catsieve.coding.schema import Schema
 from catsieve.counting.counter import Counter
 from catsieve.counting.counts import View, run_starts
@@ -65,6 +66,24 @@ def merges_by_column(merge: Mapping[Any, Iterable[Iterable[Any]]] | None) -> dic
 def breaks_at(cuts: Sequence[float], special: Sequence[float]) -> list[float]:
     """A break at each cut, and on both sides of each special value."""
     return [*cuts, *special, *np.nextafter(special, -np.inf)]
+
+
+def time_names(time: Any) -> list[Hashable]:
+    """The name of the time column, if one was given."""
+    if time is True or not isinstance(time, Hashable):
+        raise OptionError("time must be the name of a column, or False.")
+    return [] if time is None or time is False else name_list([time])
+
+
+def time_columns(schema: Schema, names: Sequence[Hashable]) -> tuple[int, ...]:
+    """The numbers of those columns, once they are known to order the rows."""
+    for name in names:
+        if name in schema.target or not schema.codings[schema.positions[name]].ranked:
+            raise OptionError(
+                f"Column {name!r} cannot be the time: that must be a column of dates, numbers or "
+                "ordered labels, besides the target. For labels, give their order in ordered."
+            )
+    return tuple(schema.positions[name] for name in names)
 
 
 def need_two_classes(asker: str, target: list[Hashable], classes: Sequence[Any]) -> None:

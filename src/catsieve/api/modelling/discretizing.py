@@ -12,23 +12,22 @@ from catsieve.api.modelling.discretization import Discretization
 from catsieve.api.options import DiscretizeOptions, of_table
 from catsieve.binning.blind import blind_views, views_of
 from catsieve.binning.cutting import MEASURES
-from catsieve.binning.discretizing import (
-    Recipe,
-    bin_each,
-    bin_forward,
-    freedom_spent,
-    has_rare_class,
-)
 from catsieve.binning.merging import only_places_missing
 from catsieve.binning.rules import Cuts, Rule
 from catsieve.coding.request import Request, name_list
 from catsieve.counting.counter import Counter
 from catsieve.counting.counts import Cells, View
 from catsieve.counting.opening import open_counter
+from catsieve.discretizing.recipe import Recipe, has_rare_class
+from catsieve.discretizing.search import (
+    bin_each,
+    bin_forward,
+    freedom_spent,
+)
 from catsieve.errors import OptionError
 from catsieve.measures.association import Measures
 from catsieve.measures.class_weights import class_alphas, class_scales
-from catsieve.measures.gains.target import Target
+from catsieve.measures.gains.counting import GainCounter
 from catsieve.measures.information_value import chance_value
 from catsieve.model.bins import ColumnBins, ForwardStep
 from catsieve.report.wording.modelling.binning import discretize_notes
@@ -161,7 +160,7 @@ def _column_bins(counter: Counter, rule: Rule, view: View, recipe: Recipe) -> Co
 def _steps(
     counter: Counter, cells: Cells, views: Sequence[View], recipe: Recipe
 ) -> Iterator[ForwardStep]:
-    schema, target = counter.schema, Target.of(counter, has_order=recipe.has_order)
+    schema, target = counter.schema, GainCounter.of(counter, has_order=recipe.has_order)
     for view in views:
         cells = counter.refine(cells, view)
         step = ForwardStep(schema.names[view.column], recipe.baseline(target, cells).tau)

@@ -24,7 +24,6 @@ from catsieve.model.segments import Segmentation
 from catsieve.report.document import Document
 from catsieve.report.wording.modelling.evaluation import Promise
 from catsieve.report.wording.modelling.profile import profile_document
-from catsieve.segmenting.lanes import scale_of
 from catsieve.segmenting.training import Segmenting
 from catsieve.selection.training import Training
 
@@ -186,7 +185,7 @@ class Profile(Findings, Model):
         counter, spreads = self._parts.counter, {}
         for name, column in zip(self.features, self._parts.outcome.columns, strict=True):
             if isinstance(coding := counter.schema.codings[column], Ordered):
-                table, scale = counter.count(counter.root, counter.view(column)), scale_of(coding)
+                table, scale = counter.count(counter.root, counter.view(column)), coding.in_order
                 below = np.bincount(table.level, table.weight, coding.size)[scale].cumsum()
                 if below.any():
                     low, high = coding.high[scale][below.searchsorted(below[-1] * _MIDDLE)].tolist()

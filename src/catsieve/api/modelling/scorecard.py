@@ -21,11 +21,11 @@ from catsieve.api.result import json_ready
 from catsieve.arrays import Codes, Ints
 from catsieve.coding.target import label_text
 from catsieve.errors import DataError, OptionError
-from catsieve.fitting.shaping import Card
 from catsieve.model.points import LARGEST_SCALE, REASONS, Scaling, main_reasons
 from catsieve.report.document import Document
 from catsieve.report.wording.modelling.scorecard import points_table, scorecard_document
 from catsieve.report.wording.words import listed
+from catsieve.shaping.constraints import Card
 
 if TYPE_CHECKING:
     import polars as pl

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Hashable, Iterable
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
 from catsieve.api.arguments import check_target, takes_options
+from catsieve.api.modelling.by_hand import time_columns, time_names
 from catsieve.api.modelling.evaluation import Standard
 from catsieve.api.modelling.model import Model
 from catsieve.api.modelling.rows.predicting import BySegments
@@ -204,9 +206,11 @@ def segments(data: Any, target: Any, **options: Unpack[SegmentsOptions]) -> Segm
             f"max_segments must be from 2 to {MOST_SEGMENTS}, not {max_segments}. For a finer "
             "prediction, use select."
         )
+    times = time_names(options["time"])
     logger.info("Reading the table")
     request = Request(
         target=target,
+        required=times,
         quantities=True,
         finds_groups=True,
         exact_up_to=_EXACT_VALUES,
@@ -217,7 +221,9 @@ def segments(data: Any, target: Any, **options: Unpack[SegmentsOptions]) -> Segm
     counter = open_counter(data, request)
     schema = counter.schema
     wanted = [] if of is None else _places(of, schema)
-    return Segments(Segmenting(counter, max_segments, wanted, options["seed"], table_notes(schema)))
+    search = Segmenting(counter, max_segments, wanted, options["seed"], table_notes(schema))
+    time = next(iter(time_columns(schema, times)), None)
+    return Segments(replace(search, time=time, checks_dates=options["time"] is None))
 
 
 def _places(of: Any, schema: Schema) -> list[int]:

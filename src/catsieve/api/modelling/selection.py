@@ -14,6 +14,8 @@ from catsieve.api.modelling.by_hand import (
     directions_of,
     event_place,
     floats_by_column,
+    time_columns,
+    time_names,
 )
 from catsieve.api.modelling.discretization import Discretization
 from catsieve.api.modelling.profile import Profile
@@ -24,12 +26,12 @@ from catsieve.coding.request import DEFAULT_RESOLUTION, Request, name_list
 from catsieve.counting.counter import Counter
 from catsieve.counting.opening import open_counter
 from catsieve.errors import OptionError
-from catsieve.fitting.shaping import Shaping
 from catsieve.report.wording.modelling.binning import direction_notes
 from catsieve.report.wording.notes import table_notes
 from catsieve.report.wording.words import counted
-from catsieve.selection.stepwise import DEFAULT_PAIR_COLUMNS, Settings
+from catsieve.selection.stepwise import Settings
 from catsieve.selection.training import Training
+from catsieve.shaping.constraints import Shaping
 
 logger = logging.getLogger("catsieve")
 
@@ -58,7 +60,7 @@ def select(data: Any, target: Any, **options: Unpack[SelectOptions]) -> Profile:
     settings = replace(
         training.settings,
         class_weights=class_weights,
-        pair_columns=DEFAULT_PAIR_COLUMNS if pair_columns is None else pair_columns,
+        pair_columns=pair_columns,
         interactions=options["interactions"],
     )
     return Profile(replace(training, settings=settings))
@@ -85,7 +87,9 @@ class Asked:
             )
         if len(kept) > (most := k or max_features or len(kept)):
             raise OptionError(f"keep names {len(kept)} columns, but only {most} may be chosen.")
-        times = [] if time is None or time is False else [_time_name(time, kept)]
+        times = time_names(time)
+        if set(times) & set(kept):
+            raise OptionError(f"{time!r} is the time, so it cannot also be kept as a predictor.")
         logger.info("Reading the table")
         request = Request(
             target=target,
@@ -102,12 +106,10 @@ class Asked:
         schema = counter.schema
         if clash := set(kept) & set(schema.target):
             raise OptionError(f"The target {clash.pop()!r} cannot also be kept as a predictor.")
-        positions, barred = (tuple(schema.positions[name] for name in one) for one in (kept, times))
-        if times and (times[0] in schema.target or not schema.codings[barred[0]].ranked):
-            raise OptionError(
-                f"Column {time!r} cannot be the time: that must be a column of dates, numbers or "
-                "ordered labels, besides the target. For labels, give their order in ordered."
-            )
+        positions, barred = (
+            tuple(schema.positions[name] for name in kept),
+            time_columns(schema, times),
+        )
         usable = len({*positions, *(schema.sizes > 1).nonzero()[0].tolist()} - {*barred})
         if k and k > usable:
             raise OptionError(
@@ -158,11 +160,3 @@ class Asked:
         points = floats_by_column(self.options["special"])
         special = {at: points[name] for at, name in enumerate(schema.names) if name in points}
         return Shaping(given, special, directions, event)
-
-
-def _time_name(time: Any, kept: list[Hashable]) -> Hashable:
-    if time is True or not isinstance(time, Hashable):
-        raise OptionError("time must be the name of a column, or False.")
-    if time in kept:
-        raise OptionError(f"{time!r} is the time, so it cannot also be kept as a predictor.")
-    return name_list([time])[0]

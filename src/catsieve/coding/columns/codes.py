@@ -43,6 +43,11 @@ class Nominal:
         """The number of codes."""
         return len(self.levels) + self.has_missing
 
+    @property
+    def in_order(self) -> range:
+        """The codes that have an order."""
+        return range(self.ranked)
+
     def labels(self) -> list[Any]:
         """The value of each code, with None for missing."""
         return [*self.levels.tolist(), *[None] * self.has_missing]
@@ -86,6 +91,11 @@ class Ordered:
     def size(self) -> int:
         """The number of codes."""
         return len(self.low) + self.has_missing
+
+    @property
+    def in_order(self) -> range:
+        """The codes that have an order. Missing values and words stand apart from them."""
+        return range(len(self.words), self.ranked)
 
     @property
     def is_whole(self) -> bool:

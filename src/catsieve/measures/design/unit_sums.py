@@ -32,6 +32,7 @@ class UnitSums:
     totals: Floats | None
     strata: Ints | None
     rows: Floats | None
+    are_pools: bool = False
 
     @classmethod
     def of(cls, counter: Counter, cells: Cells, centre: float | None = None) -> UnitSums | None:
@@ -52,7 +53,7 @@ class UnitSums:
             if counter.schema.weighted:
                 plain = counter.changed(_unweighted).by_unit(cells, Terms(slots, states, ones))[0]
             rows = plain.sum((1, 2))
-        return cls(weight[..., 0], totals, strata, rows)
+        return cls(weight[..., 0], totals, strata, rows, counter.units.are_pooled_in(len(weight)))
 
     @property
     def has_groups(self) -> bool:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from math import log
 from typing import NamedTuple
 
 import numpy as np
@@ -21,14 +20,11 @@ _MOST_SUMS = 2**28
 
 
 class DesignEffects(NamedTuple):
-    """For each split, how a design changes its noise, as factors; and its tests by group."""
+    """For each split, how a design changes its noise, as factors; and its test by group."""
 
     tested: Floats  # the factor by which the test for independent rows is corrected
     chance: Floats  # the factor on the mean gain, if the split is noise
-    cellwise_log_p: Floats
-    cellwise_price: Floats  # the share of a search's price that the test pays
-    pooled_log_p: Floats
-    pooled_price: Floats
+    log_p: Floats  # of the test by group
 
 
 @dataclass(frozen=True)
@@ -59,40 +55,13 @@ class Gains:
 
     def cellwise_log_p(self) -> Floats:
         """The log p-value of each cellwise gain."""
-        return self._log_p(_CELLWISE)
-
-    def log_p(self, log_ways: Floats | float = 0.0) -> Floats:
-        """The log p-value of the better of the two gains, allowing for there being two.
-
-        `log_ways` is the log of how many like each split were searched to find it.
-        """
-        better: Floats = np.minimum(*(self._log_p(one, log_ways) for one in (_CELLWISE, _POOLED)))
-        return better + log(2)
-
-    def _log_p(self, fields: slice, log_ways: Floats | float = 0.0) -> Floats:
-        """Weights may follow the column or the class, and each table's test survives one."""
+        # Weights may follow the column or the class, and each table's test survives one.
         tables = [table for table in (self.values, self.balanced) if table is not None]
-        tests, by_group = [Statistic(*one[:, fields].T) for one in tables], []
+        tests, by_group = [Statistic(*one[:, _CELLWISE].T) for one in tables], []
         if design := self.design:
-            tests = [one.thinned(design.tested) for one in tests]
-            own, price = design[2:4] if fields == _CELLWISE else design[4:]
-            by_group = [own + price * log_ways]
-        log_p: Floats = np.max([*(one.log_p_value() + log_ways for one in tests), *by_group], 0)
+            tests, by_group = [one.thinned(design.tested) for one in tests], [design.log_p]
+        log_p: Floats = np.max([*(one.log_p_value() for one in tests), *by_group], 0)
         return log_p
-
-    def __getitem__(self, splits: Array) -> Gains:
-        balanced = None if self.balanced is None else self.balanced[splits]
-        design = DesignEffects(*(one[splits] for one in self.design)) if self.design else None
-        return Gains(self.values[splits], balanced, design)
-
-    @classmethod
-    def join(cls, batches: Sequence[Gains]) -> Gains:
-        """One after another."""
-        values = np.concatenate([np.empty((0, 8)), *(batch.values for batch in batches)])
-        balanced = [batch.balanced for batch in batches if batch.balanced is not None]
-        designs = [batch.design for batch in batches if batch.design]
-        design = DesignEffects(*np.hstack(designs)) if designs else None
-        return cls(values, np.concatenate(balanced) if balanced else None, design)
 
 
 def level_gains(baseline: Baseline, tables: Tables, sizes: Ints) -> Gains:

@@ -6,7 +6,7 @@ from catsieve.coding.columns.codes import Ordered
 from catsieve.coding.schema import Design, Schema
 from catsieve.coding.target import label_text
 from catsieve.counting.counter import Counter
-from catsieve.measures.gains.target import has_wild_values
+from catsieve.measures.gains.counting import has_wild_values
 from catsieve.report.document import Section, Table
 from catsieve.report.wording.words import counted
 

@@ -4,10 +4,10 @@ from collections.abc import Hashable, Mapping, Sequence
 
 import numpy as np
 
-from catsieve.binning.discretizing import Recipe
 from catsieve.coding.schema import Schema
 from catsieve.coding.target import label_text
 from catsieve.counting.counter import Counter
+from catsieve.discretizing.recipe import Recipe
 from catsieve.model.bins import Bins, ForwardStep, telling_classes
 from catsieve.report.document import Bars, Document, Section, Table
 from catsieve.report.formatting import number

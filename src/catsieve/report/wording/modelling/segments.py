@@ -25,7 +25,7 @@ from catsieve.report.wording.phrases import (
     spoken,
 )
 from catsieve.report.wording.tabulating import mix_figure, numbers_table, size_columns, span_texts
-from catsieve.segmenting.nodes import FEWEST_ROWS
+from catsieve.tuning import FEWEST_IN_SEGMENT
 
 _MOST_IN_FULL = 100
 
@@ -84,7 +84,9 @@ def segments_document(checked: CheckedSegments) -> Document:
         time, rows = spoken(checked.held_out.later, bins.titles), "later"
         cautions.append(
             f"These segments do worse on later rows, because {time} tells how things then stood. "
-            "To find ones that last, leave it out."
+            "To find ones that last, name it as the time."
+            if checked.held_out.later in bins.columns
+            else f"They were checked by fitting the earlier rows by {time}, and scoring the rest."
         )
     rules = zip(_numbers(found), rule_words(found, is_full=True), rule_words(found), strict=True)
     if longer := [(key, full) for key, full, short in rules if full != short]:
@@ -141,8 +143,8 @@ def _findings(found: Segmentation) -> Iterator[str]:
     target = names_words(found.bins.target, found.bins.titles)
     if len(rates) == 1:
         yield (
-            f"No split with at least {FEWEST_ROWS} rows on each side explains {target} better "
-            "than chance."
+            f"No split with at least {FEWEST_IN_SEGMENT} rows on each side explains {target} "
+            "better than chance."
         )
         return
     what = measure_words(found.bins, found.focus)

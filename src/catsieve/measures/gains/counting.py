@@ -1,15 +1,15 @@
-"""The target as a vector, whose variance tau shares out, and the counts that go with it."""
+"""Counting the tables from which gains in tau follow."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
-from catsieve.arrays import Array, Floats, Ints
+from catsieve.arrays import Floats, Ints
 from catsieve.counting.counter import Counter, Score
 from catsieve.counting.counts import Cells, Tables, View, run_starts
 from catsieve.counting.piece import Piece
@@ -24,8 +24,8 @@ _SLOTS_AT_ONCE = 2**22
 
 
 @dataclass(frozen=True, eq=False)
-class Target:
-    """A counter's target: unrelated classes, ordered ones, or a quantity.
+class GainCounter:
+    """A counter whose tables have all that a gain needs, for classes, ordered ones or a quantity.
 
     A quantity's values are moved to run from 1 to 2, so that they can be summed as counts are.
     """
@@ -34,7 +34,7 @@ class Target:
     is_ordered: bool = False
 
     @classmethod
-    def of(cls, counter: Counter, is_tamed: bool = False, has_order: bool = True) -> Target:
+    def of(cls, counter: Counter, is_tamed: bool = False, has_order: bool = True) -> GainCounter:
         """The target as it is or, if `is_tamed`, with a quantity's wild values pulled in."""
         if (extent := counter.schema.extent) is None:
             return cls(counter, has_order and counter.schema.kind == "ordered")
@@ -80,18 +80,14 @@ class Target:
         [table] = self.scan(cells, np.array([view.column]), _unscored)
         return table.binned(cells.states, view)
 
-    def under_design(
-        self, gains: Gains, baseline: Baseline, table: Tables, lookups: Sequence[Array]
-    ) -> Gains:
-        """The gains of a column's table under each of some lookups, allowing for the design."""
+    def under_design(self, gains: Gains, baseline: Baseline, table: Tables, view: View) -> Gains:
+        """The gain of a column's table in a view's bins, allowing for the design."""
         if not self.has_design:
             return gains
-        bins, finest = np.unique(lookups, axis=1, return_inverse=True)
-        view = View(int(table.columns[0]), bins.shape[1], finest.ravel().astype(np.uint32))
         table = table.binned(baseline.cells.states, view)
         cells = self.counter.refine(baseline.cells, view, table)
         units = UnitSums.of(self.counter, cells, centre=0.0 if self.is_quantity else None)
-        return under_design(gains, baseline, table, units, bins)
+        return under_design(gains, baseline, table, units)
 
     @cached_property
     def _summing(self) -> Counter:

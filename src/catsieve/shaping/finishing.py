@@ -14,9 +14,9 @@ from catsieve.binning.levels import Binning
 from catsieve.binning.rules import Rule
 from catsieve.counting.counts import View
 from catsieve.fitting.fit import Fit
-from catsieve.fitting.shapes import Feature
 from catsieve.fitting.tables import Table
 from catsieve.model.predictor import Predictor, Term
+from catsieve.shaping.shapes import Feature
 
 
 def finish(fit: Fit, features: Mapping[int, Feature]) -> tuple[list[Rule], list[View], Predictor]:
@@ -26,16 +26,13 @@ def finish(fit: Fit, features: Mapping[int, Feature]) -> tuple[list[Rule], list[
     the cuts that its interactions need.
     """
     joint = [table for table in fit.tables if len(table.shape.views) > 1]
-    intercept, rules, views, terms = fit.tables[0].effects[0], [], [], []
-    has_rows = {
-        column: fit.sample.grid.sums([feature.axis.codes], fit.sample.rows[:, None])[:, 0] > 0
-        for column, feature in features.items()
-    }
+    intercept, rules, views, terms = fit.intercept, [], [], []
+    has_rows = {column: feature.axis.levels.by_code > 0 for column, feature in features.items()}
     for place, (column, feature) in enumerate(features.items()):
         own, effects = _own_table(fit, column, feature)
         axes = [view for table in joint for view in table.shape.views if view.column == column]
         rule, view = _common_bins(feature, [own, *axes]).fitted()
-        rows = fit.sample.grid.sums([own], fit.sample.rows[:, None])[:, 0]
+        rows = np.bincount(own.bin_of_each_code(), feature.axis.levels.by_code, own.size)
         # A bin that held no rows has no entry, and so gets the column's average effect.
         average = rows @ effects / rows.sum()
         intercept = intercept + average
@@ -44,8 +41,9 @@ def finish(fit: Fit, features: Mapping[int, Feature]) -> tuple[list[Rule], list[
         terms.append(Term((place,), (indexes,), keys[:, None], effects[keys] - average))
         rules.append(rule)
         views.append(view)
+    scores = fit.sample.target.scores
     places = {column: place for place, column in enumerate(features)}
-    terms += [_interaction(table, places, views, has_rows) for table in joint]
+    terms += [_interaction(table, scores, places, views, has_rows) for table in joint]
     return rules, views, Predictor(intercept, tuple(terms))
 
 
@@ -65,8 +63,10 @@ class OwnEffects:
         tables = [table for table in fit.tables if table.shape.columns == {column}]
         if not tables or not len(feature.axis.levels):
             return None
-        effects = np.sum([one.effects[one.shape.views[0].bin_of_each_code()] for one in tables], 0)
-        curvatures = fit.sample.curvatures(feature.axis.codes, fit.means) + 1e-12
+        scores = fit.sample.target.scores
+        by_code = [one.effects(scores)[one.shape.views[0].bin_of_each_code()] for one in tables]
+        effects = np.sum(by_code, 0)
+        curvatures = fit.sample.sums([feature.axis.codes], fit.residuals[0].curvatures) + 1e-12
         return cls(fit, feature, tables, effects, curvatures)
 
     @property
@@ -78,13 +78,11 @@ class OwnEffects:
         """Each level's place and weights, under which merging costs the squared distances."""
         sample, levels = self.fit.sample, self.feature.axis.levels
         points, weights = self.effects[levels.codes], self.curvatures[levels.codes]
-        if sample.width == 1:
-            return points, weights
-        # Curvature misses the harm of moving a sure class, which the roots of probabilities show.
-        rows = levels.weight[:, None]
-        roots = np.sqrt(sample.means(points - rows.T @ points / rows.sum() + sample.intercept()))
-        even = np.tile(rows * sample.rows.sum() / rows.sum() / 4, sample.width)
-        return np.hstack([points, roots]), np.hstack([weights, even])
+        # Curvature misses the harm of moving a sure prediction, which the means themselves show.
+        rows, target = levels.weight[:, None], sample.target
+        means = target.means(points - rows.T @ points / rows.sum() + target.intercept())
+        even = np.tile(rows * sample.all_rows / rows.sum() / 16, target.width)
+        return np.hstack([points, target.stabilised(means)]), np.hstack([weights, even])
 
     def simplest(self) -> Binning:
         """As few bins as lose next to nothing."""
@@ -102,9 +100,9 @@ def _own_table(fit: Fit, column: int, feature: Feature) -> tuple[View, Floats]:
         # A column that was forced in and has no effect at all still shows a few bins.
         interacts = any(column in table.shape.columns for table in fit.tables)
         view = (feature.axis.even(1) if interacts else feature.coarse).view
-        return view, np.zeros((view.size, fit.sample.width))
+        return view, np.zeros((view.size, fit.sample.target.width))
     if (table := own.tables[0]).is_held:
-        return table.shape.views[0], table.effects
+        return table.shape.views[0], table.coefficients
     view = own.simplest().view
     return view, own.in_bins(view)[0]
 
@@ -130,7 +128,11 @@ def _indexes(axis: View, view: View, has_rows: Flags) -> Ints:
 
 
 def _interaction(
-    table: Table, places: Mapping[int, int], views: Sequence[View], has_rows: Mapping[int, Flags]
+    table: Table,
+    scores: Floats | None,
+    places: Mapping[int, int],
+    views: Sequence[View],
+    has_rows: Mapping[int, Flags],
 ) -> Term:
     axes = table.shape.views
     features = [places[axis.column] for axis in axes]
@@ -139,4 +141,4 @@ def _interaction(
         for axis, at in zip(axes, features, strict=True)
     ]
     keys = np.indices([axis.size for axis in axes]).reshape(len(axes), -1).T
-    return Term(tuple(features), tuple(indexes), keys, table.effects)
+    return Term(tuple(features), tuple(indexes), keys, table.effects(scores))

@@ -12,53 +12,27 @@ from math import log
 import numpy as np
 
 from catsieve import tuning
-from catsieve.arrays import Floats, Ints, halves
+from catsieve.arrays import Floats, Ints
 from catsieve.binning.given import GivenAxis
 from catsieve.binning.levels import Binning
 from catsieve.binning.readable import Readable
 from catsieve.binning.rules import Cuts
 from catsieve.counting.counts import View
-from catsieve.fitting.finishing import OwnEffects
 from catsieve.fitting.fit import Fit
-from catsieve.fitting.residuals import Residuals
-from catsieve.fitting.shapes import Feature, best_curve
-from catsieve.fitting.shaping import Shaping
+from catsieve.shaping.constraints import Shaping
+from catsieve.shaping.finishing import OwnEffects
+from catsieve.shaping.shapes import Feature
 
-_SWEEPS, _MATCHING_STEPS = 6, 3
+_MATCHING_STEPS = 3
 
 
 def restrained(fit: Fit, features: Mapping[int, Feature], shaping: Shaping) -> Fit:
     """The fit with the effects that were asked for."""
-    for column, feature in features.items() if shaping.card else ():
-        if own := OwnEffects.of(fit, column, feature):
-            fit = _smoothed(own)
     for column, feature in features.items():
         if shaping.restrains(column) and (own := OwnEffects.of(fit, column, feature)):
             sign = _direction(own, shaping, len(features))
-            fit = fit.holding(*_nearest_table(own, sign, shaping))
-            fit.settle(_SWEEPS)
+            fit = fit.holding(*_nearest_table(own, sign, shaping)).descended()
     return fit
-
-
-def _smoothed(own: OwnEffects) -> Fit:
-    """The fit with one curve for a column's tables, if that has more evidence.
-
-    A steep effect looks like steps from where a search starts, and their cuts are then arbitrary.
-    """
-    fit, axis, lens = own.fit, own.feature.axis, own.tables[0].shape.lens
-    has_steps = any(table.shape.basis is None for table in own.tables)
-    if own.feature.is_label or len(axis.levels) < 3 or not has_steps:
-        return fit
-    residuals = Residuals(fit.sample, fit.means, lens)
-    effects = own.effects - np.average(own.effects, 0, own.curvatures.sum(1))
-    sums, curvatures = halves(residuals.values)
-    sums += (
-        curvatures * effects[fit.sample.grid.bins(axis.codes)]
-    )  # what the curve must account for
-    offer, other = best_curve(residuals, axis), fit.without(axis.levels.column)
-    other.add(offer.shape, offer.variance)
-    other.settle(3 * _SWEEPS)
-    return other if other.cost() < fit.cost() else fit
 
 
 def _direction(own: OwnEffects, shaping: Shaping, columns: int) -> int:
@@ -78,8 +52,8 @@ def _direction(own: OwnEffects, shaping: Shaping, columns: int) -> int:
         losses[sign] = float((own.curvatures * (nearest - own.effects) ** 2).sum() / 2)
     sign = min(losses, key=losses.__getitem__)
     # A turn must beat chance, in rows that tell as much as these do, and matter as a column must.
-    temper = max(table.shape.lens.temper for table in own.tables)
-    chance = -log(tuning.FALSE_ALARM_RATE / columns) * temper
+    effect = max(table.shape.design_effect for table in own.tables)
+    chance = -log(tuning.FALSE_ALARM_RATE / columns) * effect
     is_clear = losses[sign] > max(chance, tuning.COLUMN_SHARE * fit.stake / columns)
     return 0 if is_clear and asked is None else sign
 
@@ -92,9 +66,9 @@ def _nearest_table(own: OwnEffects, sign: int, shaping: Shaping) -> tuple[View, 
     if sign and not is_given and (aim.curvatures * centred**2).sum() < 1:
         # What a direction leaves of a contrary effect is less than noise would give.
         view = axis.even(1).view
-        return view, np.zeros((view.size, fit.sample.width))
+        return view, np.zeros((view.size, fit.sample.target.width))
     if (card := shaping.card) and not is_given:
-        events = fit.sample.grid.sums([axis.codes], fit.sample.totals)[codes, shaping.event]
+        events = fit.sample.sums([axis.codes], fit.sample.events(shaping.event))[codes, 0]
         limits = own.price, card.max_bins, card.min_events
         points, weights = aim.points()
         chooser = Readable(axis.levels, points, weights, events, *limits)
@@ -104,10 +78,11 @@ def _nearest_table(own: OwnEffects, sign: int, shaping: Shaping) -> tuple[View, 
     view = binning.view
     effects, curvatures = own.in_bins(view)
     # An average of log-odds overstates a small risk, so each bin is made to expect what it did.
-    for _ in range(_MATCHING_STEPS if fit.sample.width > 1 else 0):
-        sample, means = fit.sample, fit.holding(view, effects).means
-        gaps = sample.grid.sums([view], sample.rows[:, None] * (fit.means - means))
-        effects = effects + np.clip(gaps / (sample.curvatures(view, means) + 1e-12), -1, 1)
+    for _ in range(_MATCHING_STEPS):
+        sample, held = fit.sample, fit.holding(view, effects)
+        gaps = sample.sums([view], sample.weight * (fit.means - held.means) / fit.dispersion)
+        slopes = sample.sums([view], held.residuals[0].curvatures)
+        effects = effects + np.clip(gaps / (slopes + 1e-12), -1, 1)
     if not sign:
         return view, effects
     effects = _monotone(
@@ -126,8 +101,6 @@ def _monotone(effects: Floats, curvatures: Floats, order: Ints, sign: int) -> Fl
     """The nearest effects that never go against the sign along some rows."""
     from scipy.optimize import isotonic_regression
 
-    axis = np.array([-0.5, 0.5]) if effects.shape[1] == 2 else np.ones(1)
-    values = effects @ axis / (axis @ axis)
-    weights = curvatures[order].sum(1) + 1e-12
-    values[order] = isotonic_regression(values[order], weights=weights, increasing=sign > 0).x
-    return np.outer(values, axis)
+    values, weights = effects.copy(), curvatures[order, 0] + 1e-12
+    values[order, 0] = isotonic_regression(values[order, 0], weights=weights, increasing=sign > 0).x
+    return values

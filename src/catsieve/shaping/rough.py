@@ -9,25 +9,32 @@ from math import prod
 
 import numpy as np
 
+from catsieve import budgets
 from catsieve.arrays import Floats
 from catsieve.binning.levels import Binning
+from catsieve.fitting.fit import Fit
 from catsieve.fitting.residuals import Residuals
-from catsieve.fitting.shapes import MOST_SLOTS, Feature
-from catsieve.measures.evidence import weigh_each
+from catsieve.measures.evidence import weigh_each, without_margins
+from catsieve.shaping.shapes import Feature
 
 Columns = tuple[int, ...]
 
 
 def rough_evidence(
-    lenses: Sequence[Residuals], features: Mapping[int, Feature], tables: Collection[Columns]
+    fit: Fit, features: Mapping[int, Feature], tables: Collection[Columns]
 ) -> dict[Columns, float]:
     """The evidence for a table of each set of columns. It is 0 for one that is not allowed."""
     found = dict.fromkeys(tables, 0.0)
     allowed = [one for one in tables if _is_allowed([features[column] for column in one])]
-    for base, family in _families(allowed).items():
-        grid = [features[column].coarse for column in base]
-        lasts = [features[column].coarse for column in family]
-        nats = np.max([_beside(residuals, grid, lasts) for residuals in lenses], 0)
+    families = list(_families(allowed).items())
+    _ = [residuals.values for residuals in fit.residuals if families]  # once, for all the threads
+
+    def weigh(item: tuple[Columns, dict[int, Columns]]) -> Floats:
+        grid, lasts = ([features[column].coarse for column in some] for some in item)
+        nats: Floats = np.max([_beside(residuals, grid, lasts) for residuals in fit.residuals], 0)
+        return nats
+
+    for (_, family), nats in zip(families, fit.sample.map(weigh, families), strict=True):
         found.update(zip(family.values(), nats.tolist(), strict=True))
     return found
 
@@ -35,7 +42,7 @@ def rough_evidence(
 def _is_allowed(features: Sequence[Feature]) -> bool:
     if len(features) > 1 and any(feature.axis.acts_alone for feature in features):
         return False
-    return prod(feature.coarse.size for feature in features) <= MOST_SLOTS
+    return prod(feature.coarse.size for feature in features) <= budgets.SLOTS
 
 
 def _families(tables: Sequence[Columns]) -> dict[Columns, dict[int, Columns]]:
@@ -51,10 +58,11 @@ def _families(tables: Sequence[Columns]) -> dict[Columns, dict[int, Columns]]:
 
 def _beside(residuals: Residuals, grid: Sequence[Binning], lasts: Sequence[Binning]) -> Floats:
     base, views = [one.view for one in grid], [one.view for one in lasts]
-    if len(views) == 1:  # its finer bins are likely to be asked for next
-        margins = residuals.margin([*base, *views])
-    else:
-        margins = residuals.sample.grid.sums_beside(base, views, residuals.values)
+    sums = residuals.sample.sums_beside(base, views, residuals.values)
     starts = np.cumsum([0, *(view.size for view in views)]) * prod(view.size for view in base)
+    if base:
+        sums = without_margins(
+            sums, [sum(view.size for view in views), *(view.size for view in base)]
+        )
     freedom = np.array([residuals.freedom([*grid, last]) for last in lasts])
-    return weigh_each(margins, starts, freedom / residuals.lens.tie)[:, 0]
+    return weigh_each(sums, starts, freedom)[:, 0]
