@@ -35,11 +35,6 @@ class View:
         """The lookup, even if there is none."""
         return np.arange(self.size) if self.lookup is None else self.lookup.astype(np.int64)
 
-    @cached_property
-    def merges_codes(self) -> bool:
-        """Whether any codes share a bin."""
-        return self.lookup is not None and len(np.unique(self.lookup)) < len(self.lookup)
-
 
 @dataclass(frozen=True, eq=False)
 class States:

@@ -74,7 +74,7 @@ class Fit:
         """The fit with one more table, which is still 0."""
         shape = offer.shape
         curvatures = self.residuals[shape.is_trend].curvatures
-        information = shape.information(self.sample.columns([shape]).sums(_FIRST, curvatures))
+        information = shape.information(self.sample.sums_in(shape, curvatures))
         variance = max(offer.variance, tuning.NARROWEST_PRIOR)
         table = Table(shape, variance, np.zeros_like(information), information)
         table = replace(table, freedom=_freedom(table, 1 / (information + table.precision)))
@@ -196,7 +196,7 @@ class Fit:
     def cost(self) -> float:
         """Minus the log marginal likelihood, by Laplace's method on the Hessian's diagonal."""
         cost = self.objective + self.sample.all_rows * log(self.dispersion) / 2
-        return cost + sum(complexity(table) for table in self.tables if table.shape.views)
+        return cost + sum(_complexity(table) for table in self.tables if table.shape.views)
 
     @property
     def share_left(self) -> float:
@@ -223,14 +223,11 @@ class Fit:
         return replace(self, tables=tuple(tables), eta=eta, means=means, loss=loss)
 
 
-def complexity(table: Table) -> float:
+def _complexity(table: Table) -> float:
     """What a table's free coefficients and the search for its shape cost, in nats."""
     shape = table.shape
     doubt = float(np.log1p(table.information / table.precision).sum())
     return (shape.freedom * doubt / 2 + shape.log_ways) * shape.design_effect
-
-
-_FIRST = np.zeros(1, np.int64)
 
 
 def _freedom(table: Table, variances: Floats) -> float:

@@ -89,7 +89,7 @@ class Residuals:
         return residuals, self._row_variances.take(cells, axis=0)
 
     def sums(self, views: Sequence[View]) -> Floats:
-        """The `values` in each slot, over the design effect. An interaction's hold no main effect."""
+        """The `values` by slot, over the design effect. An interaction's hold no main effect."""
         sums = self._sums[0].by(views) / self.design_effect
         return without_margins(sums, [view.size for view in views]) if len(views) > 1 else sums
 

@@ -60,10 +60,8 @@ class Sample:
         counter, new = self.counter, [one for one in columns if not self.cells.tells_apart(one)]
         if not new:
             return self
-        if (
-            min(len(counter), len(self) * prod(counter.view(one).size for one in new))
-            > budgets.CELLS
-        ):
+        most = len(self) * prod(counter.view(column).size for column in new)
+        if min(len(counter), most) > budgets.CELLS:
             raise TooManyCellsError
         return Sample(counter, self.target, counter.telling_apart(new, self.cells))
 
@@ -156,10 +154,14 @@ class Sample:
         sizes = np.array([shape.size for shape in shapes])
         return Columns([self._slots[shape] for shape in shapes], sizes)
 
+    def sums_in(self, shape: Shape, values: Floats) -> Floats:
+        """The sum of the cells' values in each slot of such a table."""
+        return self.columns([shape]).sums(np.zeros(1, np.int64), values)
+
     def totals_in(self, shape: Shape) -> Floats:
-        """The target's sums in each slot of such a table."""
+        """The same for the target's sums, which every step of a fit needs."""
         if shape not in self._totals:
-            self._totals[shape] = self.columns([shape]).sums(np.zeros(1, np.int64), self.totals)
+            self._totals[shape] = self.sums_in(shape, self.totals)
         return self._totals[shape]
 
     def map(self, work: Callable[[Item], Answer], items: Sequence[Item]) -> list[Answer]:
@@ -179,10 +181,11 @@ class Sample:
 
 
 class Sums:
-    """One value of a sample's cells, by any bins. Where codes are few, all bins draw on one pass."""
+    """One value of a sample's cells, by any bins. If codes are few, all bins share one pass."""
 
     def __init__(self, sample: Sample, values: Floats) -> None:
-        self._sample, self._values = proxy(sample), values  # a sample may hold its own sums
+        self._sample: Sample = proxy(sample)  # a sample may hold its own sums
+        self._values = values
         self._known: dict[tuple[View, ...], Floats] = {}
 
     def by(self, views: Sequence[View]) -> Floats:

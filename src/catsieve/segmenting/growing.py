@@ -98,11 +98,8 @@ def grow(
         columns = np.sort(columns[: max(count, budgets.SHORTLIST)])
     root = Grove(screen, columns).node(())
     work = schema.rows.used * len(columns) + _WORK_A_LEVEL * root.table.size
-    tries = int(
-        np.clip(
-            budgets.LOOK_AHEAD_WORK // (work * most_leaves), 1, budgets.TRIES if looks_ahead else 1
-        )
-    )
+    tries = min(budgets.LOOK_AHEAD_WORK // (work * most_leaves), budgets.TRIES)
+    tries = max(int(tries), 1) if looks_ahead else 1
     growth = _Growth((root,), {})
     while len(growth.made) < splits and (moves := growth.moves(tries)):
         options = [growth.after(*move, len(growth.made) + 1 == splits) for move in moves]

@@ -92,7 +92,7 @@ class Outcome:
             stage = self.stage.on(screen if counter is screen.counter else screen.on(counter))
             return stage.adding_all(self.filled)
 
-        stage = _within_limit(with_filled, self.counter)
+        stage = _within_budget(with_filled, self.counter)
         fit, card = restrained(stage.fit, stage.features, screen.shaping), screen.shaping.card
         rules, views, predictor = finish(fit, stage.features)
         predictor = self.target.predictor(predictor)
@@ -134,10 +134,10 @@ def search_columns(counter: Counter, settings: Settings) -> Outcome:
             idle += more
             found.go_on_without(more)
 
-    return _within_limit(search, target.standardised(counter))
+    return _within_budget(search, target.standardised(counter))
 
 
-def _within_limit(work: Callable[[Counter], Answer], counter: Counter) -> Answer:
+def _within_budget(work: Callable[[Counter], Answer], counter: Counter) -> Answer:
     """Work on all the rows or, if their cells turn out to be too many, on a random sample."""
     try:
         return work(counter)
@@ -145,4 +145,4 @@ def _within_limit(work: Callable[[Counter], Answer], counter: Counter) -> Answer
         most = min(budgets.CELLS, budgets.SAMPLED_CODES // len(counter.schema.names))
         # Parts are only about equal, so each is meant to hold a little less than the most.
         sample = counter.gather(Fold(0, int(1.05 * len(counter) / most) + 1, seed=2**31))
-    return _within_limit(work, sample)
+    return _within_budget(work, sample)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from math import prod
 from typing import Any
@@ -138,6 +138,11 @@ class Stage:
     def with_tables(self, new: Sequence[int], interactions: bool) -> Stage:
         """The stage with the further tables that pay, of some of its columns."""
         return replace(self, fit=with_tables(self.fit, self.features, new, interactions))
+
+    def cheapest_first(self, keep: Collection[int]) -> list[int]:
+        """The picks that need not be kept, from the one that the fit would miss least."""
+        columns = [column for column in self.picks if column not in keep]
+        return sorted(columns, key=lambda column: np.float32(self.fit.cost_of_dropping(column)))
 
     def without(self, column: int) -> Stage:
         """The stage that the other columns would be at."""
