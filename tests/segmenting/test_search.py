@@ -217,6 +217,21 @@ def test_a_rule_on_a_date_is_checked_on_later_rows(tmp_path, lasts):
     assert (found.held_out_tau > 0.2) == lasts
 
 
+def test_a_declared_time_is_never_split_and_orders_the_check(tmp_path):
+    rng = np.random.default_rng(0)
+    day, flag = np.arange(4000) // 4, rng.integers(2, size=4000)
+    rates = 0.1 + 0.5 * (flag ^ (day >= 700)) + 0.2 * (day < 200)
+    table = pl.DataFrame({"day": day, "flag": flag, "y": rng.random(4000) < rates})
+    cs.segments(table, "y", time="day", groups=False).save(tmp_path / "model.json")
+    found = cs.load(tmp_path / "model.json")
+    earlier = cs.segments(table[:2800], "y", exclude="day", groups=False)
+    assert found.features == ["flag"]
+    assert found.held_out_tau == pytest.approx(earlier.evaluate(table[2800:]).tau, abs=0.01)
+    assert "fitting the earlier rows by day" in " ".join(found.describe().findings)
+    with pytest.raises(cs.OptionError, match="cannot be the time"):
+        cs.segments(table, "y", time="y")
+
+
 def test_of_looks_for_a_top_box():
     rng = np.random.default_rng(0)
     low, high = rng.integers(2, size=(2, 3000))

@@ -37,6 +37,17 @@ def test_a_level_that_most_rows_share_and_that_has_no_events_is_no_obstacle(seed
     assert rates == pytest.approx([0.25, 0.0625, 0], abs=0.04)
 
 
+def test_a_steep_curve_in_few_rows_is_not_taken_for_steps():
+    def shortfall(seed):
+        rng = np.random.default_rng(seed)
+        x = rng.normal(size=(5400, 2))
+        y = drawn(rng, log_odds := x @ [8, 3] - 4)
+        best = 1 - ((expit(log_odds) - y) ** 2).mean() / y.var()
+        return best - cs.select(x[:400], y[:400]).evaluate(x[400:], y[400:]).tau
+
+    assert np.mean([shortfall(seed) for seed in range(20)]) < 0.045
+
+
 def test_correlated_columns_bring_no_stand_in_and_no_interaction():
     def is_right(seed):
         rng = np.random.default_rng(seed)

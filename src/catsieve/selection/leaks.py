@@ -8,6 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from catsieve import tuning
+from catsieve.arrays import best_first
 from catsieve.fitting.sample import Sample
 from catsieve.measures.guard import Verdict
 from catsieve.model.record import LeakKind
@@ -29,11 +30,22 @@ def find_leaks(stage: Stage) -> list[Leak]:
     is_near_exact = stage.fit.sample.tau(stage.fit.means) >= least
     firsts = list(stage.picks)[:_FIRST_PICKS] if is_near_exact else []
     # A first look shrinks what it shows, most of all of a rare class.
-    error = screen.target.error(start.fit.sample.moments, start.fit.means)
-    strong = {*screen.columns[screen.alone.worth > least * error * 2 / 3].tolist()}
-    strong |= {one for column in firsts[:1] for one in (column, *stage.picks[column].rivals)}
-    taus = {column: _tau(start, [column]) for column in sorted(strong)}
-    leaks: list[Leak] = [(column, "alone", tau) for column, tau in taus.items() if tau >= least]
+    error, worth = (
+        screen.target.error(start.fit.sample.moments, start.fit.means),
+        screen.alone.worth,
+    )
+    strong = [
+        int(screen.columns[at]) for at in best_first(worth) if worth[at] > least * error * 2 / 3
+    ]
+    strong += [one for column in firsts[:1] for one in (column, *stage.picks[column].rivals)]
+    taus = {}
+    for column in dict.fromkeys(strong):
+        taus[column] = _tau(start, [column])
+        if taus[column] < least**2:  # far enough below that the weaker ones cannot reach it
+            break
+    leaks: list[Leak] = [
+        (column, "alone", tau) for column, tau in sorted(taus.items()) if tau >= least
+    ]
     if not leaks:
         for pair in combinations(firsts, 2):
             if _most_tau(stage, pair) >= least and (tau := _tau(start, pair)) >= least:

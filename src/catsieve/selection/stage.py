@@ -17,7 +17,7 @@ from catsieve.fitting.within import Within
 from catsieve.measures.guard import Verdict, verdict
 from catsieve.shaping.interactions import with_tables
 from catsieve.shaping.screening import Screen
-from catsieve.shaping.shapes import Feature, best_table, first_table
+from catsieve.shaping.shapes import Feature, best_table, first_tables
 
 _GLANCE = 512  # cells that nearly always show two columns to differ
 
@@ -103,8 +103,8 @@ class Stage:
     def adding(self, column: int, found: Verdict) -> Stage:
         """The stage with one more column, in the shapes that suit it."""
         fit, [axis] = self.fit.telling_apart([column]), self.screen.axes([column])
-        feature, offer = first_table(fit, axis)
-        fit = fit.adding(offer).settled()
+        trials = [(one, fit.adding(offer).settled()) for one, offer in first_tables(fit, axis)]
+        feature, fit = min(trials, key=lambda trial: np.float32(trial[1].cost))
         picks = self.picks | {column: Pick(feature, found)}
         # A copy of a column must not be chosen for what the column's own first table left.
         return Stage(self.screen, picks, fit).with_tables([column], interactions=False)
@@ -129,7 +129,7 @@ class Stage:
         stage, picks = self.telling_apart(columns), dict(self.picks)
         fit = stage.fit
         for column, axis in zip(columns, self.screen.axes(columns), strict=True):
-            feature, offer = first_table(fit, axis)
+            feature, offer = first_tables(fit, axis)[0]
             picks[column] = Pick(feature, found := stage.test(column))
             if found.p_value <= tuning.FALSE_ALARM_RATE:
                 fit = fit.adding(offer).descended(only={offer.shape}, steps=1)

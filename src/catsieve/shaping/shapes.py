@@ -12,7 +12,7 @@ from catsieve import budgets, tuning
 from catsieve.arrays import Floats, halves
 from catsieve.binning.axes import Axis, Choice
 from catsieve.binning.levels import Binning
-from catsieve.coding.columns.codes import MOST_INTEGER_CODES
+from catsieve.coding.columns.codes import MOST_INTEGER_CODES, Ordered
 from catsieve.counting.counts import View
 from catsieve.fitting.fit import Fit
 from catsieve.fitting.residuals import Residuals
@@ -35,11 +35,21 @@ class Feature:
         return cls(axis, True, axis.even(_room_for_labels(axis)))
 
 
-def first_table(fit: Fit, axis: Axis) -> tuple[Feature, Offer]:
-    """A new column, taken as labels or as numbers by the evidence, and its best table."""
+def first_tables(fit: Fit, axis: Axis) -> list[tuple[Feature, Offer]]:
+    """A new column's best table, as labels or as numbers; and any curve that may yet be better.
+
+    Evidence is a quadratic about the present fit, from where a steep curve of log-odds looks like
+    steps. Only fitting both can tell. Pre-bins would favour the curve, which can follow a step that
+    lies inside one; and so many rows pay for a further table anyway.
+    """
     views = [axis.even(tuning.COARSE_LABELS).view]
-    found = (one for way in fit.residuals for one in _first(way.under_design(views), axis))
-    return max(found, key=lambda one: float(np.float32(one[1].nats)))
+    found = [one for way in fit.residuals for one in _first(way.under_design(views), axis)]
+    best, *others = sorted(found, key=lambda one: -np.float32(one[1].nats))
+    coding, is_steps = axis.levels.coding, best[1].shape.basis is None and not best[0].is_label
+    is_pre_binned = isinstance(coding, Ordered) and (coding.low < coding.high).any()
+    if not is_steps or is_pre_binned or fit.sample.target.has_dispersion:
+        return [best]
+    return [best, *[one for one in others if one[1].shape.basis is not None][:1]]
 
 
 def best_table(fit: Fit, features: Sequence[Feature]) -> Offer:
