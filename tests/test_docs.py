@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 import catsieve as cs
+from catsieve import tuning
 from catsieve.cli import app
 
 ROOT = Path(__file__).parents[1]
@@ -40,3 +41,9 @@ def test_the_reference_has_every_public_name_and_command():
     assert [
         name for name in [*cs.__all__, *commands] if f"`{name}" not in TEXTS["reference.md"]
     ] == []
+
+
+def test_the_method_lists_every_constant_with_its_value():
+    listed = re.findall(r"`([A-Z_]+)` (\([^)]*\)|\d[\d./e-]*)", TEXTS["method.md"])
+    constants = {name: value for name, value in vars(tuning).items() if name.isupper()}
+    assert {name: eval(value) for name, value in listed} == constants
