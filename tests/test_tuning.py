@@ -394,7 +394,7 @@ def shrinking_too(table, information, block):
 
 # For each heuristic: what takes its place, the merit, and how far that must fall.
 HEURISTICS = {
-    "measures.guard.Margin._lightness": (
+    "measures.guard.Margin._kurtosis_factor": (
         lambda *_: np.ones(1),
         a_few_heavy_rows_hide_no_effect,
         0.5,

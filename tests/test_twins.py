@@ -185,12 +185,11 @@ def test_the_designs_variance_is_a_plain_sandwich(seed, groups, is_weighted, has
     levels = counter.schema.codings[0].levels.tolist()
     scores = rng.normal(size=3)
 
-    rows = pd.DataFrame({"group": group, "x": x, "w": weights, "wy": weights * y})
-    by_bin = rows.groupby("x").sum()
-    left = weights * (y - (by_bin["wy"] / by_bin["w"]).to_numpy()[x])
-    leverage = rows.groupby(["group", "x"])["w"].transform("sum") / by_bin["w"].to_numpy()[x]
     contrast = scores[x] - np.average(scores[x], weights=weights)
-    sums = pd.Series(contrast * left / np.sqrt(1 - leverage)).groupby(group).sum()
+    slope = (weights * contrast) @ y / (weights @ contrast**2)
+    residuals = y - np.average(y, weights=weights) - slope * contrast
+    leverage = pd.Series(weights * contrast**2).groupby(group).sum() / (weights @ contrast**2)
+    sums = pd.Series(contrast * weights * residuals).groupby(group).sum() / np.sqrt(1 - leverage)
     if has_strata:
         sums -= sums.groupby(sums.index % 2).transform("mean")
         sums *= np.sqrt((groups - 1) / (groups - 2))

@@ -111,3 +111,47 @@ def test_segments_of_a_wide_table_take_little_memory():
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[1] < 2 * peaks[0]
+
+
+def test_near_copies_of_a_column_that_grades_many_classes_are_left_out():
+    def columns_chosen(seed):
+        rng = np.random.default_rng(seed)
+        x = rng.normal(size=300)
+        grades = np.digitize(x + 0.5 * rng.normal(size=300), np.linspace(-2.5, 2.5, 9))
+        copies = {name: x + 0.3 * rng.normal(size=300) for name in "abc"}
+        return len(cs.select({"x": x, **copies}, np.array(list("jcfaihbged"))[grades]).features)
+
+    assert sum(columns_chosen(seed) > 1 for seed in range(40)) <= 4
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_close_relation_is_found_in_a_few_small_groups(seed):
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=(60, 4))
+    y = x[:, 0] + 0.2 * rng.normal(size=60)
+    assert cs.select(x, y, groups=np.arange(60) % 7).features == [0]
+
+
+def test_one_level_that_holds_a_rare_class_is_found_among_noise():
+    rng, month = np.random.default_rng(0), np.arange(72) % 12
+    noise = {f"noise {at}": rng.normal(size=72) for at in range(20)}
+    found = cs.select({"month": np.char.add("m", month.astype(str)), **noise}, month == 3)
+    assert found.features == ["month"]
+
+
+def test_the_ends_of_a_small_normal_sample_are_not_held_in():
+    x = np.random.default_rng(0).normal(size=14)
+    assert cs.select({"x": x}, x).predictor.bounds == pytest.approx((x.min(), x.max()))
+
+
+def test_a_flag_that_a_chosen_number_determines_may_still_add_to_it():
+    rng = np.random.default_rng(0)
+    day = rng.integers(200, size=4000)
+    weekend = day % 7 > 4
+    y = np.sin(day / 30) + 0.3 * weekend + 0.5 * rng.normal(size=4000)
+    assert cs.select({"day": day + 0.5, "weekend": weekend}, y).features == ["day", "weekend"]
+
+
+def test_segments_of_a_single_event_have_a_standard_error():
+    found = cs.segments({"x": np.random.default_rng(0).normal(size=400)}, np.arange(400) == 7)
+    assert found.held_out_tau_se == pytest.approx(0, abs=0.01)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from dataclasses import dataclass
+from math import ceil
 from numbers import Real
 
 import numpy as np
@@ -151,7 +152,7 @@ def _quantity(name: Hashable, census: NumberCensus, is_asked: bool) -> Outcome:
     starts = np.flatnonzero(np.diff(even_bins(counts, _BANDS), prepend=-1))
     ends = np.append(starts[1:], len(counts)) - 1
     bands = Ordered(low[starts], high[ends], False, "number", may_be_codes=False)
-    rows = min(_EXTREME_ROWS, (census.present + 1) // 2)
+    rows = min(_EXTREME_ROWS, ceil(census.present / 10))
     first, last = (int(np.searchsorted(way.cumsum(), rows)) for way in (counts, counts[::-1]))
     extent = Extent(float(low[0]), float(low[first]), float(high[-1 - last]), float(high[-1]))
     if is_asked:

@@ -26,7 +26,7 @@ from catsieve.fitting.sample import Sample
 from catsieve.fitting.tables import Offer, Shape, Table
 
 _FLAT_PRIOR, _NOTHING = 1e8, 1e-8
-_MOST_ROUNDS, _MOST_STEPS, _MOST_HALVINGS = 12, 200, 40
+_MOST_UPDATES, _MOST_STEPS, _MOST_HALVINGS = 12, 200, 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,12 +95,12 @@ class Fit:
     def settled(self) -> Fit:
         """The minimum of the objective, under priors and a dispersion that suit it."""
         fit = self.descended()
-        for _ in range(_MOST_ROUNDS):
+        for _ in range(_MOST_UPDATES):
             before = fit.reweighed()
             fit = before.descended()
             if before.objective - fit.objective < 10 * fit.tolerance:
                 break
-        return fit
+        return fit.recounted()
 
     def descended(self, only: Collection[Shape] | None = None, steps: int = _MOST_STEPS) -> Fit:
         """The minimum under the present priors, over all the tables or `only` some."""
@@ -118,9 +118,9 @@ class Fit:
             # One step is always taken: a column like those of the fit would magnify what is left.
             if (decrement := float(gradient @ newton)) <= (2 * tolerance if step else _NOTHING):
                 break
-            turn = max(decrement - float(last_gradient @ newton), 0) / last_decrement
+            momentum = max(decrement - float(last_gradient @ newton), 0) / last_decrement
             direction, last_gradient, last_decrement = (
-                newton + turn * direction,
+                newton + momentum * direction,
                 gradient,
                 decrement,
             )
@@ -146,25 +146,28 @@ class Fit:
         ]
         return replace(self, tables=tuple(tables), eta=eta, means=means, loss=loss)
 
+    def recounted(self) -> Fit:
+        """The fit with the Hessian of its present means."""
+        blocks = {
+            way.is_trend: DenseBlock.count(self.sample, self._free(way), way.curvatures)
+            for way in self.residuals
+        }
+        fit = replace(self, blocks=blocks)
+        vars(fit).update(residuals=self.residuals)  # these it would only repeat
+        return fit
+
     def reweighed(self) -> Fit:
         """The fit with its Hessian counted anew, and one update of its priors and dispersion."""
-        sample, new, blocks = self.sample, dict[Shape, Table](), {}
+        sample, new = self.sample, dict[Shape, Table]()
         dispersion = sample.target.dispersion(self.loss, sample.all_rows - self.freedom)
-        fit = replace(self, dispersion=dispersion)
-        for residuals in fit.residuals:
-            tables = [
-                one
-                for one in self.tables
-                if one.shape.is_trend == residuals.is_trend and not one.is_held
-            ]
-            block = DenseBlock.count(sample, tables, residuals.curvatures)
-            blocks[residuals.is_trend] = block
+        fit = replace(self, dispersion=dispersion).recounted()
+        for way in fit.residuals:
+            tables, block = self._free(way), fit.blocks[way.is_trend]
             columns = sample.columns([table.shape for table in tables])
-            sums = columns.sums(np.arange(len(tables)), residuals.curvatures)
+            sums = columns.sums(np.arange(len(tables)), way.curvatures)
             for table, own in zip(tables, np.split(sums, columns.sizes.cumsum()), strict=False):
                 new[table.shape] = _updated(table, table.shape.information(own), block)
-        tables = [new.get(table.shape, table) for table in self.tables]
-        return replace(fit, tables=tuple(tables), blocks=blocks)
+        return replace(fit, tables=tuple(new.get(table.shape, table) for table in self.tables))
 
     @cached_property
     def residuals(self) -> list[Residuals]:
@@ -218,6 +221,10 @@ class Fit:
                 own = [table for table in own if table not in dense]
         return cost + sum(float((one.information * one.coefficients**2).sum()) / 2 for one in own)
 
+    def _free(self, way: Residuals) -> list[Table]:
+        """The tables by field, or else the trends, that are not held."""
+        return [t for t in self.tables if t.shape.is_trend == way.is_trend and not t.is_held]
+
     def _at(self, tables: Sequence[Table], eta: Floats) -> Fit:
         means, loss = self.sample.target.evaluate(self.sample.moments, eta)
         return replace(self, tables=tuple(tables), eta=eta, means=means, loss=loss)
@@ -226,8 +233,8 @@ class Fit:
 def _complexity(table: Table) -> float:
     """What a table's free coefficients and the search for its shape cost, in nats."""
     shape = table.shape
-    doubt = float(np.log1p(table.information / table.precision).sum())
-    return (shape.freedom * doubt / 2 + shape.log_ways) * shape.design_effect
+    log_determinant = float(np.log1p(table.information / table.precision).sum())
+    return (shape.freedom * log_determinant / 2 + shape.log_ways) * shape.design_effect
 
 
 def _freedom(table: Table, variances: Floats) -> float:

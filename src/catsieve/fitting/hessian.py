@@ -15,6 +15,7 @@ import numpy as np
 from catsieve import budgets
 from catsieve.arrays import Floats, runs
 from catsieve.counting.counts import View
+from catsieve.fitting.residuals import Projection, Residuals
 from catsieve.fitting.sample import Sample
 from catsieve.fitting.tables import Shape, Table
 
@@ -31,10 +32,12 @@ class DenseBlock:
     Attributes:
         places: Each table's components.
         basis: All their bases along a diagonal, at [component, slot].
+        precision: Each component's, under its prior.
     """
 
     places: dict[Shape, slice]
     basis: Floats
+    precision: Floats
     inverse: Floats
 
     @classmethod
@@ -64,9 +67,10 @@ class DenseBlock:
             hessian[:, : own.stop, own], hessian[:, own, : own.stop] = cross, cross.mT
 
         sample.map(cross_with_earlier, range(len(shapes) - 1, -1, -1))
-        hessian += np.diagflat(np.concatenate([table.precision for table in members]))
+        precision = np.concatenate([table.precision for table in members])
+        hessian += np.diagflat(precision)
         inverse = np.asarray(np.linalg.inv(hessian), np.float64)
-        return cls(dict(zip(shapes, places, strict=True)), basis, inverse)
+        return cls(dict(zip(shapes, places, strict=True)), basis, precision, inverse)
 
     def solve(self, gradients: Mapping[Shape, Floats]) -> dict[Shape, Floats]:
         """Newton's step for those of its tables that have a gradient."""
@@ -88,13 +92,12 @@ class DenseBlock:
         solved = np.linalg.solve(self.inverse[:, at[:, None], at], coefficients)
         return float(np.vdot(coefficients, solved)) / 2
 
-    def unexplained(
-        self, sample: Sample, views: Sequence[View], curvatures: Floats
-    ) -> Floats | None:
-        """The share of a new table's information that these tables leave: [field, slot, slot].
+    def projection(self, residuals: Residuals, views: Sequence[View]) -> Projection | None:
+        """What these tables take up of a new one, unless that is too large.
 
-        It is None if the table is too large. `curvatures` must be those that were counted.
+        The residuals must be those of the means at which the block was counted.
         """
+        sample, curvatures = residuals.sample, residuals.curvatures
         size, fields = int(np.prod([view.size for view in views])), curvatures.shape[1]
         if not fits_in_memory(self.basis.shape[1], size, fields):
             return None
@@ -103,9 +106,14 @@ class DenseBlock:
             np.arange(len(self.places)), curvatures, row_slots=sample.slots(views), slots=size
         ).reshape(-1, size * fields)
         information = by_slot[0].reshape(size, fields).T  # the first table is the intercept
+        roots = np.sqrt(information + 1e-300)
         cross = (self.basis @ by_slot).reshape(-1, size, fields).transpose(2, 0, 1)
-        cross = np.ascontiguousarray(cross / np.sqrt(information + 1e-300)[:, None])
+        cross = np.ascontiguousarray(cross / roots[:, None])
+        slopes = self.inverse @ cross
         is_filled = information > 1e-12 * information.sum(1, keepdims=True)
-        whole = np.eye(size) * is_filled[:, None]
-        unexplained: Floats = whole - cross.transpose(0, 2, 1) @ (self.inverse @ cross)
-        return unexplained
+        own = self.basis @ columns.sums(np.arange(len(self.places)), residuals.by_cell)
+        # Taking out their own sums also takes out the variance that their priors gave those.
+        pulls = self.precision * slopes
+        explained = (cross + pulls).mT @ slopes + pulls.mT @ (self.inverse @ pulls)
+        sums = (own.T[:, None] @ slopes)[:, 0] * roots
+        return Projection(np.eye(size) * is_filled[:, None] - explained, sums.T)

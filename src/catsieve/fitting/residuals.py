@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import prod
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -28,13 +28,24 @@ def _total(by_cell: Floats) -> Floats:
     return np.ones(len(by_cell)) @ by_cell  # far quicker than a sum along the long axis
 
 
-class Known(Protocol):
-    """Whatever gave some means, and so has taken up part of a new table's information."""
+class Projection(NamedTuple):
+    """A new table's slots, regressed on the tables that gave some means.
 
-    def unexplained(
-        self, sample: Sample, views: Sequence[View], curvatures: Floats
-    ) -> Floats | None:
-        """The share that is left, at [field, slot, slot], unless the table is too large."""
+    Attributes:
+        unexplained: At [field, slot, slot], the share of the information that is left.
+        sums: The part of the slots' residuals that shrinkage has left in those tables. Taking it
+            out gives Neyman's C(alpha) test, which holds although they are not at their maximum.
+    """
+
+    unexplained: Floats
+    sums: Floats | float = 0.0
+
+
+class Known(Protocol):
+    """Whatever gave some means, and so has taken up part of a new table."""
+
+    def projection(self, residuals: Residuals, views: Sequence[View]) -> Projection | None:
+        """None if the table is too large."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,11 +81,15 @@ class Residuals:
         return self.sample.weight * self._row_variances
 
     @cached_property
+    def by_cell(self) -> Floats:
+        """Each cell's sums of weighted residuals."""
+        moments = self._along(self.sample.moments)
+        return (moments.totals - moments.weight * self._means) / self.dispersion
+
+    @cached_property
     def values(self) -> Floats:
         """Each cell's sums of residuals, and then their variances as the evidence takes them."""
-        moments = self._along(self.sample.moments)
-        sums = (moments.totals - moments.weight * self._means) / self.dispersion
-        return np.hstack([sums, blended(self._expected, self._scatter) * self._scale])
+        return np.hstack([self.by_cell, blended(self._expected, self._scatter) * self._scale])
 
     @property
     def free_share(self) -> float:
@@ -109,8 +124,9 @@ class Residuals:
             powers[:, 1],
             powers[:, 2],
             np.ones((1, 1)) if self.is_trend else self._covariance,
-            unexplained=known.unexplained(sample, views, self.curvatures) if known else None,
         )
+        if known and (found := known.projection(self, views)):
+            margin = replace(margin, sums=sums - found.sums, unexplained=found.unexplained)
         if sample.counter.schema.design.has_groups:
             margin = replace(margin, clusters=self._clusters(views, powers[:, 1]))
         if target.has_dispersion:

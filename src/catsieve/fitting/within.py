@@ -13,11 +13,11 @@ from math import prod
 import numpy as np
 
 from catsieve import tuning
-from catsieve.arrays import Codes, Floats, sum_rows
+from catsieve.arrays import Codes, sum_rows
 from catsieve.binning.axes import Axis
 from catsieve.counting.counts import View
 from catsieve.fitting.hessian import fits_in_memory
-from catsieve.fitting.residuals import Residuals
+from catsieve.fitting.residuals import Projection, Residuals
 from catsieve.fitting.sample import Sample
 from catsieve.measures.guard import Verdict, verdict
 from catsieve.model.predictor import distinct_rows
@@ -60,10 +60,9 @@ class Within:
         """How many rows tell as much of a column as one independent row would."""
         return self.residuals[0].under_design([axis.even(tuning.COARSE_LABELS).view]).design_effect
 
-    def unexplained(
-        self, sample: Sample, views: Sequence[View], curvatures: Floats
-    ) -> Floats | None:
-        """The share of a table's information that the cells leave, at [field, slot, slot]."""
+    def projection(self, residuals: Residuals, views: Sequence[View]) -> Projection | None:
+        """What the cells take up of a table, unless it is too large."""
+        sample, curvatures = self.sample, residuals.curvatures
         size, fields = prod(view.size for view in views), curvatures.shape[1]
         if self.count == 1 or not fits_in_memory(self.count, size, fields):
             return None
@@ -72,8 +71,7 @@ class Within:
         cross = cross.transpose(2, 0, 1)
         by_slot, by_cell = (cross.sum(axis, keepdims=True) for axis in (1, 2))
         cross = cross / np.sqrt(by_slot * by_cell + 1e-300)
-        unexplained: Floats = np.eye(size) * (by_slot > 0) - cross.transpose(0, 2, 1) @ cross
-        return unexplained
+        return Projection(np.eye(size) * (by_slot > 0) - cross.mT @ cross)
 
     def _test(self, views: Sequence[View], ordered: int) -> Verdict:
         return verdict([way.margin(views, self) for way in self.residuals], ordered)

@@ -96,7 +96,7 @@ class Margin:
             mean = np.einsum("kjj,k", self.unexplained, fields)
             square = np.einsum("kij,kij->k", self.unexplained, self.unexplained) @ fields
         effect, unevenness = self._design_effects(None)
-        scale = unevenness * square / (mean + _TINY) * self._lightness(None)
+        scale = unevenness * square / (mean + _TINY) * self._kurtosis_factor(None)
         return self._tail(statistic / effect, np.array([mean]), scale)
 
     def test_contrasts(self, contrasts: Floats) -> tuple[Floats, Floats]:
@@ -105,10 +105,11 @@ class Margin:
         if self.unexplained is not None:
             scaled = contrasts * np.sqrt(self.information.T)[:, None]
             left = np.einsum("kjs,kjs->jk", scaled @ self.unexplained, scaled)
-            squares = squares * self._centred(self.information, contrasts) / np.maximum(left, 1e-9)
+            shares = left / self._centred(self.information, contrasts)
+            squares = squares / np.where(shares > 1e-6, shares, inf)
         statistics = squares @ self._fields / self._design_effects(contrasts)[0]
         means = np.full(len(contrasts), self._fields.sum())
-        return self._tail(statistics, means, self._lightness(contrasts))
+        return self._tail(statistics, means, self._kurtosis_factor(contrasts))
 
     @cached_property
     def _fields(self) -> Floats:
@@ -135,7 +136,7 @@ class Margin:
         centred: Floats = np.maximum(own - 2 * means * cross + means**2 * whole, 1e-12 * whole)
         return centred + _TINY
 
-    def _lightness(self, contrasts: Floats | None) -> Floats:
+    def _kurtosis_factor(self, contrasts: Floats | None) -> Floats:
         """The variance of a squared score, over a chi-square's.
 
         Where a few rows carry the weight, each is also in its own variance, and tails are lighter.
@@ -154,8 +155,8 @@ class Margin:
         else:
             centred = (contrasts - (contrasts @ means)[:, None]) ** 2
             kurtosis = centred**2 @ quartics / ((centred @ squares) ** 2 + _TINY)
-        lightness: Floats = 1 - 0.75 * np.minimum(kurtosis, 1)
-        return lightness
+        factors: Floats = 1 - 0.75 * np.minimum(kurtosis, 1)
+        return factors
 
     def _design_effects(self, contrasts: Floats | None) -> tuple[Floats, Floats]:
         """The larger of a model's design effect and the sandwich's, and how uneven the first is."""
@@ -177,16 +178,19 @@ class Margin:
         """P-values by Satterthwaite's scaled chi-square, or F where a variance was estimated."""
         scales = scales * (self.covariance**2).sum() / (self._fields.sum() + _TINY) + _TINY
         squares, freedom = statistics / scales, np.maximum(means / scales, 1e-9)
-        excess, left = np.maximum(squares / freedom, 1), np.full(len(freedom), inf)
+        excess, denominator = np.maximum(squares / freedom, 1), np.full(len(freedom), inf)
         gains = means * (excess - 1 - np.log(excess)) / 2
         if self.freedom < inf:
-            left = np.maximum(self.freedom - freedom, 1e-9)
-            squares = squares * left / np.maximum(self.freedom - squares, 1e-9)
+            denominator = np.maximum(self.freedom - freedom, 1e-9)
+            squares = squares * denominator / np.maximum(self.freedom - squares, 1e-9)
         if self.clusters:
-            left = np.minimum(left, freedom * (self.clusters.freedom + tuning.PRIOR_GROUPS))
-        is_known = self.freedom == inf and not self.clusters
-        p_values = chdtrc(freedom, squares) if is_known else fdtrc(freedom, left, squares / freedom)
-        return np.where((freedom < 0.5) | (left < 0.5), 1.0, p_values), gains
+            groups = self.clusters.freedom + tuning.PRIOR_GROUPS
+            denominator = np.minimum(denominator, freedom * groups)
+        if self.freedom == inf and not self.clusters:
+            p_values = chdtrc(freedom, squares)
+        else:
+            p_values = fdtrc(freedom, denominator, squares / freedom)
+        return np.where((freedom < 0.5) | (denominator < 0.5), 1.0, p_values), gains
 
 
 def _contrasts(weight: Floats, ordered: int) -> Floats:
@@ -210,15 +214,23 @@ def _contrasts(weight: Floats, ordered: int) -> Floats:
     return contrasts
 
 
+def _each_against_the_rest(weight: Floats) -> Floats:
+    """A contrast for each filled slot, unless they are two or very many."""
+    filled = np.flatnonzero(weight)
+    filled = filled if 2 < len(filled) <= tuning.FINE_BINS else filled[:0]
+    return np.asarray(filled[:, None] == np.arange(len(weight)), np.float64)
+
+
 def verdict(margins: Sequence[Margin], ordered: int = 0) -> Verdict:
     """The one p-value of a table, given its margin in each way that the target is looked at.
 
     If its first slots are `ordered`, their trend has half of the weight. The other contrasts, and
-    all slots apart, share the rest.
+    all slots apart, share the rest. Otherwise all slots apart have half, and each alone the rest.
     """
-    contrasts = _contrasts(margins[0].information.sum(1), ordered)
+    weight = margins[0].information.sum(1)
+    contrasts = _contrasts(weight, ordered) if ordered else _each_against_the_rest(weight)
     tests, weights = [], np.ones(1 + len(contrasts))
-    weights[0] = max(len(contrasts), 1)
+    weights[0 if ordered else -1] = max(len(contrasts), 1)
     for margin in margins:
         if len(contrasts):
             tests.append(margin.test_contrasts(contrasts))

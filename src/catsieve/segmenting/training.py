@@ -172,7 +172,8 @@ class _Leaves:
 
     @property
     def training_tau(self) -> float:
-        return self.target.score(self.counter, self.cells, self.means(self.cells.keys)).tau
+        score = self.target.score(self.counter, self.cells, self.means(self.cells.keys))
+        return score.tau if score.losses[1] else 0.0
 
     @property
     def rows(self) -> Ints:

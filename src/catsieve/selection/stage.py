@@ -86,12 +86,12 @@ class Stage:
         return are_filled and all(one.p_value > tuning.FALSE_ALARM_RATE for one in tests)
 
     def is_recode(self, column: int) -> bool:
-        """Whether a pick with well-filled levels determines a column that the cells tell apart."""
+        """Whether a column that the cells tell apart only renames a pick's well-filled levels."""
         sample = self.fit.sample
-        codes = sample.cells.bins(column)
+        codes, size = sample.cells.bins(column), self.screen.counter.schema.sizes[column]
         for axis in (pick.feature.axis for pick in self.picks.values()):
-            if axis.codes.size * tuning.ROWS_A_CELL <= axis.levels.total:
-                known, recode = sample.bins(axis.codes), np.empty(axis.codes.size, np.uint32)
+            if size == axis.codes.size <= axis.levels.total / tuning.ROWS_A_CELL:
+                known, recode = sample.bins(axis.codes), np.empty(size, np.uint32)
                 for cells in (slice(None, None, len(codes) // _GLANCE + 1), slice(None)):
                     recode[known[cells]] = codes[cells]
                     if (recode[known[cells]] != codes[cells]).any():

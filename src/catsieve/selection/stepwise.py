@@ -93,7 +93,8 @@ class Stepwise:
     @property
     def stop_reason(self) -> str:
         now = self.now
-        if now.picks and now.fit.share_left < 1 / 50:
+        is_free = not any(map(self.settings.shaping.restrains, now.picks))
+        if now.picks and is_free and now.fit.share_left < 1 / 50:
             return "the chosen columns determine the target"
         if not np.setdiff1d(now.screen.columns, list(now.picks)).size:
             return "there are no more columns to try"

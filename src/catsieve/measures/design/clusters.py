@@ -54,52 +54,52 @@ class Clusters:
         return min(max(effective - 1, 1), self._spread(variances).freedom)
 
     def sandwich(self, contrasts: Floats | None = None) -> Spread:
-        """How the contrasts vary, by field, from how the units differ about the slots' means.
+        """How the contrasts vary, by field, from how the units differ about their fitted effects.
 
-        Residuals are scaled up for their leverage, as in MacKinnon and White's HC2. A slot that
-        lies far more in one unit than its cell does would show no noise, so it keeps its cell's
-        mean.
+        Residuals are scaled up for their leverage, as in MacKinnon and White's HC2. An effect that
+        rests far more on one unit than its cell does would show no noise, so it is not fitted.
         """
-        leverage, by_cell = (
-            self.weight / (self._by_slot + _TINY),
-            self._by_cell(self.weight[..., None])[..., 0],
-        )
-        is_fitted = (leverage - (by_cell / (by_cell.sum(0) + _TINY))[:, self.cell]).max(
-            0
-        ) <= 0.5 + 1e-9
-        whole = 1 - concentration(by_cell)[self.cell]
-        shown = np.where(is_fitted, 1 - leverage, whole.clip(0.5)).clip(1e-6)
+        sums, weight, cell = self.sums, self.weight, self.cell
+        if contrasts is not None:
+            scores = contrasts - (contrasts @ self._shares)[:, None]
+            sums, weight, cell = scores @ sums, weight @ scores.T**2, cell[:1]
+        by_cell = self._by_cell(self.weight[..., None])[..., 0]
+        leverage, of_cell = (one / (one.sum(0) + _TINY) for one in (weight, by_cell))
+        is_fitted = (leverage - of_cell[:, cell]).max(0) <= 0.5 + 1e-9
+        unfitted = (1 - concentration(by_cell)[cell]).clip(0.5)
+        kept = np.where(is_fitted, 1 - leverage, unfitted).clip(1e-6)  # of a unit's variance
         if self.strata is not None:  # their variances already allow for a mean
-            shown = np.minimum(shown / (1 - 1 / max(len(shown), 2)), 1)
-        left = self.sums - (leverage * is_fitted)[..., None] * self.sums.sum(0)
-        deviations = self.centred(left / np.sqrt(shown)[..., None])
-        return self._spread(deviations if contrasts is None else contrasts @ deviations)
+            kept = np.minimum(kept / (1 - 1 / max(len(kept), 2)), 1)
+        residuals = sums - (leverage * is_fitted)[..., None] * sums.sum(0)
+        residuals /= np.sqrt(kept)[..., None]
+        return self._spread(self.centred(residuals) if contrasts is None else residuals)
 
     def moulton(self, contrasts: Floats | None = None) -> tuple[Floats, Floats]:
         """Moulton's design effect, and Rao and Scott's 1 + a² for how uneven it is.
 
-        There is one of each for every contrast, or for all the slots together.
+        There is one of each for every contrast, or for all the slots together. Both come from how
+        unevenly the slots fall among the units, against how independent rows would.
         """
-        shares, bunching = self._shares, self.centred(self.weight[..., None])[..., 0]
+        shares, imbalance = self._shares, self.centred(self.weight[..., None])[..., 0]
         if contrasts is None:
             others = np.bincount(self.cell, self.square)[self.cell] - self.square
-            scattered = (self.square * (1 - shares) ** 2 + others * shares**2) / (
+            independent = (self.square * (1 - shares) ** 2 + others * shares**2) / (
                 self._by_slot + _TINY
             )
-            bunching = self._spread(bunching / np.sqrt(self._by_slot + _TINY)).deviations
-            is_tall = len(bunching) > bunching.shape[1]
-            products = bunching.T @ bunching if is_tall else bunching @ bunching.T
-            first = np.array([products.trace() / (scattered.sum() + _TINY)])
+            imbalance = self._spread(imbalance / np.sqrt(self._by_slot + _TINY)).deviations
+            is_tall = len(imbalance) > imbalance.shape[1]
+            products = imbalance.T @ imbalance if is_tall else imbalance @ imbalance.T
+            first = np.array([products.trace() / (independent.sum() + _TINY)])
             count = max(np.count_nonzero(shares) - self.cell.max() - 1, 1)
-            second = np.array([(products**2).sum() * count / (scattered.sum() ** 2 + _TINY)])
+            second = np.array([(products**2).sum() * count / (independent.sum() ** 2 + _TINY)])
         else:
-            scattered = (contrasts - (contrasts @ shares)[:, None]) ** 2 @ self.square
-            first = self._spread(bunching @ contrasts.T).variances / (scattered + _TINY)
+            independent = (contrasts - (contrasts @ shares)[:, None]) ** 2 @ self.square
+            first = self._spread(imbalance @ contrasts.T).variances / (independent + _TINY)
             second = first**2
-        likeness = self._likeness(first)
-        apart = 1 - likeness
-        mean = np.maximum(apart + likeness * first, LEAST_EFFECT)
-        square = apart**2 + 2 * apart * likeness * first + likeness**2 * second
+        correlation = self._intraclass_correlation(first)
+        apart = 1 - correlation
+        mean = np.maximum(apart + correlation * first, LEAST_EFFECT)
+        square = apart**2 + 2 * apart * correlation * first + correlation**2 * second
         return mean, np.maximum(square / mean**2, 1)
 
     def centred(self, by_slot: Floats) -> Floats:
@@ -118,23 +118,23 @@ class Clusters:
         shares: Floats = self._by_slot / (np.bincount(self.cell, self._by_slot)[self.cell] + _TINY)
         return shares
 
-    def _likeness(self, bunching: Floats) -> Floats:
+    def _intraclass_correlation(self, imbalance: Floats) -> Floats:
         """The correlation of two residuals in one group, given the design effects of the slots.
 
         Pools hide the groups' size, so it is taken as the least that the design effects allow.
         """
         weight, sums = self._by_cell(self.weight[..., None]), self._by_cell(self.sums)
-        shown = 1 - weight / (weight.sum(0) + _TINY) if self.strata is None else np.ones(1)
-        effect = self._spread(sums / np.sqrt(shown.clip(1e-6))).variances.sum() / (
+        kept = 1 - weight / (weight.sum(0) + _TINY) if self.strata is None else np.ones(1)
+        effect = self._spread(sums / np.sqrt(kept.clip(1e-6))).variances.sum() / (
             self.scatter + _TINY
         )
         size = (
-            np.maximum(bunching, effect)
+            np.maximum(imbalance, effect)
             if self.are_pools
             else (weight**2).sum() / self.square.sum()
         )
-        likeness = np.clip((effect - 1) / np.maximum(size - 1, 1e-6), 0, 1) * (size > 1 + 1e-6)
-        return np.broadcast_to(likeness, bunching.shape)
+        correlation = np.clip((effect - 1) / np.maximum(size - 1, 1e-6), 0, 1) * (size > 1 + 1e-6)
+        return np.broadcast_to(correlation, imbalance.shape)
 
     def _by_cell(self, sums: Floats) -> Floats:
         """From `sums[unit, slot, field]`, those of each cell."""
