@@ -155,3 +155,13 @@ def test_a_flag_that_a_chosen_number_determines_may_still_add_to_it():
 def test_segments_of_a_single_event_have_a_standard_error():
     found = cs.segments({"x": np.random.default_rng(0).normal(size=400)}, np.arange(400) == 7)
     assert found.held_out_tau_se == pytest.approx(0, abs=0.01)
+
+
+def test_noise_with_an_oversampled_class_gets_nothing_chosen():
+    def chooses(seed):
+        rng = np.random.default_rng(seed)
+        x = np.hstack([rng.integers(3 * np.arange(1, 7), size=(1000, 6)), rng.random((1000, 2))])
+        rows = np.append(np.arange(100, 1000), rng.integers(100, size=900))
+        return bool(cs.select(x[rows], rows < 100).features)
+
+    assert sum(map(chooses, range(40))) <= 4

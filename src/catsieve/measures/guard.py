@@ -163,6 +163,8 @@ class Margin:
         effects = unevenness = np.ones(1)
         if self.clusters:
             effects, unevenness = self.clusters.moulton(contrasts)
+            if contrasts is not None:  # a small tail may happen to miss the large groups
+                effects = np.maximum(effects, self.clusters.moulton()[0])
             sandwich = self.clusters.sandwich(contrasts).variances.reshape(-1, self.sums.shape[1])
         elif self.scatter is not None:
             sandwich = self._centred(self.scatter, contrasts)
@@ -228,7 +230,9 @@ def verdict(margins: Sequence[Margin], ordered: int = 0) -> Verdict:
     all slots apart, share the rest. Otherwise all slots apart have half, and each alone the rest.
     """
     weight = margins[0].information.sum(1)
-    contrasts = _contrasts(weight, ordered) if ordered else _each_against_the_rest(weight)
+    contrasts = _contrasts(weight, ordered)
+    if not ordered and not margins[0].clusters:  # one level has too few groups to show its variance
+        contrasts = _each_against_the_rest(weight)
     tests, weights = [], np.ones(1 + len(contrasts))
     weights[0 if ordered else -1] = max(len(contrasts), 1)
     for margin in margins:
