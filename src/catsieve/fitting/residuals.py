@@ -200,7 +200,7 @@ class Residuals:
             self.sample.squares_within_classes * self._row_variances,
             self._shown,
         )
-        factors: Floats = _total(self._scatter) / (_total(expected) + _TINY) * (plain / seen)
+        factors: Floats = _total(self._scatter) / seen * plain / (_total(expected) + _TINY)
         return expected * factors
 
     @cached_property
